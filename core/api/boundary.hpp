@@ -1,0 +1,93 @@
+// What every function of the C API shares: its handles, exceptions as codes, and structs that grow.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+#include "cl/failure.hpp"
+#include "frame/stream.hpp"
+
+struct quell_device {
+    quell::Device device;
+};
+
+struct quell_filter {
+    quell::Stream stream;
+};
+
+namespace quell {
+
+/// Runs `body`, and turns whatever it throws into one logged message and a status.
+template <typename Body>
+quell_status guarded(const Log &log, const Body &body) noexcept {
+    try {
+        try {
+            body();
+            return QUELL_OK;
+        } catch (const cl::Error &failure) {
+            throw explain(failure);
+        }
+    } catch (const Error &error) {
+        log.write(QUELL_LOG_ERROR, error.what());
+        return error.status();
+    } catch (const std::bad_alloc &) {
+        log.write(QUELL_LOG_ERROR, "Out of host memory");
+        return QUELL_ERROR_MEMORY;
+    } catch (const std::exception &error) {
+        log.write(QUELL_LOG_ERROR, error.what());
+        return QUELL_ERROR_DEVICE;
+    }
+}
+
+/// Writes as much of `defaults` as the caller's struct has room for.
+template <typename Params>
+void write_defaults(Params *params, size_t size, Params defaults) {
+    if (!params)
+        return;
+    defaults.size = size;
+    std::memset(params, 0, size);
+    std::memcpy(params, &defaults, std::min(size, sizeof(Params)));
+}
+
+/// The caller's struct, with defaults for the fields that its header did not have yet.
+template <typename Params>
+Params read_params(const char *name, const Params *params, void (*defaults)(Params *, size_t)) {
+    require(params != nullptr, name, " is null");
+    require(params->size > sizeof(size_t), name, " was not filled by its defaults function");
+    require(params->size <= sizeof(Params), name, " comes from a newer quell.h than this library, ", quell_version());
+    Params whole;
+    defaults(&whole, sizeof whole);
+    std::memcpy(&whole, params, params->size);
+    return whole;
+}
+
+StreamSpec read_stream(const quell_stream_params *params);
+
+/// The body of each filter's create function.
+template <typename MethodType, typename Params>
+quell_status create_filter(const quell_device *device, const quell_stream_params *stream, const Params *params,
+                           void (*defaults)(Params *, size_t), quell_filter **filter) {
+    if (!device || !filter)
+        return QUELL_ERROR_ARGUMENT;
+    *filter = nullptr;
+    return guarded(device->device.log(), [&] {
+        const StreamSpec spec = read_stream(stream);
+        auto method = std::make_unique<MethodType>(device->device, spec, read_params("params", params, defaults));
+        *filter = new quell_filter{Stream(device->device, spec, std::move(method))};
+    });
+}
+
+/// The body of each filter's update function.
+template <typename MethodType, typename Params>
+quell_status update_filter(quell_filter *filter, const Params *params, void (*defaults)(Params *, size_t)) {
+    if (!filter)
+        return QUELL_ERROR_ARGUMENT;
+    return guarded(filter->stream.device().log(), [&] {
+        auto *method = dynamic_cast<MethodType *>(&filter->stream.method());
+        require(method != nullptr, "The filter is of another kind than the update function");
+        method->update(read_params("params", params, defaults));
+    });
+}
+
+} // namespace quell

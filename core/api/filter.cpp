@@ -1,0 +1,73 @@
+#include "api/boundary.hpp"
+
+using namespace quell;
+
+StreamSpec quell::read_stream(const quell_stream_params *params) {
+    const quell_stream_params stream = read_params("stream", params, quell_stream_defaults);
+    const Layout layout(read_params("format", stream.format, quell_format_defaults));
+    std::optional<Layout> second;
+    if (stream.second)
+        second.emplace(read_params("second", stream.second, quell_format_defaults));
+
+    require_range("planes", stream.planes, QUELL_UNSET, (1 << QUELL_MAX_PLANES) - 1);
+    require_range("border", stream.border, QUELL_BORDER_DEFAULT, QUELL_BORDER_SKIP);
+    require(stream.reserved == 0, "reserved must be 0");
+    require(stream.bits == 0 || !layout.is_float(), "bits is for integer formats: float has a full scale of 1");
+    require(stream.bits >= 0 && stream.bits <= layout.depth(), "bits is ", stream.bits, ", but the format has ",
+            layout.depth(), " bits");
+    const unsigned planes = stream.planes == QUELL_UNSET ? (1U << layout.colour_plane_count()) - 1
+                                                         : stream.planes & ((1U << layout.plane_count()) - 1);
+    return {.layout = layout, .second = second, .planes = planes, .bits = stream.bits, .border = stream.border};
+}
+
+void quell_format_defaults(quell_format *format, size_t size) {
+    quell_format defaults{};
+    defaults.plane_count = 1;
+    for (int index = 0; index < QUELL_MAX_PLANES; index++) {
+        defaults.planes[index].array = index;
+        defaults.planes[index].step = 1;
+    }
+    write_defaults(format, size, defaults);
+}
+
+void quell_stream_defaults(quell_stream_params *params, size_t size) {
+    quell_stream_params defaults{};
+    defaults.planes = QUELL_UNSET;
+    write_defaults(params, size, defaults);
+}
+
+quell_status quell_filter_push(quell_filter *filter, const quell_frame *frame, const quell_frame *second,
+                               unsigned flags) {
+    if (!filter)
+        return QUELL_ERROR_ARGUMENT;
+    return guarded(filter->stream.device().log(), [&] {
+        require((flags & ~QUELL_PUSH_BYPASS) == 0, "flags has unknown bits: ", flags);
+        if (frame)
+            filter->stream.push(*frame, second, (flags & QUELL_PUSH_BYPASS) != 0);
+        else
+            filter->stream.end();
+    });
+}
+
+int quell_filter_ready(const quell_filter *filter) {
+    return filter && filter->stream.ready();
+}
+
+quell_status quell_filter_pull(quell_filter *filter, const quell_frame *output) {
+    if (!filter)
+        return QUELL_ERROR_ARGUMENT;
+    if (!filter->stream.ready())
+        return filter->stream.finished() ? QUELL_END : QUELL_AGAIN;
+    return guarded(filter->stream.device().log(), [&] {
+        require(output != nullptr, "output is null");
+        filter->stream.pull(*output);
+    });
+}
+
+const quell_measurement *quell_filter_measurement(const quell_filter *filter, int index) {
+    return filter ? filter->stream.measurements().at(index) : nullptr;
+}
+
+void quell_filter_destroy(quell_filter *filter) {
+    delete filter;
+}

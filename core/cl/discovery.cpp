@@ -1,0 +1,117 @@
+#include "cl/discovery.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <locale>
+#include <tuple>
+
+#include "base/error.hpp"
+
+namespace quell {
+namespace {
+
+constexpr const char *nvidia_advice =
+    "NVIDIA's OpenCL library is installed, but the loader finds no GPU through it. Check that nvidia-smi shows the "
+    "GPU, and register the library: mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > "
+    "/etc/OpenCL/vendors/nvidia.icd";
+
+constexpr const char *driver_advice =
+    "Install a driver: pocl-opencl-icd for the CPU, or nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd for a "
+    "GPU. Each must have an .icd file in /etc/OpenCL/vendors, or in OCL_ICD_VENDORS where that is set";
+
+/// Containers often get the library without the .icd file that names it.
+bool has_nvidia_library() {
+    void *library = dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL);
+    if (library)
+        dlclose(library);
+    return library != nullptr;
+}
+
+std::string lower_case(std::string value) {
+    for (char &letter : value)
+        letter = std::tolower(letter, std::locale::classic());
+    return value;
+}
+
+bool is_index(const std::string &selector, size_t device_count) {
+    // Longer numbers are part of a name, as in "4090".
+    return !selector.empty() && selector.size() <= std::to_string(device_count).size() &&
+           selector.find_first_not_of("0123456789") == std::string::npos;
+}
+
+bool matches(const std::vector<cl::Device> &devices, const cl::Device &device, const std::string &selector) {
+    const std::string wanted = lower_case(selector);
+    if (is_index(wanted, devices.size())) {
+        const size_t index = std::stoul(wanted);
+        return index < devices.size() && devices[index]() == device();
+    }
+    if (wanted == "gpu")
+        return is_gpu(device);
+    if (wanted == "cpu")
+        return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
+    return lower_case(device.getInfo<CL_DEVICE_NAME>()).find(wanted) != std::string::npos;
+}
+
+/// GPUs first, those with memory of their own before integrated ones, then by a rough measure of speed.
+auto merit(const cl::Device &device) {
+    return std::tuple(is_gpu(device), !device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>(),
+                      device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>() * device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>());
+}
+
+std::string list_names(const std::vector<cl::Device> &devices) {
+    std::string names;
+    for (size_t index = 0; index < devices.size(); index++)
+        names += text(index ? ", " : "", index, " (", devices[index].getInfo<CL_DEVICE_NAME>(), ")");
+    return names;
+}
+
+std::vector<cl::Platform> find_platforms() {
+    std::vector<cl::Platform> platforms;
+    try {
+        cl::Platform::get(&platforms);
+    } catch (const cl::Error &failure) {
+        if (failure.err() != CL_PLATFORM_NOT_FOUND_KHR)
+            throw;
+    }
+    return platforms;
+}
+
+} // namespace
+
+bool is_gpu(const cl::Device &device) {
+    return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0;
+}
+
+std::vector<cl::Device> find_devices() {
+    std::vector<cl::Device> devices;
+    for (const cl::Platform &platform : find_platforms()) {
+        std::vector<cl::Device> found;
+        platform.getDevices(CL_DEVICE_TYPE_ALL, &found);
+        devices.insert(devices.end(), found.begin(), found.end());
+    }
+    if (devices.empty())
+        throw Error(QUELL_ERROR_NO_DEVICE, "No OpenCL device was found. ",
+                    has_nvidia_library() ? nvidia_advice : driver_advice);
+    return devices;
+}
+
+cl::Device choose_device(const std::vector<cl::Device> &devices, const std::string &selector, const Log &log) {
+    const bool gpu_is_hidden = std::ranges::none_of(devices, is_gpu) && has_nvidia_library();
+    std::vector<cl::Device> candidates;
+    std::ranges::copy_if(devices, std::back_inserter(candidates),
+                         [&](const cl::Device &device) { return matches(devices, device, selector); });
+    if (candidates.empty())
+        throw Error(QUELL_ERROR_NO_DEVICE, "No OpenCL device matches device=", selector, ". The devices are ",
+                    list_names(devices), gpu_is_hidden ? text(". ", nvidia_advice) : "");
+    if (gpu_is_hidden && selector.empty())
+        log(QUELL_LOG_WARNING, "Using the CPU. ", nvidia_advice);
+    return *std::ranges::max_element(candidates, {}, merit);
+}
+
+void require_match(const cl::Device &device, const std::string &selector) {
+    require(selector.empty() || matches(find_devices(), device, selector), "device=", selector,
+            " conflicts with the device that the OpenCL frames or context bring, ", device.getInfo<CL_DEVICE_NAME>());
+}
+
+} // namespace quell

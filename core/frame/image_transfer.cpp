@@ -1,0 +1,96 @@
+// Frames in OpenCL images, which kernels copy to and from buffers.
+#include <algorithm>
+#include <array>
+
+#include "base/arithmetic.hpp"
+#include "base/error.hpp"
+#include "frame/transfer.hpp"
+#include "kernels.hpp"
+
+namespace quell {
+namespace {
+
+constexpr int rows_per_item = 8;
+
+int channel_count(cl_channel_order order) {
+    switch (order) {
+    case CL_R:
+        return 1;
+    case CL_RG:
+        return 2;
+    case CL_RGBA:
+    case CL_BGRA:
+    case CL_ARGB:
+    case 0x10C3: // CL_ABGR, of OpenCL 2.0
+        return 4;
+    default:
+        return 0;
+    }
+}
+
+class ImageTransfer final : public Transfer {
+public:
+    ImageTransfer(Device &device, const Layout &layout)
+        : device_(device), layout_(layout), arrays_(device.table(layout.arrays())) {
+        const cl::Program program = device.build(
+            {kernels::samples, kernels::images},
+            Defines().set("ENCODING", layout.encoding()).set("ROWS_PER_ITEM", rows_per_item).set("HAS_IMAGES", 1));
+        to_buffer_ = cl::Kernel(program, "images_to_buffer");
+        to_images_ = cl::Kernel(program, "buffer_to_images");
+    }
+
+    void check(const quell_frame &frame) const override {
+        constexpr std::array<cl_channel_type, 4> types = {CL_UNORM_INT8, CL_UNORM_INT16, CL_HALF_FLOAT, CL_FLOAT};
+        for (size_t index = 0; const Array &array : layout_.arrays()) {
+            require(frame.image[index] != nullptr, "The frame's image[", index, "] is null");
+            const cl::Image2D image(static_cast<cl_mem>(frame.image[index]), true);
+            require(image.getInfo<CL_MEM_TYPE>() == CL_MEM_OBJECT_IMAGE2D, "Image ", index, " is not a 2D image");
+            require(image.getInfo<CL_MEM_CONTEXT>()() == device_.context()(), "Image ", index,
+                    " belongs to another OpenCL context than the filter");
+            const cl_image_format format = image.getImageInfo<CL_IMAGE_FORMAT>();
+            require(format.image_channel_data_type == types.at(layout_.format().sample) &&
+                        channel_count(format.image_channel_order) == array.channels,
+                    "Image ", index, " does not have the format's sample type and ", array.channels, " channels");
+            require(image.getImageInfo<CL_IMAGE_WIDTH>() >= static_cast<size_t>(array.width) &&
+                        image.getImageInfo<CL_IMAGE_HEIGHT>() >= static_cast<size_t>(array.height),
+                    "Image ", index, " is smaller than ", array.width, "x", array.height);
+            index++;
+        }
+    }
+
+    void upload(const quell_frame &frame, const cl::Buffer &buffer, size_t offset) override {
+        copy(to_buffer_, frame, buffer, offset);
+    }
+
+    void download(const cl::Buffer &buffer, const quell_frame &frame) override {
+        copy(to_images_, frame, buffer, 0);
+        device_.queue().finish();
+    }
+
+private:
+    void copy(cl::Kernel &kernel, const quell_frame &frame, const cl::Buffer &buffer, cl_ulong offset) {
+        set_image_arguments(kernel, set_arguments(kernel, 0, buffer, offset, arrays_), layout_, frame);
+        const quell_format &format = layout_.format();
+        device_.launch(kernel,
+                       cl::NDRange(format.width, divide_up(format.height, rows_per_item), layout_.arrays().size()),
+                       {64, 2, 1});
+    }
+
+    const Device &device_;
+    const Layout &layout_;
+    cl::Buffer arrays_;
+    cl::Kernel to_buffer_, to_images_;
+};
+
+} // namespace
+
+std::unique_ptr<Transfer> make_image_transfer(Device &device, const Layout &layout) {
+    return std::make_unique<ImageTransfer>(device, layout);
+}
+
+void set_image_arguments(cl::Kernel &kernel, cl_uint first, const Layout &layout, const quell_frame &frame) {
+    for (cl_uint index = 0; index < QUELL_MAX_PLANES; index++)
+        kernel.setArg(first + index, sizeof(cl_mem), &frame.image[index < layout.arrays().size() ? index : 0]);
+}
+
+} // namespace quell

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "cl/device.hpp"
+#include "frame/layout.hpp"
+
+namespace quell {
+
+/// Moves frames of one layout between the caller's memory and device buffers.
+class Transfer {
+public:
+    virtual ~Transfer() = default;
+
+    /// Throws unless the frame fits the layout.
+    virtual void check(const quell_frame &frame) const = 0;
+    /// Enqueues a copy into the buffer. Host memory has been read on return.
+    virtual void upload(const quell_frame &frame, const cl::Buffer &buffer, size_t offset) = 0;
+    /// Copies out of the buffer, and waits for it.
+    virtual void download(const cl::Buffer &buffer, const quell_frame &frame) = 0;
+};
+
+/// Both arguments must outlive the transfer.
+std::unique_ptr<Transfer> make_host_transfer(Device &device, const Layout &layout);
+std::unique_ptr<Transfer> make_image_transfer(Device &device, const Layout &layout);
+
+/// Sets four kernel arguments from `first` on to the frame's images, repeating the first for those it lacks.
+void set_image_arguments(cl::Kernel &kernel, cl_uint first, const Layout &layout, const quell_frame &frame);
+
+} // namespace quell

@@ -1,0 +1,226 @@
+/* libquell: video filters on OpenCL. SPDX-License-Identifier: MIT
+ *
+ * Open a device, create a filter on it for one stream, then push frames in and pull frames out.
+ *
+ * Errors. A call that fails returns a negative status and has logged one message that names the cause.
+ * Threads. A filter serves one thread at a time. Devices and pinned memory may be used from any thread.
+ * Growth. A struct that opens with `size` gains fields at its end only. Fill it with its *_defaults function, passing
+ * sizeof the struct, and a program keeps working with every later library. */
+#ifndef QUELL_QUELL_H
+#define QUELL_QUELL_H
+
+#include <stddef.h>
+
+#if defined(__GNUC__)
+#define QUELL_API __attribute__((visibility("default")))
+#else
+#define QUELL_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Status and log ---- */
+
+typedef enum quell_status {
+    QUELL_OK = 0,
+    QUELL_AGAIN = 1,            /* No output yet: push another frame. */
+    QUELL_END = 2,              /* The stream has ended and every frame has been pulled. */
+    QUELL_ERROR_ARGUMENT = -1,  /* A parameter is out of range, or a call is out of order. */
+    QUELL_ERROR_NO_DEVICE = -2, /* No OpenCL device, or none that matches. */
+    QUELL_ERROR_LIMIT = -3,     /* The job is past a limit of the device or of the filter. */
+    QUELL_ERROR_MEMORY = -4,    /* An allocation failed, on the host or on the device. */
+    QUELL_ERROR_BUILD = -5,     /* The driver could not compile a kernel. */
+    QUELL_ERROR_DEVICE = -6     /* Any other OpenCL call failed. */
+} quell_status;
+
+typedef enum quell_log_level { QUELL_LOG_ERROR, QUELL_LOG_WARNING, QUELL_LOG_INFO, QUELL_LOG_DEBUG } quell_log_level;
+
+/* `write` runs on the calling thread, during a call. The message has no final newline and lasts until it returns.
+ * A null `write` drops messages. */
+typedef struct quell_log {
+    void (*write)(void *opaque, quell_log_level level, const char *message);
+    void *opaque;
+} quell_log;
+
+/* The library's version, such as "0.1.0". */
+QUELL_API const char *quell_version(void);
+
+/* ---- Devices ---- */
+
+typedef struct quell_device quell_device;
+
+/* Valid during the callback that receives it. */
+typedef struct quell_device_info {
+    int index;          /* What `selector` takes. */
+    const char *name;   /* Of the device. */
+    const char *driver; /* The platform's name and the driver's version. */
+    int is_gpu;
+    int is_default; /* An unset `selector` picks this one. */
+    unsigned long long memory_bytes;
+} quell_device_info;
+
+/* Calls `visit` for each device. Where there is none, the logged error says what to install. */
+QUELL_API quell_status quell_list_devices(quell_log log, void (*visit)(void *opaque, const quell_device_info *info),
+                                          void *opaque);
+
+typedef struct quell_device_params {
+    size_t size;
+    quell_log log;        /* Serves the device and its filters, and must outlive them. Default: none. */
+    const char *selector; /* An index, part of a name, "gpu" or "cpu". Default: the best GPU, else a CPU driver. */
+    /* To borrow the caller's OpenCL objects, which are retained. `selector`, if set, must then match their device. */
+    void *cl_context; /* A cl_context. Default: a new one. */
+    void *cl_device;  /* A cl_device_id. Default: the queue's, else the context's first. */
+    void *cl_queue;   /* An in-order cl_command_queue. Default: a new one for each filter. */
+} quell_device_params;
+
+QUELL_API void quell_device_defaults(quell_device_params *params, size_t size);
+QUELL_API quell_status quell_device_open(const quell_device_params *params, quell_device **device);
+/* Filters and pinned memory may outlive their device. Null is allowed. */
+QUELL_API void quell_device_close(quell_device *device);
+/* Lasts as long as the device. */
+QUELL_API const char *quell_device_name(const quell_device *device);
+/* The cl_context, in which to make images. Not retained. */
+QUELL_API void *quell_device_context(const quell_device *device);
+
+/* Host memory that the device writes several times faster than any other. Pull frames into it. */
+typedef struct quell_pinned quell_pinned;
+
+QUELL_API quell_status quell_pinned_alloc(const quell_device *device, size_t bytes, quell_pinned **pinned);
+QUELL_API void *quell_pinned_data(const quell_pinned *pinned);
+QUELL_API void quell_pinned_free(quell_pinned *pinned);
+
+/* ---- Frames ---- */
+
+#define QUELL_MAX_PLANES 4
+
+typedef enum quell_sample { QUELL_SAMPLE_U8, QUELL_SAMPLE_U16, QUELL_SAMPLE_F16, QUELL_SAMPLE_F32 } quell_sample;
+typedef enum quell_colour { QUELL_COLOUR_YUV /* and grey */, QUELL_COLOUR_RGB } quell_colour;
+typedef enum quell_memory { QUELL_MEMORY_HOST, QUELL_MEMORY_IMAGES } quell_memory;
+
+/* Where the samples of one plane lie. Planes may be interleaved in one array, as U and V are in NV12. */
+typedef struct quell_plane {
+    int array;  /* Index into quell_frame's data, stride and image. */
+    int offset; /* Samples before the plane's first in a row. In an image, the channel: 0 to 3 for R, G, B, A. */
+    int step;   /* Samples from one of the plane's to its next. In an image, the number of channels. */
+    int log2_subsampling_x, log2_subsampling_y; /* Sizes round up. */
+} quell_plane;
+
+typedef struct quell_format {
+    size_t size;
+    int width, height;
+    quell_sample sample; /* Default: U8. */
+    int depth;           /* Bits of an integer sample. Default 0: all above `shift`. */
+    int shift;           /* Unused low bits: 6 for P010. */
+    int big_endian;      /* Host memory only. */
+    quell_colour colour;
+    quell_memory memory;
+    int plane_count;                      /* Default: 1. */
+    int has_alpha;                        /* The last plane is alpha. */
+    quell_plane planes[QUELL_MAX_PLANES]; /* Default: plane i fills array i, at full size. */
+} quell_format;
+
+QUELL_API void quell_format_defaults(quell_format *format, size_t size);
+
+/* The caller owns all of it. The format's `memory` says which fields count. */
+typedef struct quell_frame {
+    void *data[QUELL_MAX_PLANES];       /* Each array's top row, at any alignment. */
+    ptrdiff_t stride[QUELL_MAX_PLANES]; /* Bytes from a row to the one below. May be negative. */
+    /* 2D cl_mem images of CL_UNORM_INT8, CL_UNORM_INT16, CL_HALF_FLOAT or CL_FLOAT, at least the array's size. Work on
+     * them in other queues must be complete. */
+    void *image[QUELL_MAX_PLANES];
+} quell_frame;
+
+/* ---- Every filter ---- */
+
+typedef struct quell_filter quell_filter;
+
+#define QUELL_UNSET (-1)
+#define QUELL_AUTO (-2)
+
+typedef enum quell_border {
+    QUELL_BORDER_DEFAULT, /* The filter's own. */
+    QUELL_BORDER_CLAMP,   /* Repeat the edge sample. */
+    QUELL_BORDER_MIRROR,  /* cba|abc */
+    QUELL_BORDER_REPEAT,  /* Wrap round. */
+    QUELL_BORDER_ZERO,
+    QUELL_BORDER_SKIP /* Non-local means only: patches clamp, and samples outside the frame take no part. */
+} quell_border;
+
+/* The pointers are read during creation only. */
+typedef struct quell_stream_params {
+    size_t size;
+    const quell_format *format; /* Of input and output. Required. */
+    const quell_format *second; /* Of the second input, such as a guide. Default: none. */
+    int planes;                 /* Bit i filters plane i; the others pass bit for bit. QUELL_UNSET: all but alpha. */
+    int bits;                   /* The bits that make full scale. Default 0: the format's depth. */
+    quell_border border;
+    int reserved; /* 0. */
+} quell_stream_params;
+
+QUELL_API void quell_stream_defaults(quell_stream_params *params, size_t size);
+
+/* The frame comes out unchanged, and still serves as a neighbour of others. */
+#define QUELL_PUSH_BYPASS 1U
+
+/* Adds a frame, or ends the stream if `frame` is null. Pull until QUELL_AGAIN before the next push.
+ * Host memory is free for reuse on return. Images must stay unchanged until their frame has been pulled. */
+QUELL_API quell_status quell_filter_push(quell_filter *filter, const quell_frame *frame, const quell_frame *second,
+                                         unsigned flags);
+/* Whether a pull would give a frame. */
+QUELL_API int quell_filter_ready(const quell_filter *filter);
+/* Writes the oldest frame's result, which is complete on return. Else returns QUELL_AGAIN or QUELL_END. */
+QUELL_API quell_status quell_filter_pull(quell_filter *filter, const quell_frame *output);
+/* Null is allowed. */
+QUELL_API void quell_filter_destroy(quell_filter *filter);
+
+typedef struct quell_measurement {
+    const char *name; /* Such as "sigma.0", the noise deviation of plane 0. */
+    double value;
+    const char *text; /* The value, with a decimal point in any locale. */
+} quell_measurement;
+
+/* What was measured on the frame pulled last; null past the last index. Lasts until the next pull. */
+QUELL_API const quell_measurement *quell_filter_measurement(const quell_filter *filter, int index);
+
+/* ---- Non-local means ---- */
+
+typedef enum quell_weighting { QUELL_WEIGHTING_BOX, QUELL_WEIGHTING_GAUSS } quell_weighting;
+typedef enum quell_estimate { QUELL_ESTIMATE_FIRST, QUELL_ESTIMATE_EVERY } quell_estimate;
+
+typedef enum quell_nlmeans_kernel {
+    QUELL_NLMEANS_KERNEL_AUTO,
+    QUELL_NLMEANS_KERNEL_GPU,     /* Tiled, for GPUs. */
+    QUELL_NLMEANS_KERNEL_CPU,     /* Tiled, for CPUs. */
+    QUELL_NLMEANS_KERNEL_INTEGRAL /* Four-shift integral image, for any size. */
+} quell_nlmeans_kernel;
+
+/* The options of the quell_nlmeans filter. A second input is the guide. */
+typedef struct quell_nlmeans_params {
+    size_t size;
+    double s;      /* Strength: h = 10 s / p on a scale of 0 to 255. Default 1. */
+    double sc;     /* For planes after the first. Default QUELL_UNSET: as s. */
+    double h;      /* In own units, or QUELL_AUTO. Replaces s and sc. Default QUELL_UNSET. */
+    double sigma;  /* Noise deviation in own units, or QUELL_AUTO. Default 0. */
+    double cutoff; /* Smaller weights count as 0. Default 1/255. */
+    int p, pc;     /* Patch width, up to 201. Default 7, and 0 for "as p". */
+    int r, rc;     /* Window width, up to 16385. Default 15, and 0 for "as r". */
+    int prev, next; /* Earlier and later frames to search, up to 8 each. Output is `next` frames late. */
+    int joint;      /* One set of weights for all colour planes of equal size. */
+    quell_weighting weighting;
+    quell_estimate estimate;     /* When QUELL_AUTO measures. */
+    quell_nlmeans_kernel kernel; /* Anything but AUTO is for tests and benchmarks. */
+} quell_nlmeans_params;
+
+QUELL_API void quell_nlmeans_defaults(quell_nlmeans_params *params, size_t size);
+QUELL_API quell_status quell_nlmeans_create(const quell_device *device, const quell_stream_params *stream,
+                                            const quell_nlmeans_params *params, quell_filter **filter);
+/* Takes s, sc, h and sigma from `params` for the frames pushed from now on. Nothing is recompiled. */
+QUELL_API quell_status quell_nlmeans_update(quell_filter *filter, const quell_nlmeans_params *params);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,42 @@
+core_sources = files(
+  'api/device.cpp',
+  'api/filter.cpp',
+  'api/nlmeans.cpp',
+  'cl/device.cpp',
+  'cl/discovery.cpp',
+  'cl/failure.cpp',
+  'frame/frames.cpp',
+  'frame/grouping.cpp',
+  'frame/host_transfer.cpp',
+  'frame/image_transfer.cpp',
+  'frame/layout.cpp',
+  'frame/stream.cpp',
+  'nlm/arguments.cpp',
+  'nlm/integral.cpp',
+  'nlm/nlmeans.cpp',
+  'nlm/search.cpp',
+  'nlm/tiled.cpp',
+  'noise/immerkaer.cpp',
+)
+
+public_headers = include_directories('include')
+core_dependencies = [dependency('OpenCL'), meson.get_compiler('cpp').find_library('dl')]
+
+libquell = library('quell', core_sources, embedded_kernels,
+  include_directories: public_headers,
+  dependencies: core_dependencies,
+  cpp_args: '-DQUELL_VERSION="@0@"'.format(meson.project_version()),
+  gnu_symbol_visibility: 'inlineshidden',
+  soversion: 0,
+  install: true,
+)
+install_headers('include/quell/quell.h', subdir: 'quell')
+
+import('pkgconfig').generate(libquell,
+  description: 'Video filters on OpenCL',
+  subdirs: '.',
+  libraries_private: ['-lstdc++', '-lm'], # For a static link from C.
+)
+
+quell_dep = declare_dependency(link_with: libquell, include_directories: public_headers)
+meson.override_dependency('quell', quell_dep)

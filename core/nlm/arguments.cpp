@@ -1,0 +1,86 @@
+#include "nlm/arguments.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <numbers>
+
+namespace quell {
+namespace {
+
+/// Leaves room for rounding in the exponent of a sample's own weight, which must never be cut off.
+constexpr double smallest_limit = 1e-4;
+/// A weight of 2^-100 beside one of 1 is lost anyway, and smaller ones would make slow subnormal products.
+constexpr double largest_limit = 100;
+/// With these, no h that an integer format can tell from 0 or from infinity is changed, and FLUSH's condition holds.
+constexpr double smallest_integer_scale = 0x1p-22;
+constexpr double largest_integer_scale = 0x1p20;
+/// Stays far below EXCLUDED.
+constexpr double largest_allowance = 1e15;
+
+std::vector<float> gauss_taps(int radius) {
+    const double deviation = std::max(radius, 1) / 2.0;
+    const auto density = [&](int x) { return std::exp(-x * x / (2 * deviation * deviation)); };
+    double sum = 0;
+    for (int x = -radius; x <= radius; x++)
+        sum += density(x);
+    std::vector<float> taps;
+    for (int x = -radius; x <= radius; x++)
+        taps.push_back(static_cast<float>(density(x) / sum));
+    return taps;
+}
+
+} // namespace
+
+Defines search_defines(const Storage &storage, const SearchShape &shape) {
+    Defines defines;
+    storage.source.define_source(defines);
+    defines.set("GUIDE", shape.guided ? storage.second->layout().encoding() : 0)
+        .set("GUIDED", shape.guided)
+        .set("JOINT", shape.joint)
+        .set("BORDER", shape.border)
+        .set("P", shape.patch_radius)
+        .set("GAUSS", shape.gauss);
+    if (shape.gauss)
+        defines.set("TAPS", gauss_taps(shape.patch_radius));
+    return defines;
+}
+
+SearchArguments search_arguments(const Storage &storage, const SearchPlan &plan, const Moment &moment,
+                                 const Strengths &strengths) {
+    const Layout &measured = measured_frames(storage).layout();
+    SearchArguments arguments = {
+        .scales = {},
+        .allowances = {},
+        .source_bytes = storage.source.layout().bytes(),
+        .guide_bytes = measured.bytes(),
+        .slots = std::max(storage.source.slots(), 1),
+        .slot = storage.source.slot(moment.frame),
+        .before = moment.before,
+        .after = moment.after,
+        .limit = static_cast<float>(std::clamp(-std::log2(plan.cutoff), smallest_limit, largest_limit))};
+
+    // The exponent is the plain sum of squares of samples times this, over h.
+    const double factor = std::sqrt(std::numbers::log2e / plan.shape.joint) / (plan.shape.gauss ? 1 : plan.shape.patch());
+    for (size_t job = 0; job < plan.jobs.size(); job++) {
+        const auto [h, sigma] = strengths[job];
+        if (h == 0)
+            continue;
+        const double scale = measured.is_float() ? std::clamp<double>(factor / h, FLT_MIN, FLT_MAX)
+                                                 : std::clamp(factor / h, smallest_integer_scale, largest_integer_scale);
+        const double noise = sigma * scale / factor;
+        arguments.scales.s[job] = static_cast<float>(scale);
+        arguments.allowances.s[job] = static_cast<float>(std::min(2 * std::numbers::log2e * noise * noise, largest_allowance));
+    }
+    return arguments;
+}
+
+void set_search(cl::Kernel &kernel, cl_uint first, const Storage &storage, const cl::Buffer &jobs,
+                const SearchArguments &arguments) {
+    const Frames &guide = measured_frames(storage);
+    storage.source.set_images(kernel, set_arguments(kernel, first, storage.source.buffer(), guide.buffer(),
+                                                    storage.target.buffer(), storage.source.planes(), guide.planes(),
+                                                    jobs, arguments));
+}
+
+} // namespace quell

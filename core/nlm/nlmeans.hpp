@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+
+#include "nlm/search.hpp"
+#include "noise/immerkaer.hpp"
+
+namespace quell {
+
+/// The quell_nlmeans filter: turns its options into searches and their strengths.
+class Nlmeans final : public Method {
+public:
+    Nlmeans(const Device &device, const StreamSpec &spec, const quell_nlmeans_params &params);
+
+    void update(const quell_nlmeans_params &params);
+
+    [[nodiscard]] Needs needs() const override;
+    void prepare(Device &device, const Storage &storage) override;
+    void accept(int64_t frame) override;
+    unsigned plan(const Moment &moment, Measurements &measurements) override;
+    void run(const Moment &moment) override;
+
+private:
+    /// One launch.
+    struct Part {
+        SearchPlan plan;
+        quell_nlmeans_kernel kernel;
+        std::unique_ptr<Search> search;
+        Strengths strengths;
+    };
+
+    void measure_noise(int64_t frame, Measurements &measurements);
+    [[nodiscard]] Strength strength_of(const quell_nlmeans_params &params, int plane, int patch) const;
+
+    Log log_;
+    StreamSpec spec_;
+    quell_nlmeans_params params_;
+    std::deque<quell_nlmeans_params> waiting_; ///< As they were when each frame was pushed.
+    std::vector<Part> parts_;
+    std::optional<Immerkaer> estimator_;
+    std::array<double, QUELL_MAX_PLANES> noise_{};
+};
+
+} // namespace quell

@@ -1,0 +1,159 @@
+#include "nlm/tiled.hpp"
+
+#include <algorithm>
+
+#include "base/arithmetic.hpp"
+#include "kernels.hpp"
+#include "nlm/arguments.hpp"
+
+namespace quell {
+namespace {
+
+constexpr int max_patch_radius = 7;
+constexpr int max_window_radius = 31;
+/// Drivers keep a little local memory for themselves.
+constexpr size_t reserved_local_bytes = 256;
+
+constexpr int gpu_lanes = 32;
+constexpr int gpu_columns = 4;
+constexpr int gpu_span = gpu_lanes * gpu_columns;
+constexpr int cpu_vector = 8;
+
+/// Runs all jobs of a plan in one launch, since a single plane is too small to fill a large GPU.
+class TiledSearch final : public Search {
+public:
+    struct Launch {
+        cl::Kernel kernel, kernel_with_allowance;
+        int tile_width, tile_height;
+        size_t lanes, warps;
+    };
+
+    TiledSearch(Device &device, const Storage &storage, SearchPlan plan, Launch launch)
+        : device_(device), storage_(storage), plan_(std::move(plan)), launch_(std::move(launch)) {
+        for (int tiles = 0; Job &job : plan_.jobs) {
+            const Plane &plane = storage.source.layout().planes()[job.planes[0]];
+            job.tiles_across = divide_up(plane.width, launch_.tile_width);
+            job.end_tile = tiles += job.tiles_across * divide_up(plane.height, launch_.tile_height);
+        }
+        jobs_ = device.table(plan_.jobs);
+    }
+
+    void run(const Moment &moment, const Strengths &strengths) override {
+        const bool has_allowance = std::ranges::any_of(strengths, [](Strength strength) { return strength.sigma > 0; });
+        cl::Kernel &kernel = has_allowance ? launch_.kernel_with_allowance : launch_.kernel;
+        set_search(kernel, 0, storage_, jobs_, search_arguments(storage_, plan_, moment, strengths));
+        device_.launch(kernel, {plan_.jobs.back().end_tile * launch_.lanes, launch_.warps},
+                       {launch_.lanes, launch_.warps});
+    }
+
+private:
+    const Device &device_;
+    Storage storage_;
+    SearchPlan plan_;
+    Launch launch_;
+    cl::Buffer jobs_;
+};
+
+bool is_tileable(const SearchShape &shape) {
+    return shape.patch_radius <= max_patch_radius && shape.window_radius <= max_window_radius;
+}
+
+bool fits(const Traits &traits, int floats) {
+    return floats * sizeof(float) + reserved_local_bytes <= traits.local_bytes;
+}
+
+/// MEMORY_SIZE and EXCHANGE_SIZE of nlm_gpu.cl.
+int local_floats(const Traits &traits, const SearchShape &shape, const GpuTile &tile) {
+    const int height = tile.rows * tile.strips;
+    const int held = shape.layers() * (height + 2 * shape.patch_radius + tile.pass_steps * tile.shifts - 1) *
+                     round_up(gpu_span + 2 * shape.window_radius, gpu_columns);
+    const int exchange = height * tile.splits * (gpu_span + 2 * round_up(shape.patch_radius, gpu_columns));
+    return std::max(held, (1 + shape.joint) * height * gpu_span) + (traits.nvidia ? 0 : exchange);
+}
+
+/// The arrays of nlm_cpu.cl.
+int local_floats(const SearchShape &shape, const CpuTile &tile) {
+    const int band = shape.patch() + 1;
+    const int margin = round_up(shape.window_radius, cpu_vector) + round_up(shape.patch_radius, cpu_vector);
+    const int sum_rows = tile.height + 2 * shape.window_radius;
+    const int held_rows = (shape.neighbours ? 2 : 1) * shape.layers() * (sum_rows + 2 * shape.patch_radius + band);
+    return (tile.width + 2 * margin) * (held_rows + (1 + shape.joint) * sum_rows + band + 1);
+}
+
+/// As many rows as leave an item's block in registers.
+int choose_rows(const Traits &traits, const SearchShape &shape) {
+    if (shape.joint > 1 || shape.patch_radius > 5)
+        return shape.joint > 2 ? 2 : 4;
+    return traits.nvidia && !shape.guided && !shape.gauss && shape.patch_radius <= 3 ? 8 : 4;
+}
+
+/// Each step loads neighbours, which costs about half a shift; a last step that overruns the window wastes the rest.
+int choose_shifts(const SearchShape &shape) {
+    const auto cost = [&](int shifts) { return divide_up(shape.window(), shifts) * (4 * shifts + 1); };
+    return std::ranges::min({5, 4, 3, 2, 1}, {}, [&](int shifts) { return shape.joint > 2 ? shifts : cost(shifts); });
+}
+
+} // namespace
+
+std::optional<GpuTile> fit_gpu_tile(const Traits &traits, const SearchShape &shape) {
+    if (!is_tileable(shape))
+        return {};
+    for (GpuTile tile : {GpuTile{choose_rows(traits, shape), 2, 2, choose_shifts(shape), 0}, GpuTile{2, 1, 2, 1, 0}}) {
+        const int items = gpu_lanes * tile.strips * tile.splits;
+        for (tile.pass_steps = divide_up(shape.window(), tile.shifts); tile.pass_steps > 0; tile.pass_steps--)
+            if (static_cast<size_t>(items) <= traits.max_group_size && fits(traits, local_floats(traits, shape, tile)))
+                return tile;
+    }
+    return {};
+}
+
+std::optional<CpuTile> fit_cpu_tile(const Traits &traits, const SearchShape &shape) {
+    if (!is_tileable(shape))
+        return {};
+    for (const CpuTile tile : {CpuTile{128, 128}, {128, 64}, {64, 64}, {32, 32}, {16, 16}, {8, 4}})
+        if (fits(traits, local_floats(shape, tile)))
+            return tile;
+    return {};
+}
+
+std::unique_ptr<Search> make_gpu_search(Device &device, const Storage &storage, const SearchPlan &plan,
+                                        const GpuTile &tile) {
+    const bool ptx = device.traits().nvidia;
+    Defines defines = search_defines(storage, plan.shape);
+    defines.set("R", plan.shape.window_radius)
+        .set("ROWS", tile.rows)
+        .set("STRIPS", tile.strips)
+        .set("SPLITS", tile.splits)
+        .set("SHIFTS", tile.shifts)
+        .set("PASS_STEPS", tile.pass_steps)
+        .set("PTX", ptx)
+        .set("FLUSH", ptx && !plan.shape.guided && !storage.source.layout().is_float());
+    const cl::Program program = device.build({kernels::samples, kernels::nlm, kernels::nlm_gpu}, defines);
+    return std::make_unique<TiledSearch>(
+        device, storage, plan,
+        TiledSearch::Launch{.kernel = {program, "nlm_tiles"},
+                            .kernel_with_allowance = {program, "nlm_tiles_with_allowance"},
+                            .tile_width = gpu_span - 2 * plan.shape.patch_radius,
+                            .tile_height = tile.rows * tile.strips,
+                            .lanes = gpu_lanes,
+                            .warps = static_cast<size_t>(tile.strips) * tile.splits});
+}
+
+std::unique_ptr<Search> make_cpu_search(Device &device, const Storage &storage, const SearchPlan &plan,
+                                        const CpuTile &tile) {
+    Defines defines = search_defines(storage, plan.shape);
+    defines.set("R", plan.shape.window_radius)
+        .set("TILE_WIDTH", tile.width)
+        .set("TILE_HEIGHT", tile.height)
+        .set("TEMPORAL", plan.shape.neighbours > 0);
+    const cl::Kernel kernel(device.build({kernels::samples, kernels::nlm, kernels::nlm_cpu}, defines), "nlm_tiles");
+    return std::make_unique<TiledSearch>(device, storage, plan,
+                                         TiledSearch::Launch{.kernel = kernel,
+                                                             .kernel_with_allowance = kernel,
+                                                             .tile_width = tile.width,
+                                                             .tile_height = tile.height,
+                                                             .lanes = 1,
+                                                             .warps = 1});
+}
+
+} // namespace quell

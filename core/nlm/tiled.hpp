@@ -1,0 +1,28 @@
+// The two tiled kernels. Each has a function that fits a tile to the device, if one fits.
+#pragma once
+
+#include <optional>
+
+#include "nlm/search.hpp"
+
+namespace quell {
+
+/// The defines of nlm_gpu.cl.
+struct GpuTile {
+    int rows, strips, splits, shifts, pass_steps;
+};
+
+/// The defines of nlm_cpu.cl.
+struct CpuTile {
+    int width, height;
+};
+
+std::optional<GpuTile> fit_gpu_tile(const Traits &traits, const SearchShape &shape);
+std::optional<CpuTile> fit_cpu_tile(const Traits &traits, const SearchShape &shape);
+
+std::unique_ptr<Search> make_gpu_search(Device &device, const Storage &storage, const SearchPlan &plan,
+                                        const GpuTile &tile);
+std::unique_ptr<Search> make_cpu_search(Device &device, const Storage &storage, const SearchPlan &plan,
+                                        const CpuTile &tile);
+
+} // namespace quell

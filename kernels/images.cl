@@ -1,0 +1,67 @@
+// Exact copies between the caller's images and a frame in a buffer. Dimension 2 picks the array.
+//
+// ENCODING       of the samples
+// ROWS_PER_ITEM
+
+#define SAMPLE_BYTES (ENCODING == U8 ? 1 : ENCODING == F32 ? 4 : 2)
+
+typedef struct {
+    ulong offset;
+    int row_bytes, height;
+    int width, channels;
+} Array;
+
+INLINE ulong texel_byte(Array array, int x, int y) {
+    return array.offset + (ulong)y * array.row_bytes + x * array.channels * SAMPLE_BYTES;
+}
+
+kernel void images_to_buffer(global uchar *buffer, ulong offset, constant Array *arrays IMAGE_PARAMS) {
+    const int index = get_global_id(2), x = get_global_id(0), top = get_global_id(1) * ROWS_PER_ITEM;
+    const Array array = arrays[index];
+    if (x >= array.width)
+        return;
+    for (int y = top; y < min(top + ROWS_PER_ITEM, array.height); y++) {
+        const float4 texel = read_texel(index, (int2)(x, y) IMAGE_ARGS);
+        const float4 values = IS_FLOAT(ENCODING) ? texel : texel * unit_of(ENCODING) + 0.5f;
+        for (int channel = 0; channel < array.channels; channel++)
+            encode(buffer + offset + texel_byte(array, x, y) + channel * SAMPLE_BYTES, ENCODING, 0,
+                   lane_of(values, channel));
+    }
+}
+
+INLINE float4 buffered_texel(global const uchar *at, int channels) {
+    float4 values = (float4)(decode(at, ENCODING, 0), 0.0f, 0.0f, 0.0f);
+    if (channels > 1)
+        values.y = decode(at + SAMPLE_BYTES, ENCODING, 0);
+    if (channels > 2)
+        values.zw = (float2)(decode(at + 2 * SAMPLE_BYTES, ENCODING, 0), decode(at + 3 * SAMPLE_BYTES, ENCODING, 0));
+    return IS_FLOAT(ENCODING) ? values : values * (1.0f / unit_of(ENCODING));
+}
+
+kernel void buffer_to_images(global const uchar *buffer, ulong offset, constant Array *arrays,
+                             write_only image2d_t image0, write_only image2d_t image1, write_only image2d_t image2,
+                             write_only image2d_t image3) {
+    const int index = get_global_id(2), x = get_global_id(0), top = get_global_id(1) * ROWS_PER_ITEM;
+    const Array array = arrays[index];
+    if (x >= array.width || top >= array.height)
+        return;
+    float4 texels[ROWS_PER_ITEM]; // All loads first, so that they overlap.
+    UNROLL
+    for (int row = 0; row < ROWS_PER_ITEM; row++)
+        texels[row] =
+            buffered_texel(buffer + offset + texel_byte(array, x, min(top + row, array.height - 1)), array.channels);
+    UNROLL
+    for (int row = 0; row < ROWS_PER_ITEM; row++) {
+        const int2 at = (int2)(x, top + row);
+        if (at.y >= array.height)
+            break;
+        if (index == 0)
+            write_imagef(image0, at, texels[row]);
+        else if (index == 1)
+            write_imagef(image1, at, texels[row]);
+        else if (index == 2)
+            write_imagef(image2, at, texels[row]);
+        else
+            write_imagef(image3, at, texels[row]);
+    }
+}

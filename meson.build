@@ -1,0 +1,15 @@
+project('quell', 'c', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: ['buildtype=release', 'c_std=c11', 'cpp_std=c++20', 'warning_level=2'],
+)
+
+subdir('kernels')
+subdir('core')
+subdir('tools')
+if get_option('tests')
+  subdir('tests')
+endif
+
+summary({'Tests': get_option('tests')}, bool_yn: true)

@@ -1,0 +1,1 @@
+executable('quell-devices', 'devices.c', dependencies: quell_dep)
