@@ -1,0 +1,188 @@
+#include "common.h"
+
+#include "libavutil/eval.h"
+#include "libavutil/hwcontext.h"
+#include "libavutil/mem.h"
+#if CONFIG_OPENCL
+#define CL_TARGET_OPENCL_VERSION 120
+#include "libavutil/hwcontext_opencl.h"
+#endif
+
+int ff_quell_error(quell_status status) {
+    switch (status) {
+    case QUELL_ERROR_ARGUMENT:
+        return AVERROR(EINVAL);
+    case QUELL_ERROR_NO_DEVICE:
+        return AVERROR(ENODEV);
+    case QUELL_ERROR_LIMIT:
+        return AVERROR(ERANGE);
+    case QUELL_ERROR_MEMORY:
+        return AVERROR(ENOMEM);
+    case QUELL_ERROR_BUILD:
+        return AVERROR_EXTERNAL;
+    default:
+        return status < 0 ? AVERROR(EIO) : 0;
+    }
+}
+
+static void write_log(void *ctx, quell_log_level level, const char *message) {
+    static const int levels[] = {AV_LOG_ERROR, AV_LOG_WARNING, AV_LOG_INFO, AV_LOG_VERBOSE};
+    av_log(ctx, levels[level], "%s\n", message);
+}
+
+static AVHWFramesContext *opencl_frames(AVFilterLink *link) {
+    return link->format == AV_PIX_FMT_OPENCL && QUELL_HW_FRAMES(link) ? (AVHWFramesContext *)QUELL_HW_FRAMES(link)->data
+                                                                      : NULL;
+}
+
+// The device of OpenCL input frames; else -filter_hw_device, unless the device option is set.
+static void borrow_device(av_unused AVFilterContext *ctx, av_unused quell_device_params *params) {
+#if CONFIG_OPENCL
+    const AVHWDeviceContext *device =
+        ctx->hw_device_ctx && !params->selector ? (AVHWDeviceContext *)ctx->hw_device_ctx->data : NULL;
+    for (unsigned i = ctx->nb_inputs; i-- > 0;)
+        if (opencl_frames(ctx->inputs[i]))
+            device = opencl_frames(ctx->inputs[i])->device_ctx;
+    if (device && device->type == AV_HWDEVICE_TYPE_OPENCL) {
+        const AVOpenCLDeviceContext *opencl = device->hwctx;
+        params->cl_context = opencl->context;
+        params->cl_device = opencl->device_id;
+    }
+#endif
+}
+
+static int open_device(AVFilterContext *ctx) {
+    QuellContext *s = ctx->priv;
+    quell_device_params params;
+    quell_device_defaults(&params, sizeof(params));
+    params.log = (quell_log){write_log, ctx};
+    params.selector = s->selector;
+    borrow_device(ctx, &params);
+    quell_device_close(s->device);
+    return ff_quell_error(quell_device_open(&params, &s->device));
+}
+
+static int describe_input(AVFilterContext *ctx, unsigned input, quell_format *format) {
+    const QuellContext *s = ctx->priv;
+    const QuellShape *shape = &s->shapes[input];
+    const quell_memory memory = opencl_frames(ctx->inputs[input]) ? QUELL_MEMORY_IMAGES : QUELL_MEMORY_HOST;
+    if (ff_quell_describe_format(format, shape->pix_fmt, memory, shape->width, shape->height))
+        return 0;
+    av_log(ctx, AV_LOG_ERROR, "Cannot filter frames of the format %s\n", av_get_pix_fmt_name(shape->pix_fmt));
+    return AVERROR(ENOSYS);
+}
+
+int ff_quell_create_filter(AVFilterContext *ctx) {
+    QuellContext *s = ctx->priv;
+    quell_filter_destroy(s->filter);
+    s->filter = NULL;
+    s->draining = 0;
+    ff_quell_pool_uninit(&s->pool);
+
+    quell_format formats[2];
+    int ret;
+    for (unsigned i = 0; i < ctx->nb_inputs; i++)
+        if ((ret = describe_input(ctx, i, &formats[i])) < 0)
+            return ret;
+    quell_stream_params stream;
+    quell_stream_defaults(&stream, sizeof(stream));
+    stream.format = &formats[0];
+    stream.second = ctx->nb_inputs > 1 ? &formats[1] : NULL;
+    stream.planes = s->planes;
+    stream.bits = s->bits;
+    stream.border = s->border;
+    if ((ret = ff_quell_error(s->method->create(ctx, s->device, &stream, &s->filter))) < 0)
+        return ret;
+
+    const QuellShape *shape = &s->shapes[0];
+    const int on_device = opencl_frames(ctx->inputs[0]) != NULL;
+    av_log(ctx, AV_LOG_INFO, "Filtering %dx%d %s (%s frames) on %s\n", shape->width, shape->height,
+           av_get_pix_fmt_name(shape->pix_fmt), on_device ? "OpenCL" : "software", quell_device_name(s->device));
+    return on_device ? 0 : ff_quell_pool_init(&s->pool, s->device, shape->pix_fmt, shape->width, shape->height);
+}
+
+// The input's pool may be a decoder's, which has no frames to spare.
+static int make_opencl_pool(AVFilterLink *outlink, const AVHWFramesContext *input) {
+    av_buffer_unref(&QUELL_HW_FRAMES(outlink));
+    QUELL_HW_FRAMES(outlink) = av_hwframe_ctx_alloc(input->device_ref);
+    if (!QUELL_HW_FRAMES(outlink))
+        return AVERROR(ENOMEM);
+    AVHWFramesContext *output = opencl_frames(outlink);
+    output->format = AV_PIX_FMT_OPENCL;
+    output->sw_format = input->sw_format;
+    output->width = input->width;
+    output->height = input->height;
+    return av_hwframe_ctx_init(QUELL_HW_FRAMES(outlink));
+}
+
+static int config_output(AVFilterLink *outlink) {
+    AVFilterContext *ctx = outlink->src;
+    QuellContext *s = ctx->priv;
+    for (unsigned i = 0; i < ctx->nb_inputs; i++) {
+        AVFilterLink *link = ctx->inputs[i];
+        const AVHWFramesContext *frames = opencl_frames(link);
+        if (link->format == AV_PIX_FMT_OPENCL && !frames) {
+            av_log(ctx, AV_LOG_ERROR, "OpenCL frames need a hardware frames context on the input\n");
+            return AVERROR(EINVAL);
+        }
+        s->shapes[i] = (QuellShape){frames ? frames->sw_format : link->format, link->w, link->h};
+    }
+    int ret = open_device(ctx);
+    if (ret < 0 || (ret = ff_quell_create_filter(ctx)) < 0)
+        return ret;
+    return opencl_frames(ctx->inputs[0]) ? make_opencl_pool(outlink, opencl_frames(ctx->inputs[0])) : 0;
+}
+
+const AVFilterPad ff_quell_outputs[1] = {{.name = "default", .type = AVMEDIA_TYPE_VIDEO, .config_props = config_output}};
+
+int ff_quell_init(AVFilterContext *ctx, const QuellMethod *method, const char *second_input) {
+    QuellContext *s = ctx->priv;
+    s->method = method;
+    int ret = ff_append_inpad(ctx, &(AVFilterPad){.name = "default", .type = AVMEDIA_TYPE_VIDEO});
+    if (ret >= 0 && second_input)
+        ret = ff_append_inpad(ctx, &(AVFilterPad){.name = second_input, .type = AVMEDIA_TYPE_VIDEO});
+    return ret < 0 ? ret : method->read_options(ctx);
+}
+
+void ff_quell_uninit(AVFilterContext *ctx) {
+    QuellContext *s = ctx->priv;
+    quell_filter_destroy(s->filter);
+    ff_bufqueue_discard_all(&s->pending);
+    ff_quell_pool_uninit(&s->pool);
+    quell_device_close(s->device);
+}
+
+int ff_quell_read_amount(AVFilterContext *ctx, const char *name, const char *text, double fallback, double *amount) {
+    if (!text || !*text) {
+        *amount = fallback;
+    } else if (!strcmp(text, "auto")) {
+        *amount = QUELL_AUTO;
+    } else if (av_expr_parse_and_eval(amount, text, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
+                                      AV_LOG_DEBUG - AV_LOG_ERROR, ctx) < 0 ||
+               !(*amount >= 0)) {
+        av_log(ctx, AV_LOG_ERROR, "%s is '%s', but must be a number from 0 up, or auto\n", name, text);
+        return AVERROR(EINVAL);
+    }
+    return 0;
+}
+
+// A command that is refused leaves the option as it was.
+int ff_quell_process_command(AVFilterContext *ctx, const char *command, const char *argument, char *response,
+                             int response_size, int flags) {
+    QuellContext *s = ctx->priv;
+    QuellContext *saved = av_mallocz(QUELL_PRIV_SIZE(ctx));
+    if (!saved)
+        return AVERROR(ENOMEM);
+    saved->class = s->class;
+    int ret = av_opt_copy(saved, s);
+    if (ret >= 0 && (ret = ff_filter_process_command(ctx, command, argument, response, response_size, flags)) >= 0) {
+        ret = s->method->read_options(ctx);
+        if (ret >= 0 && s->filter)
+            ret = ff_quell_error(s->method->update(ctx, s->filter));
+        if (ret < 0 && av_opt_copy(s, saved) >= 0)
+            s->method->read_options(ctx);
+    }
+    av_opt_free(saved);
+    av_free(saved);
+    return ret;
+}

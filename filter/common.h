@@ -1,0 +1,110 @@
+// What all Quell filters share. A filter's own file holds its options, and hands them to libquell.
+#ifndef AVFILTER_QUELL_COMMON_H
+#define AVFILTER_QUELL_COMMON_H
+
+#include <float.h>
+
+#include "compat.h"
+#include "libavfilter/bufferqueue.h"
+#include "pinned_pool.h"
+#include "pixel_formats.h"
+
+// What sets a filter apart.
+typedef struct QuellMethod {
+    // Turns the options into libquell's parameters. Called at the start, and after each command.
+    int (*read_options)(AVFilterContext *ctx);
+    quell_status (*create)(AVFilterContext *ctx, const quell_device *device, const quell_stream_params *stream,
+                           quell_filter **filter);
+    quell_status (*update)(AVFilterContext *ctx, quell_filter *filter);
+} QuellMethod;
+
+// The format of an input's frames.
+typedef struct QuellShape {
+    enum AVPixelFormat pix_fmt;
+    int width, height;
+} QuellShape;
+
+// The first member of each filter's context.
+typedef struct QuellContext {
+    const AVClass *class;
+    char *selector;
+    int planes, bits, border;
+
+    const QuellMethod *method;
+    quell_device *device;
+    quell_filter *filter;
+    QuellShape shapes[2]; // What the filter was created for.
+    QuellPinnedPool pool;
+    struct FFBufQueue pending; // Frames pushed and not yet pulled.
+    int draining;              // libquell has been told that the stream ends.
+    int status;                // Of the first input, once it has ended.
+    int64_t status_pts;
+    int failure;
+} QuellContext;
+
+#define QUELL_FLAGS (AV_OPT_FLAG_FILTERING_PARAM | AV_OPT_FLAG_VIDEO_PARAM)
+#define QUELL_RUNTIME (QUELL_FLAGS | AV_OPT_FLAG_RUNTIME_PARAM)
+
+// clang-format off
+#define QUELL_OPTION(name_, help_, offset_, type_, field, value, lowest, highest, flags_, unit_) \
+    {.name = (name_), .help = (help_), .offset = (offset_), .type = AV_OPT_TYPE_##type_, .default_val.field = (value), \
+     .min = (lowest), .max = (highest), .flags = (flags_), .unit = (unit_)}
+#define QUELL_INT(name, help, offset, value, lowest, highest) \
+    QUELL_OPTION(name, help, offset, INT, i64, value, lowest, highest, QUELL_FLAGS, NULL)
+#define QUELL_BOOL(name, help, offset) QUELL_OPTION(name, help, offset, BOOL, i64, 0, 0, 1, QUELL_FLAGS, NULL)
+#define QUELL_DOUBLE(name, help, offset, value, lowest, highest, flags) \
+    QUELL_OPTION(name, help, offset, DOUBLE, dbl, value, lowest, highest, flags, NULL)
+#define QUELL_STRING(name, help, offset, flags) QUELL_OPTION(name, help, offset, STRING, str, NULL, 0, 0, flags, NULL)
+// An option with named values, which follow it as QUELL_VALUE.
+#define QUELL_CHOICE(name, help, offset, value, lowest, highest, flags) \
+    QUELL_OPTION(name, help, offset, INT, i64, value, lowest, highest, flags, name)
+#define QUELL_VALUE(option, name, help, value) QUELL_OPTION(name, help, 0, CONST, i64, value, 0, 0, QUELL_RUNTIME, option)
+
+#define QUELL_COMMON_OPTIONS(default_border, last_border) \
+    QUELL_STRING("device", "an index from 'quell devices', part of a name, gpu or cpu", offsetof(QuellContext, selector), QUELL_FLAGS), \
+    QUELL_INT("planes", "bit mask of the planes to filter; -1 is all but alpha", offsetof(QuellContext, planes), QUELL_UNSET, QUELL_UNSET, 15), \
+    QUELL_INT("bits", "bits that make full scale; 0 is the format's", offsetof(QuellContext, bits), 0, 0, 16), \
+    QUELL_CHOICE("border", "what lies outside the frame", offsetof(QuellContext, border), default_border, QUELL_BORDER_CLAMP, last_border, QUELL_FLAGS), \
+    QUELL_VALUE("border", "clamp", "the edge sample", QUELL_BORDER_CLAMP), \
+    QUELL_VALUE("border", "mirror", "the frame, reflected", QUELL_BORDER_MIRROR), \
+    QUELL_VALUE("border", "repeat", "the frame, wrapped round", QUELL_BORDER_REPEAT), \
+    QUELL_VALUE("border", "zero", "zeros", QUELL_BORDER_ZERO)
+
+// Defines ff_vf_NAME from NAME_options and NAME_init.
+#define QUELL_DEFINE_FILTER(name_, description_, Context) \
+    AVFILTER_DEFINE_CLASS(name_); \
+    const QUELL_FILTER_TYPE ff_vf_##name_ = { \
+        QUELL_PUBLIC(name) = #name_, \
+        QUELL_PUBLIC(description) = NULL_IF_CONFIG_SMALL(description_), \
+        QUELL_PUBLIC(priv_class) = &name_##_class, \
+        QUELL_PUBLIC(flags) = AVFILTER_FLAG_DYNAMIC_INPUTS | AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL | AVFILTER_FLAG_HWDEVICE, \
+        .priv_size = sizeof(Context), \
+        .flags_internal = FF_FILTER_FLAG_HWFRAME_AWARE, \
+        .init = name_##_init, \
+        .uninit = ff_quell_uninit, \
+        .activate = ff_quell_activate, \
+        .process_command = ff_quell_process_command, \
+        FILTER_OUTPUTS(ff_quell_outputs), \
+        FILTER_QUERY_FUNC(ff_quell_query_formats), \
+    }
+// clang-format on
+
+// In common.c: options, the device, and the life of the libquell filter.
+
+extern const AVFilterPad ff_quell_outputs[1];
+// `second_input` is the name of a second input, or NULL.
+int ff_quell_init(AVFilterContext *ctx, const QuellMethod *method, const char *second_input);
+void ff_quell_uninit(AVFilterContext *ctx);
+int ff_quell_process_command(AVFilterContext *ctx, const char *command, const char *argument, char *response,
+                             int response_size, int flags);
+// Reads an option that is a number from 0 up, or "auto" for QUELL_AUTO. Without text it is `fallback`.
+int ff_quell_read_amount(AVFilterContext *ctx, const char *name, const char *text, double fallback, double *amount);
+// Replaces the libquell filter with one for the context's `shapes`.
+int ff_quell_create_filter(AVFilterContext *ctx);
+int ff_quell_error(quell_status status);
+
+// In flow.c: frames.
+
+int ff_quell_activate(AVFilterContext *ctx);
+
+#endif

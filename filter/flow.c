@@ -1,0 +1,145 @@
+// Moves frames between FFmpeg's links and libquell. The inputs pair by order, and the first alone sets the timing.
+#include "common.h"
+
+#include "libavutil/avstring.h"
+#include "libavutil/hwcontext.h"
+
+static quell_frame view_of(const AVFrame *frame) {
+    quell_frame view = {0};
+    for (int i = 0; i < QUELL_MAX_PLANES; i++) {
+        if (frame->format == AV_PIX_FMT_OPENCL) {
+            view.image[i] = frame->data[i];
+        } else {
+            view.data[i] = frame->data[i];
+            view.stride[i] = frame->linesize[i];
+        }
+    }
+    return view;
+}
+
+static QuellShape shape_of(const AVFrame *frame) {
+    const AVHWFramesContext *frames = frame->hw_frames_ctx ? (AVHWFramesContext *)frame->hw_frames_ctx->data : NULL;
+    return (QuellShape){frames ? frames->sw_format : frame->format, frame->width, frame->height};
+}
+
+static int set_measurements(const quell_filter *filter, AVFrame *frame) {
+    const quell_measurement *measurement;
+    int ret = 0;
+    for (int i = 0; ret >= 0 && (measurement = quell_filter_measurement(filter, i)); i++)
+        ret = av_dict_set(&frame->metadata, av_asprintf("lavfi.quell.%s", measurement->name), measurement->text,
+                          AV_DICT_DONT_STRDUP_KEY);
+    return ret;
+}
+
+static int fill_output(AVFilterContext *ctx, AVFrame *out, const AVFrame *in) {
+    QuellContext *s = ctx->priv;
+    AVBufferRef *hw_frames = QUELL_HW_FRAMES(ctx->outputs[0]);
+    int ret = hw_frames ? av_hwframe_get_buffer(hw_frames, out, 0) : ff_quell_pool_get(&s->pool, out);
+    if (ret < 0)
+        return ret;
+    out->width = in->width;
+    out->height = in->height;
+    const quell_frame view = view_of(out);
+    if ((ret = av_frame_copy_props(out, in)) < 0 || (ret = ff_quell_error(quell_filter_pull(s->filter, &view))) < 0)
+        return ret;
+    return set_measurements(s->filter, out);
+}
+
+static int send_output(AVFilterContext *ctx) {
+    QuellContext *s = ctx->priv;
+    AVFrame *in = ff_bufqueue_get(&s->pending);
+    AVFrame *out = av_frame_alloc();
+    const int ret = out ? fill_output(ctx, out, in) : AVERROR(ENOMEM);
+    av_frame_free(&in);
+    if (ret < 0) {
+        av_frame_free(&out);
+        return ret;
+    }
+    return ff_filter_frame(ctx->outputs[0], out);
+}
+
+static int start_draining(QuellContext *s) {
+    s->draining = 1;
+    return ff_quell_error(quell_filter_push(s->filter, NULL, NULL, 0));
+}
+
+// Takes note of the shapes of the waiting frames, and says whether the filter was created for others.
+static int shapes_changed(AVFilterContext *ctx) {
+    QuellContext *s = ctx->priv;
+    int changed = 0;
+    for (unsigned i = 0; i < ctx->nb_inputs; i++) {
+        const QuellShape shape = shape_of(ff_inlink_peek_frame(ctx->inputs[i], 0));
+        changed |= memcmp(&shape, &s->shapes[i], sizeof(shape)) != 0;
+        s->shapes[i] = shape;
+    }
+    return changed;
+}
+
+// Each input has a frame waiting.
+static int take_input(AVFilterContext *ctx) {
+    QuellContext *s = ctx->priv;
+    if (shapes_changed(ctx))
+        return start_draining(s);
+
+    AVFrame *frame = NULL, *second = NULL;
+    ff_inlink_consume_frame(ctx->inputs[0], &frame);
+    const unsigned flags = ctx->is_disabled ? QUELL_PUSH_BYPASS : 0; // Before a second input overwrites it.
+    ff_bufqueue_add(ctx, &s->pending, frame);
+    if (ctx->nb_inputs > 1)
+        ff_inlink_consume_frame(ctx->inputs[1], &second);
+
+    const quell_frame view = view_of(frame), second_view = second ? view_of(second) : view;
+    const int ret = ff_quell_error(quell_filter_push(s->filter, &view, second ? &second_view : NULL, flags));
+    av_frame_free(&second);
+    return ret;
+}
+
+static int wait_for_second_input(AVFilterContext *ctx) {
+    int status;
+    int64_t pts;
+    if (ff_inlink_acknowledge_status(ctx->inputs[1], &status, &pts)) {
+        av_log(ctx, AV_LOG_ERROR, "The %s ended before the main input. It needs one frame for each\n",
+               ctx->input_pads[1].name);
+        return AVERROR_INVALIDDATA;
+    }
+    ff_inlink_request_frame(ctx->inputs[1]);
+    return FFERROR_NOT_READY;
+}
+
+// Does one piece of work, or returns FFERROR_NOT_READY.
+static int step(AVFilterContext *ctx) {
+    QuellContext *s = ctx->priv;
+    AVFilterLink *input = ctx->inputs[0];
+    if (quell_filter_ready(s->filter))
+        return send_output(ctx);
+    if (s->status) {
+        ff_outlink_set_status(ctx->outputs[0], s->status, s->status_pts);
+        return FFERROR_NOT_READY;
+    }
+    if (s->draining)
+        return ff_quell_create_filter(ctx);
+    if (ff_inlink_queued_frames(input))
+        return ctx->nb_inputs > 1 && !ff_inlink_queued_frames(ctx->inputs[1]) ? wait_for_second_input(ctx)
+                                                                              : take_input(ctx);
+    if (ff_inlink_acknowledge_status(input, &s->status, &s->status_pts)) {
+        if (ctx->nb_inputs > 1)
+            ff_inlink_set_status(ctx->inputs[1], AVERROR_EOF);
+        return start_draining(s);
+    }
+    if (ff_outlink_frame_wanted(ctx->outputs[0]))
+        ff_inlink_request_frame(input);
+    return FFERROR_NOT_READY;
+}
+
+int ff_quell_activate(AVFilterContext *ctx) {
+    QuellContext *s = ctx->priv;
+    FF_FILTER_FORWARD_STATUS_BACK_ALL(ctx->outputs[0], ctx);
+    const int ret = s->failure ? s->failure : step(ctx);
+    if (ret == FFERROR_NOT_READY)
+        return ret;
+    // FFmpeg may carry on after an error, and must then meet the same one and no stray frame.
+    s->failure = FFMIN(ret, 0);
+    if (ret >= 0)
+        ff_filter_set_ready(ctx, 100);
+    return ret;
+}

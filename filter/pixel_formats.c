@@ -1,0 +1,81 @@
+#include "pixel_formats.h"
+
+static int sample_bytes(const AVPixFmtDescriptor *desc) {
+    return (desc->comp[0].depth + desc->comp[0].shift + 7) / 8;
+}
+
+// Every format whose samples are whole, alike and evenly spaced. A short list would let FFmpeg reduce the depth of
+// other input to suit the output before the filter sees it.
+static int is_native(enum AVPixelFormat pix_fmt) {
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(pix_fmt);
+    const uint64_t foreign =
+        AV_PIX_FMT_FLAG_HWACCEL | AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_BITSTREAM | AV_PIX_FMT_FLAG_BAYER;
+    if (!desc || desc->flags & foreign || desc->comp[0].depth < 8 || pix_fmt == AV_PIX_FMT_UYYVYY411)
+        return 0;
+    if (sample_bytes(desc) > 2 && !(desc->flags & AV_PIX_FMT_FLAG_FLOAT))
+        return 0;
+    for (int i = 1; i < desc->nb_components; i++)
+        if (desc->comp[i].depth != desc->comp[0].depth || desc->comp[i].shift != desc->comp[0].shift)
+            return 0;
+    return 1;
+}
+
+static AVFilterFormats *native_formats(void) {
+    AVFilterFormats *formats = NULL;
+    for (const AVPixFmtDescriptor *desc = av_pix_fmt_desc_next(NULL); desc; desc = av_pix_fmt_desc_next(desc)) {
+        const enum AVPixelFormat pix_fmt = av_pix_fmt_desc_get_id(desc);
+        if ((is_native(pix_fmt) || (CONFIG_OPENCL && pix_fmt == AV_PIX_FMT_OPENCL)) &&
+            ff_add_format(&formats, pix_fmt) < 0)
+            return NULL;
+    }
+    return formats;
+}
+
+int ff_quell_query_formats(AVFilterContext *ctx) {
+    if (ctx->nb_inputs > 1) {
+        AVFilterFormatsConfig *second = &ctx->inputs[1]->outcfg;
+        int ret = ff_formats_ref(native_formats(), &second->formats);
+        if (ret < 0 || (ret = quell_accept_any_tags(second)) < 0)
+            return ret;
+    }
+    return ff_set_common_formats(ctx, native_formats());
+}
+
+int ff_quell_describe_format(quell_format *format, enum AVPixelFormat pix_fmt, quell_memory memory, int width,
+                             int height) {
+    if (!is_native(pix_fmt))
+        return 0;
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(pix_fmt);
+    const int bytes = sample_bytes(desc);
+    const int rgb = (desc->flags & AV_PIX_FMT_FLAG_RGB) != 0;
+
+    quell_format_defaults(format, sizeof(*format));
+    format->width = width;
+    format->height = height;
+    if (desc->flags & AV_PIX_FMT_FLAG_FLOAT)
+        format->sample = bytes == 2 ? QUELL_SAMPLE_F16 : QUELL_SAMPLE_F32;
+    else
+        format->sample = bytes == 2 ? QUELL_SAMPLE_U16 : QUELL_SAMPLE_U8;
+    format->depth = desc->comp[0].depth;
+    format->shift = desc->comp[0].shift;
+    format->big_endian = memory == QUELL_MEMORY_HOST && desc->flags & AV_PIX_FMT_FLAG_BE;
+    format->colour = rgb ? QUELL_COLOUR_RGB : QUELL_COLOUR_YUV;
+    format->memory = memory;
+    format->plane_count = desc->nb_components;
+    format->has_alpha = (desc->flags & AV_PIX_FMT_FLAG_ALPHA) != 0;
+
+    for (int i = 0; i < desc->nb_components; i++) {
+        // Packed RGB is numbered like its planar twin: G, B, R.
+        const int index = rgb && i < 3 ? (i + 1) % 3 : i;
+        const AVComponentDescriptor *component = &desc->comp[index];
+        const int chroma = desc->nb_components > 2 && (i == 1 || i == 2);
+        quell_plane *plane = &format->planes[i];
+        plane->array = component->plane;
+        plane->step = component->step / bytes;
+        // FFmpeg gives a four-channel image the channel order that puts each component in its own channel.
+        plane->offset = memory == QUELL_MEMORY_IMAGES && plane->step == 4 ? index : component->offset / bytes;
+        plane->log2_subsampling_x = chroma ? desc->log2_chroma_w : 0;
+        plane->log2_subsampling_y = chroma ? desc->log2_chroma_h : 0;
+    }
+    return 1;
+}

@@ -1,0 +1,16 @@
+// Which of FFmpeg's pixel formats the filters take, and how libquell is told of them.
+#ifndef AVFILTER_QUELL_PIXEL_FORMATS_H
+#define AVFILTER_QUELL_PIXEL_FORMATS_H
+
+#include <quell/quell.h>
+
+#include "compat.h"
+
+// The first input and the output share a format; a second input has its own.
+int ff_quell_query_formats(AVFilterContext *ctx);
+
+// `pix_fmt` is that of the samples: for OpenCL frames, their software format. Returns 0 if it is not a native one.
+int ff_quell_describe_format(quell_format *format, enum AVPixelFormat pix_fmt, quell_memory memory, int width,
+                             int height);
+
+#endif

@@ -1,0 +1,76 @@
+# Shared by the scripts in this folder.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+say() { printf '==> %s\n' "$*"; }
+
+die() {
+    printf '%s\n' "$*" >&2
+    exit 1
+}
+
+has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
+
+is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]; }
+
+apt_as_root() {
+    local sudo=()
+    ((EUID == 0)) || sudo=(sudo)
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -y --no-install-recommends "$@"
+}
+
+# Runs a command with its output in build/logs/NAME.log, and shows the end of that if it fails.
+logged() {
+    local log=$build/logs/$1.log
+    shift
+    mkdir -p "$build/logs"
+    "$@" >"$log" 2>&1 && return
+    tail -n 30 "$log" >&2
+    die "This step failed. All of its output is in $log"
+}
+
+# Installs those of the Debian packages that are missing. Without apt, the user has been told what to install.
+install_packages() {
+    has_apt || return 0
+    local package missing=()
+    for package; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "Installing ${missing[*]}"
+    logged apt apt_as_root update
+    logged apt apt_as_root install "${missing[@]}"
+}
+
+# Builds the project in build/NAME with the given Meson options.
+meson_build() {
+    local name=$1
+    shift
+    if [[ ! -f $build/$name/build.ninja ]]; then
+        logged "$name" meson setup "$@" "$build/$name" "$root"
+    elif (($#)); then
+        logged "$name" meson configure "$@" "$build/$name"
+    fi
+    logged "$name" ninja -C "$build/$name"
+}
+
+# Registers the filters in the FFmpeg tree SOURCE and makes TARGETS in FOLDER, against the libquell in build/LIBRARY.
+# The remaining arguments go to configure, which runs again only when they or the list of filters change.
+ffmpeg_build() {
+    local source=$1 folder=$2 library=$3 targets recipe
+    read -r -a targets <<<"$4"
+    shift 4
+    "$root/tools/register" "$source"
+    mkdir -p "$folder"
+    recipe="$source $* $(cksum <"$source/configure")"
+    if [[ ! -f $folder/recipe || $(<"$folder/recipe") != "$recipe" ]]; then
+        say "Building ${targets[*]}, which takes a few minutes the first time"
+        rm -f "$folder/recipe"
+        logged configure env -C "$folder" PKG_CONFIG_PATH="$build/$library/meson-uninstalled:${PKG_CONFIG_PATH:-}" \
+            "$source/configure" "$@" --enable-libquell --disable-doc --disable-debug
+        printf '%s\n' "$recipe" >"$folder/recipe"
+    fi
+    logged make make -C "$folder" -j "$(nproc)" "${targets[@]}"
+}
