@@ -133,7 +133,8 @@ static int config_output(AVFilterLink *outlink) {
     return opencl_frames(ctx->inputs[0]) ? make_opencl_pool(outlink, opencl_frames(ctx->inputs[0])) : 0;
 }
 
-const AVFilterPad ff_quell_outputs[1] = {{.name = "default", .type = AVMEDIA_TYPE_VIDEO, .config_props = config_output}};
+const AVFilterPad ff_quell_outputs[1] = {
+    {.name = "default", .type = AVMEDIA_TYPE_VIDEO, .config_props = config_output}};
 
 int ff_quell_init(AVFilterContext *ctx, const QuellMethod *method, const char *second_input) {
     QuellContext *s = ctx->priv;

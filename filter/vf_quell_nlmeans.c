@@ -56,8 +56,9 @@ static quell_status create(AVFilterContext *ctx, const quell_device *device, con
                            quell_filter **filter) {
     const NlmeansContext *s = ctx->priv;
     if (s->params.s == UNSET_STRENGTH && !s->h)
-        av_log(ctx, AV_LOG_INFO, "s is unset, and its default of 1 does almost nothing. Try s=5, or the quell filter, "
-                                 "which needs no tuning\n");
+        av_log(ctx, AV_LOG_INFO,
+               "s is unset, and its default of 1 does almost nothing. Try s=5, or the quell filter, "
+               "which needs no tuning\n");
     return quell_nlmeans_create(device, stream, &s->params, filter);
 }
 

@@ -21,7 +21,7 @@ kernel void images_to_buffer(global uchar *buffer, ulong offset, constant Array 
     if (x >= array.width)
         return;
     for (int y = top; y < min(top + ROWS_PER_ITEM, array.height); y++) {
-        const float4 texel = read_texel(index, (int2)(x, y) IMAGE_ARGS);
+        const float4 texel = read_texel(index, (int2)(x, y)IMAGE_ARGS);
         const float4 values = IS_FLOAT(ENCODING) ? texel : texel * unit_of(ENCODING) + 0.5f;
         for (int channel = 0; channel < array.channels; channel++)
             encode(buffer + offset + texel_byte(array, x, y) + channel * SAMPLE_BYTES, ENCODING, 0,
@@ -45,11 +45,16 @@ kernel void buffer_to_images(global const uchar *buffer, ulong offset, constant 
     const Array array = arrays[index];
     if (x >= array.width || top >= array.height)
         return;
-    float4 texels[ROWS_PER_ITEM]; // All loads first, so that they overlap.
+    float4 texels[ROWS_PER_ITEM]; // All loads first and with no branch between them, so that they overlap.
     UNROLL
-    for (int row = 0; row < ROWS_PER_ITEM; row++)
-        texels[row] =
-            buffered_texel(buffer + offset + texel_byte(array, x, min(top + row, array.height - 1)), array.channels);
+    for (int channels = 1; channels <= 4; channels *= 2) {
+        if (channels != array.channels)
+            continue;
+        UNROLL
+        for (int row = 0; row < ROWS_PER_ITEM; row++)
+            texels[row] =
+                buffered_texel(buffer + offset + texel_byte(array, x, min(top + row, array.height - 1)), channels);
+    }
     UNROLL
     for (int row = 0; row < ROWS_PER_ITEM; row++) {
         const int2 at = (int2)(x, top + row);

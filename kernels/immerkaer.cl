@@ -12,7 +12,8 @@ INLINE float curvature(global const uchar *frame, Plane plane, int x, int y IMAG
 }
 
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void add_responses(global const uchar *frames, ulong offset,
-    constant Plane *planes, int index, global float *totals IMAGE_PARAMS) {
+                                                                             constant Plane *planes, int index,
+                                                                             global float *totals IMAGE_PARAMS) {
     local float sums[ITEMS];
     const Plane plane = planes[index];
     const int item = get_local_id(0), x = get_global_id(0) + 1, top = get_global_id(1) * ROWS + 1;

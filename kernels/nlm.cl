@@ -15,7 +15,6 @@
 
 #define PATCH (2 * P + 1)
 #define MAX_JOINT 3
-#define MAX_JOBS 4
 
 // Layers are the planes that a search reads: JOINT on which distances are measured, then with a guide JOINT more that
 // are averaged.
@@ -34,13 +33,14 @@ typedef struct {
 } Job;
 
 typedef struct {
-    float4 scales, allowances; // For each job. A scale of 0 leaves the job out.
+    float4 scales, allowances, limits; // For each job. A scale of 0 leaves the job out.
     ulong source_bytes, guide_bytes;
     int slots, slot, before, after; // The ring of frames, and the neighbours in it.
-    float limit;
 } Search;
 
-#define SEARCH_PARAMS global const uchar *source, global const uchar *guide, global uchar *target, constant Plane *planes, constant Plane *guide_planes, constant Job *jobs, Search search IMAGE_PARAMS
+#define SEARCH_PARAMS                                                                                                  \
+    global const uchar *source, global const uchar *guide, global uchar *target, constant Plane *planes,               \
+        constant Plane *guide_planes, constant Job *jobs, Search search IMAGE_PARAMS
 #define SEARCH_ARGS source, guide, target, planes, guide_planes, jobs, search IMAGE_ARGS
 
 #if GAUSS
@@ -76,10 +76,12 @@ INLINE float layer_sample(int layer, Plane plane, int slot, int x, int y, float 
     return value;
 }
 
-// Writes the sample at (x, y) of one of a job's planes, moved by `change` in the units of layer_sample.
-INLINE void write_result(int job, int member, int x, int y, float change, float scale, SEARCH_PARAMS) {
-    const Plane plane = planes[jobs[job].planes[member]];
-    const float stored = stored_sample(source + search.slot * search.source_bytes, SOURCE, plane, x, y IMAGE_ARGS);
+INLINE float current_sample(Plane plane, int x, int y, SEARCH_PARAMS) {
+    return stored_sample(source + search.slot * search.source_bytes, SOURCE, plane, x, y IMAGE_ARGS);
+}
+
+// Writes the sample that was `stored` at (x, y), moved by `change` in the units of layer_sample.
+INLINE void write_result(Plane plane, int x, int y, float stored, float change, float scale, SEARCH_PARAMS) {
     write_sample(target, SOURCE, plane, x, y, stored, stored + (GUIDED ? change : change / scale));
 }
 

@@ -48,7 +48,8 @@ INLINE float8 weight_of(float8 exponent, float limit) {
 INLINE float8 add_squares(float8 sum, local const float *centre, local const float *neighbour, int row) {
     UNROLL
     for (int layer = 0; layer < JOINT; layer++) {
-        const float8 difference = AT(neighbour + layer * LAYER_SIZE + row * PITCH) - AT(centre + layer * LAYER_SIZE + row * PITCH);
+        const float8 difference =
+            AT(neighbour + layer * LAYER_SIZE + row * PITCH) - AT(centre + layer * LAYER_SIZE + row * PITCH);
         sum = difference * difference + sum;
     }
     return sum;
@@ -112,12 +113,15 @@ INLINE void add_shift(Tile tile, int top, int2 shift, bool mutual) {
                  tile.allowance);
 
     for (int y = top; y < top + BAND && y < tile.size.y; y++) {
-        if (is_skipped(tile.origin.y + y, tile.plane_height) || is_skipped(tile.origin.y + y + shift.y, tile.plane_height))
+        if (is_skipped(tile.origin.y + y, tile.plane_height) ||
+            is_skipped(tile.origin.y + y + shift.y, tile.plane_height))
             continue;
         for (int x = left; x < right; x += VECTOR) {
             const int here = y * PITCH + x, there = here + offset;
-            const float8 least = BORDER == BORDER_SKIP ? AT(tile.outside + x) + AT(tile.outside + x + shift.x) : (float8)0.0f;
-            const float8 weight = weight_of(larger(add_across(tile.columns + (y - top) * PITCH + x), least), tile.limit);
+            const float8 least =
+                BORDER == BORDER_SKIP ? AT(tile.outside + x) + AT(tile.outside + x + shift.x) : (float8)0.0f;
+            const float8 weight =
+                weight_of(larger(add_across(tile.columns + (y - top) * PITCH + x), least), tile.limit);
             AT(tile.sums + here) += weight;
             if (mutual)
                 AT(tile.sums + there) += weight;
@@ -159,6 +163,20 @@ INLINE void hold(local float *held, Tile tile, int job, int slot, float scale, S
     }
 }
 
+INLINE void write_tile(Tile tile, int job, float scale, SEARCH_PARAMS) {
+    for (int member = 0; member < JOINT; member++) {
+        const Plane plane = planes[jobs[job].planes[member]];
+        for (int row = 0; row < tile.size.y; row++) {
+            for (int column = 0; column < tile.size.x; column++) {
+                const int x = tile.origin.x + column, y = tile.origin.y + row;
+                local const float *sum = tile.sums + row * PITCH + column;
+                write_result(plane, x, y, current_sample(plane, x, y, SEARCH_ARGS), sum[(1 + member) * SUM_SIZE] / *sum,
+                             scale, SEARCH_ARGS);
+            }
+        }
+    }
+}
+
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void nlm_tiles(SEARCH_PARAMS) {
     local float8 held[(1 + TEMPORAL) * LAYERS * LAYER_SIZE / VECTOR], sums[(1 + JOINT) * SUM_SIZE / VECTOR];
     local float8 columns[BAND * PITCH / VECTOR], outside[PITCH / VECTOR];
@@ -178,7 +196,7 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void nlm_tiles(SEARCH_PARA
     tile.origin = place * (int2)(TILE_WIDTH, TILE_HEIGHT);
     tile.size = min((int2)(TILE_WIDTH, TILE_HEIGHT), (int2)(plane.width, plane.height) - tile.origin);
     tile.plane_height = plane.height;
-    tile.limit = search.limit;
+    tile.limit = lane_of(search.limits, job);
     tile.allowance = lane_of(search.allowances, job);
 
     for (int index = 0; index < (1 + JOINT) * SUM_SIZE / VECTOR; index++)
@@ -195,11 +213,5 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void nlm_tiles(SEARCH_PARA
         search_other_frame(tile);
     }
 
-    for (int member = 0; member < JOINT; member++)
-        for (int y = 0; y < tile.size.y; y++)
-            for (int x = 0; x < tile.size.x; x++) {
-                local const float *sum = tile.sums + y * PITCH + x;
-                write_result(job, member, tile.origin.x + x, tile.origin.y + y, sum[(1 + member) * SUM_SIZE] / *sum, scale,
-                             SEARCH_ARGS);
-            }
+    write_tile(tile, job, scale, SEARCH_ARGS);
 }

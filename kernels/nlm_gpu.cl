@@ -10,7 +10,7 @@
 // SHIFTS      vertically consecutive shifts that are served by one load of neighbours
 // PASS_STEPS  the tile holds the window rows of this many such steps at a time
 // PTX         1 for NVIDIA's shuffle and exponential; else items exchange through local memory
-// FLUSH       1 lets the hardware apply the limit (see BIAS). Needs PTX, and differences of at least 2^-20
+// FLUSH       1 lets the hardware apply the limit (see BIAS). Needs PTX, integer samples and a limit of 1 or more
 
 #define LANES 32
 #define COLUMNS 4
@@ -32,6 +32,11 @@
 #define PITCH (COLUMNS * PHASE_PITCH)
 #define LAYER_SIZE (HELD_ROWS * PITCH)
 #define HELD_SIZE (LAYERS * LAYER_SIZE)
+// A warp takes this many reads for a held row, and does this many rows at a time. Repairing a float needs a branch,
+// which ends a run of reads anyway.
+#define WARP_READS ((HELD_COLUMNS + LANES - 1) / LANES)
+#define READ_ROWS (PTX && !IS_FLOAT(SOURCE) ? ((HELD_ROWS + WARPS - 1) / WARPS + 1) / 2 : 1)
+#define WRITE_ROWS ((TILE_HEIGHT + WARPS - 1) / WARPS)
 // The same memory gathers the sums at the end.
 #define SUMS_SIZE ((1 + JOINT) * TILE_HEIGHT * SPAN)
 
@@ -272,20 +277,28 @@ INLINE void add_pass(Block *block, local const float *held, int pass, int2 corne
     }
 }
 
-// Fills `held` from (left, top) of the frame in `slot`.
+// Fills `held` from (left, top) of the frame in `slot`. Reads come in long runs, so that their waits overlap.
 INLINE void hold(local float *held, int job, int slot, int left, int top, float scale, SEARCH_PARAMS) {
     const int lane = get_local_id(0), warp = warp_index();
     UNROLL
     for (int layer = 0; layer < LAYERS; layer++) {
-        const Plane plane = layer_plane(job, layer, SEARCH_ARGS);
-        _Pragma("unroll 4")
-        for (int first_row = 0; first_row < HELD_ROWS; first_row += WARPS) {
-            const int row = first_row + warp;
+        Plane plane = layer_plane(job, layer, SEARCH_ARGS);
+        WITH_FIXED_ARRAY(plane, (layer < FIRST_VALUE_LAYER ? GUIDE : SOURCE))
+        NO_UNROLL
+        for (int first_row = warp; first_row < HELD_ROWS; first_row += WARPS * READ_ROWS) {
+            float values[READ_ROWS][WARP_READS];
             UNROLL
-            for (int first = 0; first < HELD_COLUMNS; first += LANES) {
-                const float value = layer_sample(layer, plane, slot, left + first + lane, top + row, scale, SEARCH_ARGS);
-                if (first + lane < HELD_COLUMNS && row < HELD_ROWS)
-                    held[layer * LAYER_SIZE + row * PITCH + held_column(lane) + first / COLUMNS] = value;
+            for (int index = 0; index < READ_ROWS * WARP_READS; index++) {
+                const int row = index / WARP_READS, read = index % WARP_READS;
+                values[row][read] = layer_sample(layer, plane, slot, left + read * LANES + lane,
+                                                 top + first_row + row * WARPS, scale, SEARCH_ARGS);
+            }
+            local float *place = held + layer * LAYER_SIZE + first_row * PITCH + held_column(lane);
+            UNROLL
+            for (int index = 0; index < READ_ROWS * WARP_READS; index++) {
+                const int row = index / WARP_READS, read = index % WARP_READS;
+                if (read * LANES + lane < HELD_COLUMNS && first_row + row * WARPS < HELD_ROWS)
+                    place[row * WARPS * PITCH + read * LANES / COLUMNS] = values[row][read];
             }
         }
     }
@@ -330,20 +343,27 @@ INLINE void gather_sums(local float4 *sums, const Block *block) {
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-INLINE void write_tile(local const float *sums, int job, int2 origin, int2 size, float scale, SEARCH_PARAMS) {
+INLINE void write_tile(local const float *sums, int job, int2 origin, float scale, SEARCH_PARAMS) {
     const float unbias = FLUSH ? 0x1p64f : 1.0f; // Division is slow near the smallest floats.
+    const int lane = get_local_id(0), warp = warp_index();
     NO_UNROLL
-    for (int row = warp_index(); row < TILE_HEIGHT; row += WARPS) {
+    for (int member = 0; member < JOINT; member++) {
+        Plane plane = planes[jobs[job].planes[member]];
+        float stored[WRITE_ROWS * COLUMNS];
+        WITH_FIXED_ARRAY(plane, SOURCE)
         UNROLL
-        for (int first = 0; first < TILE_WIDTH; first += LANES) {
-            const int column = first + get_local_id(0), x = origin.x + column, y = origin.y + row;
-            if (column >= TILE_WIDTH || x >= size.x || y >= size.y)
-                continue;
+        for (int index = 0; index < WRITE_ROWS * COLUMNS; index++)
+            stored[index] =
+                current_sample(plane, min(origin.x + index % COLUMNS * LANES + lane, plane.width - 1),
+                               min(origin.y + index / COLUMNS * WARPS + warp, plane.height - 1), SEARCH_ARGS);
+        UNROLL
+        for (int index = 0; index < WRITE_ROWS * COLUMNS; index++) {
+            const int column = index % COLUMNS * LANES + lane, row = index / COLUMNS * WARPS + warp;
+            const int x = origin.x + column, y = origin.y + row;
             local const float *sum = sums + row * SPAN + P + column;
-            UNROLL
-            for (int member = 0; member < JOINT; member++)
-                write_result(job, member, x, y, unbias * sum[(1 + member) * TILE_HEIGHT * SPAN] / (unbias * *sum), scale,
-                             SEARCH_ARGS);
+            if (column < TILE_WIDTH && row < TILE_HEIGHT && x < plane.width && y < plane.height)
+                write_result(plane, x, y, stored[index],
+                             unbias * sum[(1 + member) * TILE_HEIGHT * SPAN] / (unbias * *sum), scale, SEARCH_ARGS);
         }
     }
 }
@@ -358,6 +378,7 @@ INLINE void filter_tile(local float4 *memory, local float4 *exchanges, bool has_
     const int2 size = (int2)(planes[jobs[job].planes[0]].width, planes[jobs[job].planes[0]].height);
     const int2 origin = tile * (int2)(TILE_WIDTH, TILE_HEIGHT);
     const int2 corner = origin + (int2)(lane * COLUMNS - P, strip * ROWS);
+    const float limit = lane_of(search.limits, job);
     local float *held = (local float *)memory;
     local float4 *exchange = exchanges + (PTX ? 0 : warp_index() * ROWS * EXCHANGE_PITCH / COLUMNS + REACH + lane);
 
@@ -373,10 +394,10 @@ INLINE void filter_tile(local float4 *memory, local float4 *exchanges, bool has_
         barrier(CLK_LOCAL_MEM_FENCE);
         if (round == 0)
             start_block(&block, held + (strip * ROWS + R % PASS_ROWS) * PITCH + lane);
-        add_pass(&block, held, pass, corner, size, search.limit, allowance, has_allowance, exchange);
+        add_pass(&block, held, pass, corner, size, limit, allowance, has_allowance, exchange);
     }
     gather_sums(memory, &block);
-    write_tile(held, job, origin, size, scale, SEARCH_ARGS);
+    write_tile(held, job, origin, scale, SEARCH_ARGS);
 }
 
 #define MEMORY_SIZE ((HELD_SIZE > SUMS_SIZE ? HELD_SIZE : SUMS_SIZE) / COLUMNS)

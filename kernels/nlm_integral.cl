@@ -149,7 +149,8 @@ kernel __attribute__((reqd_work_group_size(COLUMN_ITEMS, SEGMENTS, 1))) void sca
         Entry4 run[RUN], total = 0;
         UNROLL
         for (int y = 0; y < RUN; y++)
-            run[y] = total += x < batch.size.x && top + y < batch.size.y ? tables[entry_of(batch, table, x, top + y)] : (Entry4)0;
+            run[y] = total +=
+                x < batch.size.x && top + y < batch.size.y ? tables[entry_of(batch, table, x, top + y)] : (Entry4)0;
         totals[segment][item] = total;
         barrier(CLK_LOCAL_MEM_FENCE);
         Entry4 before = carry;
@@ -166,7 +167,9 @@ kernel __attribute__((reqd_work_group_size(COLUMN_ITEMS, SEGMENTS, 1))) void sca
 }
 
 // `centre` points at the patch's centre. Its neighbour to the right is `across` further, the one below `down`.
-#define PATCH_SUM(centre, across, down) ((centre)[P * (down) + P * (across)] - (centre)[P * (down) - RIM * (across)] - (centre)[-RIM * (down) + P * (across)] + (centre)[-RIM * (down) - RIM * (across)])
+#define PATCH_SUM(centre, across, down)                                                                                \
+    ((centre)[P * (down) + P * (across)] - (centre)[P * (down)-RIM * (across)] -                                       \
+     (centre)[-RIM * (down) + P * (across)] + (centre)[-RIM * (down)-RIM * (across)])
 
 #endif
 
@@ -177,7 +180,7 @@ typedef struct {
 
 INLINE void add_sample(Sums *sums, const float centre[JOINT], float patch_sum, int2 at, Batch batch, SEARCH_PARAMS) {
     const float excess = patch_sum * batch.unit - lane_of(search.allowances, batch.job);
-    if (excess > search.limit)
+    if (excess > lane_of(search.limits, batch.job))
         return;
     const float weight = excess > 0.0f ? native_exp2(-excess) : 1.0f;
     sums->of[0] += weight;
@@ -233,7 +236,9 @@ kernel void write_means(global const Sums *totals, Batch batch, SEARCH_PARAMS) {
         return;
     const Sums sums = totals[(size_t)at.y * size.x + at.x];
     UNROLL
-    for (int member = 0; member < JOINT; member++)
-        write_result(batch.job, member, at.x, at.y, sums.of[1 + member] / (sums.of[0] + batch.mutual), batch.scale,
-                     SEARCH_ARGS);
+    for (int member = 0; member < JOINT; member++) {
+        const Plane plane = planes[jobs[batch.job].planes[member]];
+        write_result(plane, at.x, at.y, current_sample(plane, at.x, at.y, SEARCH_ARGS),
+                     sums.of[1 + member] / (sums.of[0] + batch.mutual), batch.scale, SEARCH_ARGS);
+    }
 }

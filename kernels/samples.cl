@@ -24,7 +24,8 @@
 #define BORDER_SKIP 5
 
 #if HAS_IMAGES
-#define IMAGE_PARAMS , read_only image2d_t image0, read_only image2d_t image1, read_only image2d_t image2, read_only image2d_t image3
+#define IMAGE_PARAMS                                                                                                   \
+    , read_only image2d_t image0, read_only image2d_t image1, read_only image2d_t image2, read_only image2d_t image3
 #define IMAGE_ARGS , image0, image1, image2, image3
 #else
 #define IMAGE_PARAMS
@@ -106,11 +107,18 @@ INLINE float4 read_texel(int array, int2 at IMAGE_PARAMS) {
 }
 #endif
 
+// Runs the statement that follows once, with `plane.array` a constant in it. A choice of image for every sample would
+// keep a GPU from overlapping the reads.
+#define WITH_FIXED_ARRAY(plane, encoding)                                                                              \
+    UNROLL                                                                                                             \
+    for (int fixed = 0, wanted = plane.array; fixed < (encoding & IN_IMAGES ? 4 : 1); fixed++)                         \
+        if (plane.array = fixed, !(encoding & IN_IMAGES) || fixed == wanted)
+
 // The sample at (x, y), which is inside the plane, as it is stored.
 INLINE float stored_sample(global const uchar *frame, int encoding, Plane plane, int x, int y IMAGE_PARAMS) {
 #if HAS_IMAGES
     if (encoding & IN_IMAGES) {
-        const float value = lane_of(read_texel(plane.array, (int2)(x, y) IMAGE_ARGS), plane.channel);
+        const float value = lane_of(read_texel(plane.array, (int2)(x, y)IMAGE_ARGS), plane.channel);
         return IS_FLOAT(encoding) ? value : (float)((int)(value * unit_of(encoding) + 0.5f) >> plane.shift);
     }
 #endif
@@ -152,8 +160,8 @@ INLINE int fold(int position, int size, int border) {
 // The sample at any (x, y) of the plane extended by `border`.
 INLINE float extended_sample(global const uchar *frame, int encoding, Plane plane, int border, int x,
                              int y IMAGE_PARAMS) {
-    const float value = finite_sample(frame, encoding, plane, fold(x, plane.width, border),
-                                      fold(y, plane.height, border) IMAGE_ARGS);
+    const float value =
+        finite_sample(frame, encoding, plane, fold(x, plane.width, border), fold(y, plane.height, border) IMAGE_ARGS);
     return border == BORDER_ZERO && !(is_inside(x, plane.width) && is_inside(y, plane.height)) ? 0.0f : value;
 }
 

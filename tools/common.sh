@@ -74,3 +74,19 @@ ffmpeg_build() {
     fi
     logged make make -C "$folder" -j "$(nproc)" "${targets[@]}"
 }
+
+# Runs one of the scripts in tests/bench, which need NumPy.
+run_bench_script() {
+    local script=$root/tests/bench/$1 python=python3
+    shift
+    install_packages python3-numpy
+    ! has_apt || python=/usr/bin/python3 # The one that sees the system's packages.
+    exec "$python" "$script" "$@"
+}
+
+# Sets up, unless the user had to do that with a source folder of their own and has.
+set_up() {
+    if has_apt || [[ ! -x $build/quell ]]; then
+        "$root/tools/setup"
+    fi
+}

@@ -19,8 +19,9 @@ quell_status quell_list_devices(quell_log log, void (*visit)(void *, const quell
         const cl::Device best = choose_device(devices, "", Log(log));
         for (int index = 0; const cl::Device &device : devices) {
             const std::string name = device.getInfo<CL_DEVICE_NAME>();
-            const std::string driver = text(cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(),
-                                            " ", device.getInfo<CL_DRIVER_VERSION>());
+            const std::string driver =
+                text(cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(), " ",
+                     device.getInfo<CL_DRIVER_VERSION>());
             const quell_device_info info = {.index = index++,
                                             .name = name.c_str(),
                                             .driver = driver.c_str(),
@@ -41,9 +42,8 @@ quell_status quell_device_open(const quell_device_params *params, quell_device *
         return QUELL_ERROR_ARGUMENT;
     *device = nullptr;
     const bool has_log = params->size >= offsetof(quell_device_params, log) + sizeof params->log;
-    return guarded(has_log ? Log(params->log) : Log(), [&] {
-        *device = new quell_device{Device(read_params("params", params, quell_device_defaults))};
-    });
+    return guarded(has_log ? Log(params->log) : Log(),
+                   [&] { *device = new quell_device{Device(read_params("params", params, quell_device_defaults))}; });
 }
 
 void quell_device_close(quell_device *device) {

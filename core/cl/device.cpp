@@ -38,6 +38,11 @@ Defines &Defines::set(const char *name, std::span<const float> values) {
     return *this;
 }
 
+Defines &Defines::limit_nvidia_registers(int count) {
+    options_ += text(" -cl-nv-maxrregcount=", count);
+    return *this;
+}
+
 Device::Device(const quell_device_params &params) : log_(params.log), borrowed_queue_(params.cl_queue != nullptr) {
     const std::string selector = params.selector ? params.selector : "";
     if (borrowed_queue_) {

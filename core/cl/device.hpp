@@ -28,6 +28,8 @@ public:
     Defines &set(const char *name, long value);
     /// A comma-separated list of exact float constants.
     Defines &set(const char *name, std::span<const float> values);
+    /// For each item. Only NVIDIA's compiler knows the option.
+    Defines &limit_nvidia_registers(int count);
 
     [[nodiscard]] const std::string &options() const { return options_; }
 

@@ -22,8 +22,8 @@ int find_guide_plane(const Layout &layout, const Layout &guide, int plane) {
     const int index = plane < guide.colour_plane_count() || guide.plane_count() == layout.plane_count() ? plane : 0;
     const Plane &wanted = layout.planes()[plane];
     const Plane &found = guide.planes()[index];
-    require(same_size(wanted, found), "Plane ", plane, " is ", wanted.width, "x", wanted.height, ", but the guide's is ",
-            found.width, "x", found.height,
+    require(same_size(wanted, found), "Plane ", plane, " is ", wanted.width, "x", wanted.height,
+            ", but the guide's is ", found.width, "x", found.height,
             plane ? ". Give the guide the same subsampling, or leave the plane out with the planes option"
                   : ". Scale the guide to the size of the frame");
     return index;

@@ -12,8 +12,8 @@ namespace {
 constexpr double smallest_limit = 1e-4;
 /// A weight of 2^-100 beside one of 1 is lost anyway, and smaller ones would make slow subnormal products.
 constexpr double largest_limit = 100;
-/// With these, no h that an integer format can tell from 0 or from infinity is changed, and FLUSH's condition holds.
-constexpr double smallest_integer_scale = 0x1p-22;
+/// With these, no h that an integer format can tell from 0 or from infinity is changed.
+constexpr double smallest_integer_scale = 0x1p-40;
 constexpr double largest_integer_scale = 0x1p20;
 /// Stays far below EXCLUDED.
 constexpr double largest_allowance = 1e15;
@@ -49,28 +49,35 @@ Defines search_defines(const Storage &storage, const SearchShape &shape) {
 SearchArguments search_arguments(const Storage &storage, const SearchPlan &plan, const Moment &moment,
                                  const Strengths &strengths) {
     const Layout &measured = measured_frames(storage).layout();
-    SearchArguments arguments = {
-        .scales = {},
-        .allowances = {},
-        .source_bytes = storage.source.layout().bytes(),
-        .guide_bytes = measured.bytes(),
-        .slots = std::max(storage.source.slots(), 1),
-        .slot = storage.source.slot(moment.frame),
-        .before = moment.before,
-        .after = moment.after,
-        .limit = static_cast<float>(std::clamp(-std::log2(plan.cutoff), smallest_limit, largest_limit))};
+    SearchArguments arguments = {.scales = {},
+                                 .allowances = {},
+                                 .limits = {},
+                                 .source_bytes = storage.source.layout().bytes(),
+                                 .guide_bytes = measured.bytes(),
+                                 .slots = std::max(storage.source.slots(), 1),
+                                 .slot = storage.source.slot(moment.frame),
+                                 .before = moment.before,
+                                 .after = moment.after};
+    const double limit = std::clamp(-std::log2(plan.cutoff), smallest_limit, largest_limit);
 
     // The exponent is the plain sum of squares of samples times this, over h.
-    const double factor = std::sqrt(std::numbers::log2e / plan.shape.joint) / (plan.shape.gauss ? 1 : plan.shape.patch());
+    const double factor =
+        std::sqrt(std::numbers::log2e / plan.shape.joint) / (plan.shape.gauss ? 1 : plan.shape.patch());
     for (size_t job = 0; job < plan.jobs.size(); job++) {
         const auto [h, sigma] = strengths[job];
         if (h == 0)
             continue;
-        const double scale = measured.is_float() ? std::clamp<double>(factor / h, FLT_MIN, FLT_MAX)
-                                                 : std::clamp(factor / h, smallest_integer_scale, largest_integer_scale);
+        const double scale = measured.is_float()
+                                 ? std::clamp<double>(factor / h, FLT_MIN, FLT_MAX)
+                                 : std::clamp(factor / h, smallest_integer_scale, largest_integer_scale);
         const double noise = sigma * scale / factor;
+        // Where no patch can reach the limit, the largest gives FLUSH's products the most room.
+        const double widest = measured.is_float() ? INFINITY : UINT16_MAX * scale / factor;
+        arguments.limits.s[job] =
+            static_cast<float>(std::numbers::log2e * widest * widest < limit ? largest_limit : limit);
         arguments.scales.s[job] = static_cast<float>(scale);
-        arguments.allowances.s[job] = static_cast<float>(std::min(2 * std::numbers::log2e * noise * noise, largest_allowance));
+        arguments.allowances.s[job] =
+            static_cast<float>(std::min(2 * std::numbers::log2e * noise * noise, largest_allowance));
     }
     return arguments;
 }

@@ -7,10 +7,9 @@ namespace quell {
 
 /// Mirrors Search in nlm.cl.
 struct SearchArguments {
-    cl_float4 scales, allowances;
+    cl_float4 scales, allowances, limits;
     cl_ulong source_bytes, guide_bytes;
     cl_int slots, slot, before, after;
-    cl_float limit;
 };
 
 /// The frames that distances are measured on.

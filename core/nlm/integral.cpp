@@ -114,11 +114,12 @@ private:
         size_t totals = 0;
         for (int job = 0; job < std::ssize(plan_.jobs); job++) {
             const Batch batch = describe(job);
-            const double work = static_cast<double>(area(batch.size)) * count_shifts(batch) * (1 + plan_.shape.neighbours);
+            const double work =
+                static_cast<double>(area(batch.size)) * count_shifts(batch) * (1 + plan_.shape.neighbours);
             if (work > max_work)
-                throw Error(QUELL_ERROR_LIMIT, "A window of ", plan_.shape.window(), " on a plane of ", plane_of(job).width,
-                            "x", plane_of(job).height, " takes ", work, " comparisons for each frame; the limit is ",
-                            max_work, ". Lower r or rc");
+                throw Error(QUELL_ERROR_LIMIT, "A window of ", plan_.shape.window(), " on a plane of ",
+                            plane_of(job).width, "x", plane_of(job).height, " takes ", work,
+                            " comparisons for each frame; the limit is ", max_work, ". Lower r or rc");
             entries = std::max(entries, area(batch.size) * tables_per_launch(batch));
             totals = std::max(totals, totals_bytes(job));
         }
@@ -133,7 +134,7 @@ private:
         const float scale = arguments.scales.s[batch.job];
         if (wide_) {
             // One term of this size zeroes the weight, so larger ones need not be told apart.
-            const float decisive = 2 * (arguments.limit + arguments.allowances.s[batch.job] + 1);
+            const float decisive = 2 * (arguments.limits.s[batch.job] + arguments.allowances.s[batch.job] + 1);
             batch.scale = scale;
             batch.gain = wide_term / decisive;
             batch.most = wide_term;
@@ -190,7 +191,8 @@ private:
             const size_t items = std::min<size_t>(std::bit_ceil(divide_up<size_t>(width, run_length)), row_items_);
             device_.launch(start_tables_, {items, height, tables}, {items, 1, 1});
             set_arguments(finish_tables_, 0, tables_, batch);
-            device_.launch(finish_tables_, cl::NDRange(width, segments_, tables), cl::NDRange(column_items_, segments_, 1));
+            device_.launch(finish_tables_, cl::NDRange(width, segments_, tables),
+                           cl::NDRange(column_items_, segments_, 1));
         }
     }
 

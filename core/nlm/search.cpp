@@ -21,7 +21,8 @@ quell_nlmeans_kernel choose_kernel(const Traits &traits, const SearchShape &shap
 std::unique_ptr<Search> make_search(Device &device, const Storage &storage, const SearchPlan &plan,
                                     quell_nlmeans_kernel kernel) {
     const auto announce = [&](const char *name) {
-        device.log()(QUELL_LOG_DEBUG, "Patch ", plan.shape.patch(), ", window ", plan.shape.window(), ": kernel=", name);
+        device.log()(QUELL_LOG_DEBUG, "Patch ", plan.shape.patch(), ", window ", plan.shape.window(),
+                     ": kernel=", name);
     };
     if (kernel == QUELL_NLMEANS_KERNEL_GPU) {
         announce("gpu");

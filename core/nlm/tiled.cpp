@@ -30,7 +30,7 @@ public:
 
     TiledSearch(Device &device, const Storage &storage, SearchPlan plan, Launch launch)
         : device_(device), storage_(storage), plan_(std::move(plan)), launch_(std::move(launch)) {
-        for (int tiles = 0; Job &job : plan_.jobs) {
+        for (int tiles = 0; Job & job : plan_.jobs) {
             const Plane &plane = storage.source.layout().planes()[job.planes[0]];
             job.tiles_across = divide_up(plane.width, launch_.tile_width);
             job.end_tile = tiles += job.tiles_across * divide_up(plane.height, launch_.tile_height);
@@ -80,17 +80,30 @@ int local_floats(const SearchShape &shape, const CpuTile &tile) {
     return (tile.width + 2 * margin) * (held_rows + (1 + shape.joint) * sum_rows + band + 1);
 }
 
-/// As many rows as leave an item's block in registers.
-int choose_rows(const Traits &traits, const SearchShape &shape) {
-    if (shape.joint > 1 || shape.patch_radius > 5)
-        return shape.joint > 2 ? 2 : 4;
-    return traits.nvidia && !shape.guided && !shape.gauss && shape.patch_radius <= 3 ? 8 : 4;
+/// A small block lets three warps share a scheduler's registers on NVIDIA's GPUs, where a large one leaves room for
+/// two.
+bool is_small_block(const SearchShape &shape) {
+    return shape.layers() == 1 && shape.patch_radius <= 2;
 }
 
-/// Each step loads neighbours, which costs about half a shift; a last step that overruns the window wastes the rest.
-int choose_shifts(const SearchShape &shape) {
+/// As many rows as leave an item's block in registers.
+int choose_rows(const Traits &traits, const SearchShape &shape) {
+    if (shape.joint > 2 || (shape.joint > 1 && shape.patch_radius > 3))
+        return 2;
+    const bool tall = traits.nvidia && shape.layers() == 1 && !shape.gauss && shape.patch_radius <= 5;
+    return tall && !is_small_block(shape) && shape.neighbours == 0 ? 6 : 4;
+}
+
+/// Each step loads neighbours, which costs a quarter of a shift, and a last step that overruns the window wastes the
+/// rest. A step must also fit the instruction cache, which takes about 2000 instructions.
+int choose_shifts(const Traits &traits, const SearchShape &shape, int rows) {
+    const int instructions = gpu_columns * (2 * shape.joint * (rows + 2 * shape.patch_radius) + 8 * rows);
+    const int most = traits.gpu ? std::clamp(1900 / instructions, 1, 7) : 2; // Barriers are slow to compile for a CPU.
     const auto cost = [&](int shifts) { return divide_up(shape.window(), shifts) * (4 * shifts + 1); };
-    return std::ranges::min({5, 4, 3, 2, 1}, {}, [&](int shifts) { return shape.joint > 2 ? shifts : cost(shifts); });
+    int best = 1;
+    for (int shifts = 2; shifts <= most; shifts++)
+        best = cost(shifts) < cost(best) ? shifts : best;
+    return best;
 }
 
 } // namespace
@@ -98,7 +111,11 @@ int choose_shifts(const SearchShape &shape) {
 std::optional<GpuTile> fit_gpu_tile(const Traits &traits, const SearchShape &shape) {
     if (!is_tileable(shape))
         return {};
-    for (GpuTile tile : {GpuTile{choose_rows(traits, shape), 2, 2, choose_shifts(shape), 0}, GpuTile{2, 1, 2, 1, 0}}) {
+    const int rows = choose_rows(traits, shape);
+    // Few shifts for each tile loaded are not worth sharing out.
+    const int splits = shape.window() > 9 ? 2 : 1;
+    for (GpuTile tile :
+         {GpuTile{rows, 4 / splits, splits, choose_shifts(traits, shape, rows), 0}, GpuTile{2, 1, 2, 1, 0}}) {
         const int items = gpu_lanes * tile.strips * tile.splits;
         for (tile.pass_steps = divide_up(shape.window(), tile.shifts); tile.pass_steps > 0; tile.pass_steps--)
             if (static_cast<size_t>(items) <= traits.max_group_size && fits(traits, local_floats(traits, shape, tile)))
@@ -127,7 +144,9 @@ std::unique_ptr<Search> make_gpu_search(Device &device, const Storage &storage, 
         .set("SHIFTS", tile.shifts)
         .set("PASS_STEPS", tile.pass_steps)
         .set("PTX", ptx)
-        .set("FLUSH", ptx && !plan.shape.guided && !storage.source.layout().is_float());
+        .set("FLUSH", ptx && !plan.shape.guided && !storage.source.layout().is_float() && plan.cutoff <= 0.5);
+    if (ptx && is_small_block(plan.shape))
+        defines.limit_nvidia_registers(168);
     const cl::Program program = device.build({kernels::samples, kernels::nlm, kernels::nlm_gpu}, defines);
     return std::make_unique<TiledSearch>(
         device, storage, plan,

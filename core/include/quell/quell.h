@@ -199,13 +199,13 @@ typedef enum quell_nlmeans_kernel {
 /* The options of the quell_nlmeans filter. A second input is the guide. */
 typedef struct quell_nlmeans_params {
     size_t size;
-    double s;      /* Strength: h = 10 s / p on a scale of 0 to 255. Default 1. */
-    double sc;     /* For planes after the first. Default QUELL_UNSET: as s. */
-    double h;      /* In own units, or QUELL_AUTO. Replaces s and sc. Default QUELL_UNSET. */
-    double sigma;  /* Noise deviation in own units, or QUELL_AUTO. Default 0. */
-    double cutoff; /* Smaller weights count as 0. Default 1/255. */
-    int p, pc;     /* Patch width, up to 201. Default 7, and 0 for "as p". */
-    int r, rc;     /* Window width, up to 16385. Default 15, and 0 for "as r". */
+    double s;       /* Strength: h = 10 s / p on a scale of 0 to 255. Default 1. */
+    double sc;      /* For planes after the first. Default QUELL_UNSET: as s. */
+    double h;       /* In own units, or QUELL_AUTO. Replaces s and sc. Default QUELL_UNSET. */
+    double sigma;   /* Noise deviation in own units, or QUELL_AUTO. Default 0. */
+    double cutoff;  /* Smaller weights count as 0. Default 1/255. */
+    int p, pc;      /* Patch width, up to 201. Default 7, and 0 for "as p". */
+    int r, rc;      /* Window width, up to 16385. Default 15, and 0 for "as r". */
     int prev, next; /* Earlier and later frames to search, up to 8 each. Output is `next` frames late. */
     int joint;      /* One set of weights for all colour planes of equal size. */
     quell_weighting weighting;

@@ -1,0 +1,41 @@
+gtest = [dependency('gtest_main'), dependency('gmock')]
+
+# The tests take the library's objects, to reach the few internals that the C API does not show.
+test_headers = include_directories('.', '../core', '../core/include')
+test_support = static_library('support',
+  'reference/nlmeans.cpp',
+  'reference/picture.cpp',
+  'support/ffmpeg.cpp',
+  'support/formats.cpp',
+  'support/library.cpp',
+  'support/nlmeans.cpp',
+  'support/scenes.cpp',
+  objects: libquell.extract_all_objects(recursive: true),
+  include_directories: test_headers,
+  dependencies: [gtest, core_dependencies],
+  override_options: 'optimization=1',
+)
+support = declare_dependency(
+  link_with: test_support,
+  include_directories: test_headers,
+  dependencies: core_dependencies,
+)
+
+# Compiling the cases takes longer than running them, so they are not optimised.
+executable('core-tests',
+  'core/api_test.cpp',
+  'core/frames_test.cpp',
+  'core/nlmeans_kernels_test.cpp',
+  'core/nlmeans_test.cpp',
+  dependencies: [support, gtest],
+  override_options: 'optimization=0',
+)
+executable('filter-tests',
+  'filter/errors_test.cpp',
+  'filter/formats_test.cpp',
+  'filter/launcher_test.cpp',
+  'filter/nlmeans_test.cpp',
+  dependencies: [support, gtest],
+  override_options: 'optimization=0',
+)
+executable('quell-tune', 'bench/tune.cpp', dependencies: support, override_options: 'optimization=0')

@@ -1,0 +1,155 @@
+#include "support/library.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include <gtest/gtest.h>
+
+namespace support {
+namespace {
+
+constexpr uint8_t guard = 0xa5;
+constexpr int guard_bytes = 7;
+
+cl::ImageFormat image_format(int channels, quell_sample sample) {
+    const std::map<int, cl_channel_order> orders = {{1, CL_R}, {2, CL_RG}, {4, CL_RGBA}};
+    const std::vector<cl_channel_type> types = {CL_UNORM_INT8, CL_UNORM_INT16, CL_HALF_FLOAT, CL_FLOAT};
+    return {orders.at(channels), types.at(sample)};
+}
+
+int channels_of(const Format &format, int array) {
+    return std::ranges::find(format.raw.planes, array, &quell_plane::array)->step;
+}
+
+cl::array<size_t, 3> region_of(const Format &format, int array) {
+    const size_t width = format.row_bytes(array) / format.sample_bytes() / channels_of(format, array);
+    return {width, static_cast<size_t>(format.rows(array)), 1};
+}
+
+void check(quell_status status, const Library &library) {
+    if (status < 0)
+        throw std::runtime_error(library.errors.empty() ? "An error without a message" : library.errors.back());
+}
+
+} // namespace
+
+Library::Library() : Library(defaults(quell_device_defaults)) {
+    check(status, *this);
+}
+
+Library::Library(quell_device_params params) {
+    params.log.opaque = this;
+    params.log.write = [](void *opaque, quell_log_level level, const char *message) {
+        auto *library = static_cast<Library *>(opaque);
+        library->log.append(message).append("\n");
+        if (level == QUELL_LOG_ERROR)
+            library->errors.emplace_back(message);
+    };
+    quell_device *device = nullptr;
+    status = quell_device_open(&params, &device);
+    device_.reset(device);
+}
+
+cl::Context Library::context() const {
+    return cl::Context(static_cast<cl_context>(quell_device_context(device())), true);
+}
+
+bool Library::has_images(int channels) const {
+    std::vector<cl::ImageFormat> formats;
+    context().getSupportedImageFormats(CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D, &formats);
+    const cl_channel_order order = image_format(channels, QUELL_SAMPLE_U8).image_channel_order;
+    return std::ranges::any_of(formats,
+                               [&](const cl::ImageFormat &format) { return format.image_channel_order == order; });
+}
+
+bool Library::is_gpu() const {
+    return (context().getInfo<CL_CONTEXT_DEVICES>().front().getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0;
+}
+
+Frame::Frame(const Library &library, const Format &format, const Picture &picture) : format_(format) {
+    Bytes bytes = format.pack({picture});
+    uint8_t *next = bytes.data();
+    if (format.raw.memory == QUELL_MEMORY_IMAGES)
+        queue_ = cl::CommandQueue(library.context());
+    for (int array = 0; array < format.array_count(); array++) {
+        const ptrdiff_t row_bytes = format.row_bytes(array);
+        const ptrdiff_t rows = format.rows(array);
+        if (queue_()) {
+            images_.emplace_back(library.context(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+                                 image_format(channels_of(format, array), format.raw.sample),
+                                 region_of(format, array)[0], rows, 0, next);
+            view_.image[array] = images_.back()();
+        } else {
+            const ptrdiff_t pitch = row_bytes + guard_bytes;
+            uint8_t *first = memory_.emplace_back(guard_bytes + rows * pitch, guard).data() + guard_bytes;
+            uint8_t *top = array % 2 ? first + (rows - 1) * pitch : first;
+            view_.data[array] = top;
+            view_.stride[array] = array % 2 ? -pitch : pitch;
+            for (ptrdiff_t row = 0; row < rows; row++)
+                std::copy_n(next + row * row_bytes, row_bytes, top + row * view_.stride[array]);
+        }
+        next += rows * row_bytes;
+    }
+}
+
+Picture Frame::read() const {
+    Bytes bytes(format_.frame_bytes());
+    uint8_t *next = bytes.data();
+    for (int array = 0; array < format_.array_count(); array++) {
+        const ptrdiff_t row_bytes = format_.row_bytes(array);
+        if (queue_())
+            queue_.enqueueReadImage(images_[array], CL_TRUE, {0, 0, 0}, region_of(format_, array), 0, 0, next);
+        for (ptrdiff_t row = 0; row < format_.rows(array) && !queue_(); row++) {
+            const uint8_t *start = static_cast<uint8_t *>(view_.data[array]) + row * view_.stride[array];
+            std::copy_n(start, row_bytes, next + row * row_bytes);
+            EXPECT_EQ(std::count(start - guard_bytes, start, guard) +
+                          std::count(start + row_bytes, start + row_bytes + guard_bytes, guard),
+                      2 * guard_bytes);
+        }
+        next += format_.rows(array) * row_bytes;
+    }
+    return format_.unpack(bytes).front();
+}
+
+quell_stream_params Input::stream() const {
+    quell_stream_params params = defaults(quell_stream_defaults);
+    params.format = &format.raw;
+    params.second = second_format ? &second_format->raw : nullptr;
+    params.planes = planes;
+    params.bits = bits;
+    params.border = border;
+    return params;
+}
+
+Output run(const Library &library, const Filter &filter, const Input &input,
+           const std::function<void(int)> &before_push) {
+    check(filter ? QUELL_OK : QUELL_ERROR_ARGUMENT, library);
+    Output output;
+    const auto pull_all = [&] {
+        while (quell_filter_ready(filter.get())) {
+            const Frame frame(library, input.format, input.format.blank(77)); // Shows up any sample not written.
+            check(quell_filter_pull(filter.get(), frame.get()), library);
+            output.clip.push_back(frame.read());
+            Measured &measured = output.measured.emplace_back();
+            for (int index = 0; const quell_measurement *entry = quell_filter_measurement(filter.get(), index); index++)
+                measured[entry->name] = entry->value;
+        }
+    };
+    std::deque<Frame> frames;
+    for (int index = 0; index < std::ssize(input.clip); index++) {
+        if (before_push)
+            before_push(index);
+        const quell_frame *frame = frames.emplace_back(library, input.format, input.clip[index]).get();
+        const quell_frame *second = input.second_format
+                                        ? frames.emplace_back(library, *input.second_format, input.second[index]).get()
+                                        : nullptr;
+        check(quell_filter_push(filter.get(), frame, second, 0), library);
+        pull_all();
+    }
+    check(quell_filter_push(filter.get(), nullptr, nullptr, 0), library);
+    pull_all();
+    EXPECT_EQ(quell_filter_pull(filter.get(), nullptr), QUELL_END);
+    return output;
+}
+
+} // namespace support
