@@ -1,10 +1,17 @@
 core_sources = files(
+  'api/denoise.cpp',
   'api/device.cpp',
   'api/filter.cpp',
   'api/nlmeans.cpp',
   'cl/device.cpp',
   'cl/discovery.cpp',
   'cl/failure.cpp',
+  'denoise/denoise.cpp',
+  'denoise/motion.cpp',
+  'denoise/stages.cpp',
+  'denoise/still_pilot.cpp',
+  'denoise/survey.cpp',
+  'denoise/workspace.cpp',
   'frame/frames.cpp',
   'frame/grouping.cpp',
   'frame/host_transfer.cpp',
@@ -16,7 +23,11 @@ core_sources = files(
   'nlm/nlmeans.cpp',
   'nlm/search.cpp',
   'nlm/tiled.cpp',
+  'noise/fit.cpp',
   'noise/immerkaer.cpp',
+  'noise/model.cpp',
+  'noise/tracker.cpp',
+  'noise/witnesses.cpp',
 )
 
 public_headers = include_directories('include')

@@ -153,15 +153,15 @@ void ff_quell_uninit(AVFilterContext *ctx) {
     quell_device_close(s->device);
 }
 
-int ff_quell_read_amount(AVFilterContext *ctx, const char *name, const char *text, double fallback, double *amount) {
+int ff_quell_read_amount(AVFilterContext *ctx, const char *name, const char *text, QuellAmount kind, double *amount) {
     if (!text || !*text) {
-        *amount = fallback;
+        *amount = kind.unset;
     } else if (!strcmp(text, "auto")) {
-        *amount = QUELL_AUTO;
+        *amount = kind.automatic;
     } else if (av_expr_parse_and_eval(amount, text, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
                                       AV_LOG_DEBUG - AV_LOG_ERROR, ctx) < 0 ||
-               !(*amount >= 0)) {
-        av_log(ctx, AV_LOG_ERROR, "%s is '%s', but must be a number from 0 up, or auto\n", name, text);
+               !(*amount >= kind.lowest)) {
+        av_log(ctx, AV_LOG_ERROR, "%s is '%s', but must be a number from %g up, or auto\n", name, text, kind.lowest);
         return AVERROR(EINVAL);
     }
     return 0;

@@ -97,8 +97,11 @@ int ff_quell_init(AVFilterContext *ctx, const QuellMethod *method, const char *s
 void ff_quell_uninit(AVFilterContext *ctx);
 int ff_quell_process_command(AVFilterContext *ctx, const char *command, const char *argument, char *response,
                              int response_size, int flags);
-// Reads an option that is a number from 0 up, or "auto" for QUELL_AUTO. Without text it is `fallback`.
-int ff_quell_read_amount(AVFilterContext *ctx, const char *name, const char *text, double fallback, double *amount);
+// An option that is a number or "auto": its lowest value, and what it is when unset and when auto.
+typedef struct QuellAmount {
+    double lowest, unset, automatic;
+} QuellAmount;
+int ff_quell_read_amount(AVFilterContext *ctx, const char *name, const char *text, QuellAmount kind, double *amount);
 // Replaces the libquell filter with one for the context's `shapes`.
 int ff_quell_create_filter(AVFilterContext *ctx);
 int ff_quell_error(quell_status status);

@@ -48,8 +48,9 @@ static const AVOption quell_nlmeans_options[] = {
 static int read_options(AVFilterContext *ctx) {
     NlmeansContext *s = ctx->priv;
     s->params.size = sizeof(s->params); // Every other field is an option.
-    const int ret = ff_quell_read_amount(ctx, "h", s->h, QUELL_UNSET, &s->params.h);
-    return ret < 0 ? ret : ff_quell_read_amount(ctx, "sigma", s->sigma, 0, &s->params.sigma);
+    const int ret = ff_quell_read_amount(ctx, "h", s->h, (QuellAmount){0, QUELL_UNSET, QUELL_AUTO}, &s->params.h);
+    return ret < 0 ? ret
+                   : ff_quell_read_amount(ctx, "sigma", s->sigma, (QuellAmount){0, 0, QUELL_AUTO}, &s->params.sigma);
 }
 
 static quell_status create(AVFilterContext *ctx, const quell_device *device, const quell_stream_params *stream,

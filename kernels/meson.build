@@ -1,5 +1,12 @@
 embedded_kernels = custom_target('kernels',
   input: files(
+    'blocks.cl',
+    'denoise.cl',
+    'denoise_frames.cl',
+    'denoise_motion.cl',
+    'denoise_shrink.cl',
+    'denoise_stabilise.cl',
+    'denoise_survey.cl',
     'images.cl',
     'immerkaer.cl',
     'nlm.cl',

@@ -9,6 +9,7 @@
 // STRIPS, SPLITS
 // SHIFTS      vertically consecutive shifts that are served by one load of neighbours
 // PASS_STEPS  the tile holds the window rows of this many such steps at a time
+// ALLOWANCE   0 if every allowance is 0, which saves one instruction in twelve
 // PTX         1 for NVIDIA's shuffle and exponential; else items exchange through local memory
 // FLUSH       1 lets the hardware apply the limit (see BIAS). Needs PTX, integer samples and a limit of 1 or more
 
@@ -166,8 +167,7 @@ INLINE void add_down(float sums[ROWS], float differences[LAYERS][PATCH_ROWS], co
 
 // The exponents of one row of the block, from its column sums. With an allowance, `gates` are floors: the bias, or
 // EXCLUDED. Without, they are factors: 1, or EXCLUDED.
-INLINE void add_across(float exponents[COLUMNS], float4 row, local const float4 *shared, const float gates[COLUMNS],
-                       bool floors) {
+INLINE void add_across(float exponents[COLUMNS], float4 row, local const float4 *shared, const float gates[COLUMNS]) {
 #if GAUSS
     float columns[COLUMNS + 2 * P];
     UNROLL
@@ -179,7 +179,7 @@ INLINE void add_across(float exponents[COLUMNS], float4 row, local const float4 
         UNROLL
         for (int tap = 0; tap < PATCH; tap++)
             sum = fma(taps[tap], columns[x + tap], sum);
-        exponents[x] = floors ? fmax(sum, gates[x]) : sum * gates[x];
+        exponents[x] = ALLOWANCE ? fmax(sum, gates[x]) : sum * gates[x];
     }
 #else
     // Two patches side by side share all columns but one each.
@@ -190,7 +190,7 @@ INLINE void add_across(float exponents[COLUMNS], float4 row, local const float4 
         for (int x = pair; x < pair + 2; x++) {
             const int column = x == pair ? x - P : x + P;
             const float edge = add_span(row, shared, column, column);
-            exponents[x] = floors ? fmax(inner + edge, gates[x]) : P ? fma(inner, gates[x], edge) : edge * gates[x];
+            exponents[x] = ALLOWANCE ? fmax(inner + edge, gates[x]) : P ? fma(inner, gates[x], edge) : edge * gates[x];
         }
     }
 #endif
@@ -199,7 +199,7 @@ INLINE void add_across(float exponents[COLUMNS], float4 row, local const float4 
 // Adds the shift that is `shift` rows into `neighbours` to the block's sums.
 INLINE void add_shift(Block *block, float neighbours[LAYERS][PATCH_ROWS + SHIFTS - 1][COLUMNS], int shift,
                       const float *row_gates, const float column_gates[COLUMNS], float limit, float allowance,
-                      bool floors, local float4 *exchange) {
+                      local float4 *exchange) {
     float differences[COLUMNS][LAYERS][PATCH_ROWS], sums[COLUMNS][ROWS];
     UNROLL
     for (int x = 0; x < COLUMNS; x++) {
@@ -222,7 +222,7 @@ INLINE void add_shift(Block *block, float neighbours[LAYERS][PATCH_ROWS + SHIFTS
     for (int row = 0; row < ROWS; row++) {
         float exponents[COLUMNS];
         add_across(exponents, (float4)(sums[0][row], sums[1][row], sums[2][row], sums[3][row]),
-                   exchange + row * EXCHANGE_PITCH / COLUMNS, column_gates, floors);
+                   exchange + row * EXCHANGE_PITCH / COLUMNS, column_gates);
         UNROLL
         for (int x = 0; x < COLUMNS; x++) {
             const float weight = weight_of(exponents[x], limit);
@@ -237,7 +237,7 @@ INLINE void add_shift(Block *block, float neighbours[LAYERS][PATCH_ROWS + SHIFTS
 
 // Adds this item's share of the shifts of one pass. `corner` is the block's top left sample, `size` the plane's.
 INLINE void add_pass(Block *block, local const float *held, int pass, int2 corner, int2 size, float limit,
-                     float allowance, bool floors, local float4 *exchange) {
+                     float allowance, local float4 *exchange) {
     const int lane = get_local_id(0), strip = warp_index() % STRIPS, split = warp_index() / STRIPS;
     const int tasks = WINDOW * min(PASS_STEPS, STEPS - pass * PASS_STEPS);
     // Barriers need every item to make the same number of rounds.
@@ -258,7 +258,7 @@ INLINE void add_pass(Block *block, local const float *held, int pass, int2 corne
                     neighbours[layer][row][x] = column[layer * LAYER_SIZE + row * PITCH];
             }
             const bool excluded = is_skipped(corner.x + x + right - R, size.x) || (!PTX && task >= tasks);
-            column_gates[x] = excluded ? EXCLUDED : floors ? BIAS(limit) : 1.0f;
+            column_gates[x] = excluded ? EXCLUDED : ALLOWANCE ? BIAS(limit) : 1.0f;
         }
         float row_gates[ROWS + SHIFTS - 1];
         UNROLL
@@ -272,7 +272,7 @@ INLINE void add_pass(Block *block, local const float *held, int pass, int2 corne
                 for (int x = 0; x < COLUMNS; x++)
                     column_gates[x] = down + shift < WINDOW ? column_gates[x] : EXCLUDED;
             }
-            add_shift(block, neighbours, shift, row_gates, column_gates, limit, allowance, floors, exchange);
+            add_shift(block, neighbours, shift, row_gates, column_gates, limit, allowance, exchange);
         }
     }
 }
@@ -284,7 +284,7 @@ INLINE void hold(local float *held, int job, int slot, int left, int top, float 
     for (int layer = 0; layer < LAYERS; layer++) {
         Plane plane = layer_plane(job, layer, SEARCH_ARGS);
         WITH_FIXED_ARRAY(plane, (layer < FIRST_VALUE_LAYER ? GUIDE : SOURCE))
-        NO_UNROLL
+            NO_UNROLL
         for (int first_row = warp; first_row < HELD_ROWS; first_row += WARPS * READ_ROWS) {
             float values[READ_ROWS][WARP_READS];
             UNROLL
@@ -351,7 +351,7 @@ INLINE void write_tile(local const float *sums, int job, int2 origin, float scal
         Plane plane = planes[jobs[job].planes[member]];
         float stored[WRITE_ROWS * COLUMNS];
         WITH_FIXED_ARRAY(plane, SOURCE)
-        UNROLL
+            UNROLL
         for (int index = 0; index < WRITE_ROWS * COLUMNS; index++)
             stored[index] =
                 current_sample(plane, min(origin.x + index % COLUMNS * LANES + lane, plane.width - 1),
@@ -368,10 +368,14 @@ INLINE void write_tile(local const float *sums, int job, int2 origin, float scal
     }
 }
 
-INLINE void filter_tile(local float4 *memory, local float4 *exchanges, bool has_allowance, SEARCH_PARAMS) {
+#define MEMORY_SIZE ((HELD_SIZE > SUMS_SIZE ? HELD_SIZE : SUMS_SIZE) / COLUMNS)
+#define EXCHANGE_SIZE (PTX ? 1 : WARPS * ROWS * EXCHANGE_PITCH / COLUMNS)
+
+kernel __attribute__((reqd_work_group_size(LANES, WARPS, 1))) void nlm_tiles(SEARCH_PARAMS) {
+    local float4 memory[MEMORY_SIZE], exchanges[EXCHANGE_SIZE];
     int2 tile;
     const int job = find_tile(jobs, &tile);
-    const float scale = lane_of(search.scales, job), allowance = has_allowance ? lane_of(search.allowances, job) : 0.0f;
+    const float scale = lane_of(search.scales, job), allowance = ALLOWANCE ? lane_of(search.allowances, job) : 0.0f;
     if (scale == 0.0f)
         return;
     const int lane = get_local_id(0), strip = warp_index() % STRIPS;
@@ -394,22 +398,8 @@ INLINE void filter_tile(local float4 *memory, local float4 *exchanges, bool has_
         barrier(CLK_LOCAL_MEM_FENCE);
         if (round == 0)
             start_block(&block, held + (strip * ROWS + R % PASS_ROWS) * PITCH + lane);
-        add_pass(&block, held, pass, corner, size, limit, allowance, has_allowance, exchange);
+        add_pass(&block, held, pass, corner, size, limit, allowance, exchange);
     }
     gather_sums(memory, &block);
     write_tile(held, job, origin, scale, SEARCH_ARGS);
-}
-
-#define MEMORY_SIZE ((HELD_SIZE > SUMS_SIZE ? HELD_SIZE : SUMS_SIZE) / COLUMNS)
-#define EXCHANGE_SIZE (PTX ? 1 : WARPS * ROWS * EXCHANGE_PITCH / COLUMNS)
-
-// An allowance costs one instruction in twelve, so there is a kernel without it.
-kernel __attribute__((reqd_work_group_size(LANES, WARPS, 1))) void nlm_tiles(SEARCH_PARAMS) {
-    local float4 memory[MEMORY_SIZE], exchanges[EXCHANGE_SIZE];
-    filter_tile(memory, exchanges, false, SEARCH_ARGS);
-}
-
-kernel __attribute__((reqd_work_group_size(LANES, WARPS, 1))) void nlm_tiles_with_allowance(SEARCH_PARAMS) {
-    local float4 memory[MEMORY_SIZE], exchanges[EXCHANGE_SIZE];
-    filter_tile(memory, exchanges, true, SEARCH_ARGS);
 }

@@ -147,15 +147,18 @@ std::unique_ptr<Search> make_gpu_search(Device &device, const Storage &storage, 
         .set("FLUSH", ptx && !plan.shape.guided && !storage.source.layout().is_float() && plan.cutoff <= 0.5);
     if (ptx && is_small_block(plan.shape))
         defines.limit_nvidia_registers(168);
-    const cl::Program program = device.build({kernels::samples, kernels::nlm, kernels::nlm_gpu}, defines);
-    return std::make_unique<TiledSearch>(
-        device, storage, plan,
-        TiledSearch::Launch{.kernel = {program, "nlm_tiles"},
-                            .kernel_with_allowance = {program, "nlm_tiles_with_allowance"},
-                            .tile_width = gpu_span - 2 * plan.shape.patch_radius,
-                            .tile_height = tile.rows * tile.strips,
-                            .lanes = gpu_lanes,
-                            .warps = static_cast<size_t>(tile.strips) * tile.splits});
+    const auto build = [&](bool allowance) {
+        return cl::Kernel(device.build({kernels::samples, kernels::nlm, kernels::nlm_gpu},
+                                       Defines(defines).set("ALLOWANCE", allowance)),
+                          "nlm_tiles");
+    };
+    return std::make_unique<TiledSearch>(device, storage, plan,
+                                         TiledSearch::Launch{.kernel = build(false),
+                                                             .kernel_with_allowance = build(true),
+                                                             .tile_width = gpu_span - 2 * plan.shape.patch_radius,
+                                                             .tile_height = tile.rows * tile.strips,
+                                                             .lanes = gpu_lanes,
+                                                             .warps = static_cast<size_t>(tile.strips) * tile.splits});
 }
 
 std::unique_ptr<Search> make_cpu_search(Device &device, const Storage &storage, const SearchPlan &plan,

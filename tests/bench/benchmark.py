@@ -51,6 +51,11 @@ def heading(title):
     print(f"\n{title:<48}{'ms':>10}{'frames/s':>10}{'x first':>10}")
 
 
+def report_start(harness, clip, graph):
+    start = harness.seconds_to_first_frame(clip, graph) - harness.seconds_to_first_frame(clip, "null")
+    print(f"Start to first frame, more than without the filter: {start:.2f} s")
+
+
 def nlmeans(harness, report):
     clip = harness.clip("yuv420p")
     quell = "quell_nlmeans=s=10"
@@ -85,13 +90,28 @@ def nlmeans(harness, report):
     if harness.on_gpu:
         report.time("quell_nlmeans, software frames in and out", clip, quell, exact, None, base)
 
-    start = harness.seconds_to_first_frame(clip, quell) - harness.seconds_to_first_frame(clip, "null")
-    print(f"Start to first frame, more than without the filter: {start:.2f} s")
+    report_start(harness, clip, quell)
     frames = [harness.device_bytes(clip, quell, each) / clip.clean.size for each in (None, "opencl")]
     print("Device memory, in frames: {:.2f} for software frames, {:.2f} beside OpenCL frames".format(*frames))
 
 
-SUITES = {"nlmeans": nlmeans}
+def quell(harness, report):
+    clip = harness.clip("yuv420p")
+    api = "opencl" if harness.on_gpu else None
+    heading("1080p yuv420p, noise estimate included" + (", on the device" if api else ""))
+    base = report.time("quell", clip, "quell", denoises, api)
+    for preset in ("fast", "best"):
+        report.time(f"quell=preset={preset}", clip, f"quell=preset={preset}", denoises, api, base)
+    if harness.on_gpu:
+        report.time("quell, software frames in and out", clip, "quell", denoises, None, base)
+    else:
+        report.time("nlmeans", clip, "nlmeans=s=10", denoises, None, base)
+    camera = harness.clip("gray16le", 2048, 2048, depth=16)
+    report.time("quell=live=1, 2048x2048 gray16, software frames", camera, "quell=live=1", denoises, None, base)
+    report_start(harness, clip, "quell")
+
+
+SUITES = {"quell": quell, "nlmeans": nlmeans}
 
 
 def main():

@@ -9,7 +9,6 @@
 #include "support/library.hpp"
 
 using namespace support;
-using testing::HasSubstr;
 
 namespace {
 

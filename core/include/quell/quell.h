@@ -184,6 +184,35 @@ typedef struct quell_measurement {
 /* What was measured on the frame pulled last; null past the last index. Lasts until the next pull. */
 QUELL_API const quell_measurement *quell_filter_measurement(const quell_filter *filter, int index);
 
+/* ---- Denoising with no tuning ---- */
+
+typedef enum quell_preset { QUELL_PRESET_FAST, QUELL_PRESET_BALANCED, QUELL_PRESET_BEST } quell_preset;
+typedef enum quell_model { QUELL_MODEL_AUTO, QUELL_MODEL_GAUSSIAN, QUELL_MODEL_POISSON } quell_model;
+typedef enum quell_show { QUELL_SHOW_RESULT, QUELL_SHOW_SPLIT, QUELL_SHOW_NOISE } quell_show;
+
+/* The options of the quell filter. It measures "sigma.N", "gain.N" and "intercept.N" for each plane N. */
+typedef struct quell_denoise_params {
+    size_t size;
+    double strength; /* Scales the smoothing, from 0 (none) to 100. Default 1. */
+    double chroma;   /* Scales it again for U and V. Default 1. */
+    double keep;     /* The share of the removed noise to put back. Default 0. */
+    /* Known noise in own units: its deviation, or variance = gain * (level - offset) + readnoise^2.
+     * Default NaN: measured. */
+    double sigma, gain, offset, readnoise;
+    quell_preset preset; /* Default BALANCED. */
+    quell_model model;
+    quell_show show;
+    int live;     /* Use earlier frames only. Otherwise output is up to 4 frames late. */
+    int dither;   /* Round by a fixed pattern: 0, 1, or the default QUELL_UNSET for grey above 8 bits. */
+    int reserved; /* 0. */
+} quell_denoise_params;
+
+QUELL_API void quell_denoise_defaults(quell_denoise_params *params, size_t size);
+QUELL_API quell_status quell_denoise_create(const quell_device *device, const quell_stream_params *stream,
+                                            const quell_denoise_params *params, quell_filter **filter);
+/* Takes strength, chroma, keep, sigma and show from `params` for the frames pushed from now on. */
+QUELL_API quell_status quell_denoise_update(quell_filter *filter, const quell_denoise_params *params);
+
 /* ---- Non-local means ---- */
 
 typedef enum quell_weighting { QUELL_WEIGHTING_BOX, QUELL_WEIGHTING_GAUSS } quell_weighting;

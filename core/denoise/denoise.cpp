@@ -1,0 +1,226 @@
+#include "denoise/denoise.hpp"
+
+#include <cfloat>
+#include <cmath>
+
+#include "base/arithmetic.hpp"
+#include "base/error.hpp"
+#include "kernels.hpp"
+
+namespace quell {
+namespace {
+
+constexpr double max_strength = 100;
+constexpr int drift_side = 32;
+constexpr size_t drift_items_down = 4;
+/// Non-local means takes noise for picture once its lowest band has this many times the mean variance.
+constexpr float coarse_noise = 2;
+
+struct Preset {
+    int radius; ///< Frames searched on each side.
+    int log2_motion_cell;
+    int survey_blocks;
+    int still_window_radius;
+    /// The first follows the still pilot. The others, in turn, are for planes that have neighbours.
+    std::vector<Stage> stages;
+};
+
+Preset preset_of(const quell_denoise_params &params) {
+    if (params.preset == QUELL_PRESET_FAST)
+        return {1, 4, 512, 4, {{4, true}, {4, false}}};
+    if (params.preset == QUELL_PRESET_BALANCED)
+        return {2, 4, 1024, 7, {{8, true}, {4, false}, {8, true}}};
+    return {4, 3, 4096, 7, {{16, true, true}, {8, false}, {16, true}}};
+}
+
+/// Mirrors Finish in denoise_frames.cl.
+struct Finish {
+    Noise noise;
+    cl_float strength;
+    cl_float keep, mid_grey;
+    cl_int show, dither;
+};
+
+void check_known(const char *name, double value, double lowest = 0) {
+    if (!std::isnan(value))
+        require_range(name, value, lowest, FLT_MAX);
+}
+
+bool has_camera(const quell_denoise_params &params) {
+    return !std::isnan(params.gain) || !std::isnan(params.offset) || !std::isnan(params.readnoise);
+}
+
+void check(const quell_denoise_params &params) {
+    require_range("strength", params.strength, 0, max_strength);
+    require_range("chroma", params.chroma, 0, max_strength);
+    require_range("keep", params.keep, 0, 1);
+    check_known("sigma", params.sigma);
+    check_known("gain", params.gain);
+    check_known("offset", params.offset, -FLT_MAX);
+    check_known("readnoise", params.readnoise);
+    require_range("preset", params.preset, QUELL_PRESET_FAST, QUELL_PRESET_BEST);
+    require_range("model", params.model, QUELL_MODEL_AUTO, QUELL_MODEL_POISSON);
+    require_range("show", params.show, QUELL_SHOW_RESULT, QUELL_SHOW_NOISE);
+    require_range("dither", params.dither, QUELL_UNSET, 1);
+    require(params.reserved == 0, "reserved must be 0");
+    require(!has_camera(params) || params.model != QUELL_MODEL_GAUSSIAN,
+            "gain, offset and readnoise do not apply to model=gaussian");
+    require(
+        std::isnan(params.sigma) || (!has_camera(params) && params.model != QUELL_MODEL_POISSON),
+        "sigma is noise that is the same at every level. It does not go with model=poisson, gain, offset or readnoise");
+}
+
+cl_int2 count_squares(const Grid &grid) {
+    return {{divide_up(grid.width, drift_side), divide_up(grid.height, drift_side)}};
+}
+
+} // namespace
+
+Denoise::Denoise(const Device &device, const StreamSpec &spec, const quell_denoise_params &params,
+                 std::optional<bool> shared_blocks)
+    : log_(device.log()), spec_(spec), params_(params), shared_blocks_(shared_blocks.value_or(device.traits().gpu)) {
+    check(params);
+    require(!spec.second, "The denoiser takes no second input");
+    require(spec.border != QUELL_BORDER_SKIP, "border=skip is for non-local means only");
+    const Layout &layout = spec.layout;
+    for (int plane = 0; plane < layout.plane_count(); plane++) {
+        const bool is_chroma =
+            layout.format().colour == QUELL_COLOUR_YUV && plane > 0 && plane < layout.colour_plane_count();
+        if (has_plane(spec.planes, plane))
+            tasks_.push_back({plane, is_chroma, {}, {}, 0, false});
+    }
+    if (params_.dither == QUELL_UNSET)
+        params_.dither = layout.colour_plane_count() == 1 && layout.depth() > 8;
+}
+
+void Denoise::update(const quell_denoise_params &params) {
+    quell_denoise_params updated = params_;
+    updated.strength = params.strength;
+    updated.chroma = params.chroma;
+    updated.keep = params.keep;
+    updated.sigma = params.sigma;
+    updated.show = params.show;
+    check(updated);
+    params_ = updated;
+}
+
+Needs Denoise::needs() const {
+    const int radius = preset_of(params_).radius;
+    return {.before = params_.live ? 2 * radius : radius, .after = params_.live ? 0 : radius, .reads_images = false};
+}
+
+void Denoise::prepare(Device &device, const Storage &storage) {
+    const Preset preset = preset_of(params_);
+    std::vector<Survey::Subject> subjects;
+    for (const Task &task : tasks_) {
+        // The noise of U and V does not depend on their own level.
+        subjects.push_back({task.plane, task.is_chroma        ? QUELL_MODEL_GAUSSIAN
+                                        : has_camera(params_) ? QUELL_MODEL_POISSON
+                                                              : params_.model});
+    }
+    storage_.emplace(storage);
+    workspace_.emplace(device, spec_.layout, spec_.planes | 1U, needs(), shared_blocks_);
+    motion_.emplace(device, *workspace_, 2 * preset.radius, preset.log2_motion_cell);
+    survey_.emplace(device, *workspace_, *motion_, subjects, preset.survey_blocks);
+    stages_.emplace(device, *workspace_, *motion_, preset.stages);
+    still_pilot_.emplace(device, *workspace_, spec_.layout, preset.still_window_radius);
+
+    const quell_format &format = spec_.layout.format();
+    const cl_int2 squares = count_squares({0, 0, format.width, format.height});
+    drifts_ = device.allocate(sizeof(float) * squares.s[0] * squares.s[1], "the drift");
+    Defines defines;
+    storage.source.define_source(defines);
+    defines.set("BORDER", spec_.border == QUELL_BORDER_DEFAULT ? QUELL_BORDER_MIRROR : spec_.border)
+        .set("DRIFT_SIDE", drift_side)
+        .set("DRIFT_ITEMS_DOWN", drift_items_down);
+    const cl::Program program = workspace_->build(kernels::denoise_frames, defines);
+    unpack_ = cl::Kernel(program, "unpack");
+    measure_drift_ = cl::Kernel(program, "measure_drift");
+    finish_ = cl::Kernel(program, "finish");
+}
+
+void Denoise::accept(int64_t frame) {
+    waiting_.push_back(params_);
+    const Frames &source = storage_->source;
+    for (int plane = 0; plane < spec_.layout.plane_count(); plane++) {
+        if (!has_plane(spec_.planes | 1U, plane))
+            continue;
+        const Grid &grid = workspace_->plane(plane);
+        set_arguments(unpack_, 0, source.buffer(), cl_ulong{source.offset(frame)}, source.planes(), plane,
+                      workspace_->ring(), workspace_->start(frame), grid);
+        workspace_->launch_padded(unpack_, grid);
+    }
+    motion_->accept(frame);
+}
+
+unsigned Denoise::plan(const Moment &moment, Measurements &measurements) {
+    current_ = waiting_.front();
+    waiting_.pop_front();
+    motion_->find(workspace_->window(moment));
+    const std::vector<Survey::Finding> findings = survey_->estimate(moment);
+    unsigned planes = 0;
+    for (size_t index = 0; Task & task : tasks_) {
+        const Survey::Finding &finding = findings[index++];
+        task.model = with_known_values(task.tracker.add(finding.model), current_, !task.is_chroma);
+        task.is_still = finding.is_still && task.model.colour[0] < coarse_noise;
+        task.strength = task.model.variance() > 0 ? current_.strength * (task.is_chroma ? current_.chroma : 1) : 0;
+        if (task.strength > 0 || current_.show == QUELL_SHOW_NOISE)
+            planes |= 1U << task.plane;
+        const double sigma = std::sqrt(task.model.variance());
+        measurements.add("sigma", task.plane, sigma);
+        measurements.add("gain", task.plane, task.model.gain);
+        measurements.add("intercept", task.plane, task.model.intercept);
+        if (moment.frame == 0)
+            log_(QUELL_LOG_INFO, "Noise of plane ", task.plane, ": sigma = ", sigma, ", variance = ", task.model.gain,
+                 " * level + ", task.model.intercept);
+    }
+    return planes;
+}
+
+void Denoise::run(const Moment &moment) {
+    for (const Task &task : tasks_)
+        if (task.strength > 0 && task.is_still)
+            still_pilot_->add(moment.frame, task.plane, kernel_noise(task.model), task.strength);
+    still_pilot_->search();
+    for (const Task &task : tasks_) {
+        if (task.strength > 0)
+            filter(workspace_->window(moment), task);
+        if (task.strength > 0 || current_.show == QUELL_SHOW_NOISE)
+            finish(moment.frame, task);
+    }
+}
+
+void Denoise::filter(const Window &window, const Task &task) {
+    if (task.is_still) {
+        still_pilot_->write(task.plane, kernel_noise(task.model), stages_->result());
+        stages_->run(0, window, task.plane, task.model, task.strength);
+    } else {
+        for (int stage = 1; stage < stages_->count(); stage++)
+            stages_->run(stage, window, task.plane, task.model, task.strength);
+    }
+}
+
+void Denoise::finish(int64_t frame, const Task &task) {
+    const Grid &grid = workspace_->plane(task.plane);
+    const cl_int2 squares = count_squares(grid);
+    const bool is_float = spec_.layout.is_float();
+    Finish options = {.noise = {},
+                      .strength = static_cast<float>(task.strength),
+                      .keep = static_cast<float>(current_.keep),
+                      .mid_grey = static_cast<float>(is_float ? 0.5 : (spec_.full_scale() + 1) / 2),
+                      .show = current_.show,
+                      .dither = current_.dither && !is_float};
+    if (task.strength > 0) {
+        options.noise = kernel_noise(task.model);
+        set_arguments(measure_drift_, 0, workspace_->ring(), workspace_->start(frame), grid, stages_->result(), drifts_,
+                      squares);
+        workspace_->device().launch(measure_drift_, cl::NDRange(grid.width, squares.s[1] * drift_items_down),
+                                    {drift_side, drift_items_down});
+    }
+    const Frames &source = storage_->source;
+    set_arguments(finish_, 0, source.buffer(), cl_ulong{source.offset(frame)}, source.planes(), task.plane,
+                  storage_->target.buffer(), stages_->result(), grid, drifts_, squares, options);
+    workspace_->launch_samples(finish_, grid.width, grid.height);
+}
+
+} // namespace quell

@@ -1,0 +1,64 @@
+#include "denoise/still_pilot.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "kernels.hpp"
+
+namespace quell {
+namespace {
+
+constexpr int patch_radius = 2;
+/// In deviations of the noise.
+constexpr double h = 0.65;
+
+/// The same planes, each as floats in an array of its own.
+Layout as_floats(const Layout &layout) {
+    quell_format format = layout.format();
+    format.sample = QUELL_SAMPLE_F32;
+    format.depth = format.shift = 0;
+    format.big_endian = std::endian::native == std::endian::big;
+    format.memory = QUELL_MEMORY_HOST;
+    for (int index = 0; index < format.plane_count; index++)
+        format.planes[index] = {index, 0, 1, format.planes[index].log2_subsampling_x,
+                                format.planes[index].log2_subsampling_y};
+    return Layout(format);
+}
+
+} // namespace
+
+StillPilot::StillPilot(Device &device, const Workspace &workspace, const Layout &layout, int window_radius)
+    : workspace_(workspace), stabilised_(device, as_floats(layout), 1, "the stabilised frame"),
+      filtered_(device, as_floats(layout), 1, "the pilot") {
+    SearchPlan plan = {
+        .shape = {patch_radius, window_radius, 1, false, false, 0, QUELL_BORDER_SKIP}, .jobs = {}, .cutoff = 0};
+    for (int plane = 0; plane < layout.plane_count(); plane++)
+        plan.jobs.push_back({.planes = {plane}, .guide_planes = {}});
+    search_ = make_search(device, {stabilised_, nullptr, filtered_}, plan,
+                          choose_kernel(device.traits(), plan.shape, QUELL_NLMEANS_KERNEL_AUTO));
+    const cl::Program program = workspace.build(kernels::denoise_stabilise);
+    stabilise_ = cl::Kernel(program, "stabilise");
+    unstabilise_ = cl::Kernel(program, "unstabilise");
+}
+
+void StillPilot::add(int64_t frame, int plane, const Noise &noise, double strength) {
+    const Grid &grid = workspace_.plane(plane);
+    set_arguments(stabilise_, 0, workspace_.ring(), workspace_.start(frame), grid, noise, stabilised_.buffer(),
+                  stabilised_.planes(), plane);
+    workspace_.launch_samples(stabilise_, grid.width, grid.height);
+    strengths_[plane] = {.h = h * strength, .sigma = strength};
+}
+
+void StillPilot::search() {
+    if (std::ranges::any_of(strengths_, [](Strength strength) { return strength.h > 0; }))
+        search_->run({}, strengths_);
+    strengths_ = {};
+}
+
+void StillPilot::write(int plane, const Noise &noise, const cl::Buffer &pilot) {
+    const Grid &grid = workspace_.plane(plane);
+    set_arguments(unstabilise_, 0, pilot, grid, noise, filtered_.buffer(), filtered_.planes(), plane);
+    workspace_.launch_padded(unstabilise_, grid);
+}
+
+} // namespace quell

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+
+#include "cl/pinned.hpp"
+#include "denoise/motion.hpp"
+#include "noise/fit.hpp"
+
+namespace quell {
+
+/// Estimates each plane's noise in one frame: from the frame itself, and from its change since a neighbour.
+class Survey {
+public:
+    struct Subject {
+        int plane;
+        quell_model kind;
+    };
+
+    struct Finding {
+        NoiseModel model;
+        bool is_still; ///< No neighbour shows the same picture with other noise.
+    };
+
+    Survey(Device &device, const Workspace &workspace, const Motion &motion, const std::vector<Subject> &subjects,
+           int most_blocks);
+
+    /// One finding for each subject. The window's motion must have been found. Waits for the device.
+    std::vector<Finding> estimate(const Moment &moment);
+
+private:
+    struct Part {
+        Subject subject;
+        int columns, rows;
+        int first;           ///< Its samples of the frame, then those of the change.
+        double last_own = 0; ///< The variance that the previous frame showed by itself.
+    };
+
+    /// What is known of one part's noise so far.
+    struct Hearing {
+        std::vector<int> witnesses;
+        std::optional<NoiseModel> change;
+        double own = 0;
+    };
+
+    bool hear_change(const Part &part, Hearing &hearing, double neighbours_own) const;
+    void sample(const Window &window, int neighbour);
+    [[nodiscard]] std::span<const BlockSample> samples(const Part &part, bool of_change) const;
+
+    const Workspace &workspace_;
+    const Motion &motion_;
+    std::vector<Part> parts_;
+    size_t bytes_;
+    cl::Buffer samples_;
+    Pinned copy_;
+    cl::Kernel kernel_;
+};
+
+} // namespace quell

@@ -1,0 +1,76 @@
+// quell: denoising with no tuning.
+#include "common.h"
+
+#include <math.h>
+
+typedef struct DenoiseContext {
+    QuellContext common;
+    quell_denoise_params params;
+    char *sigma, *gain, *offset, *readnoise;
+} DenoiseContext;
+
+#define PARAM(field) offsetof(DenoiseContext, params.field)
+#define OWN(field) offsetof(DenoiseContext, field)
+static const AVOption quell_options[] = {
+    QUELL_DOUBLE("strength", "scales the smoothing", PARAM(strength), 1, 0, 100, QUELL_RUNTIME),
+    QUELL_DOUBLE("chroma", "scales it again for the colour planes", PARAM(chroma), 1, 0, 100, QUELL_RUNTIME),
+    QUELL_CHOICE("preset", "speed against quality", PARAM(preset), QUELL_PRESET_BALANCED, 0, 2, QUELL_FLAGS),
+    QUELL_VALUE("preset", "fast", "one stage, 3 frames", QUELL_PRESET_FAST),
+    QUELL_VALUE("preset", "balanced", "two stages, 5 frames", QUELL_PRESET_BALANCED),
+    QUELL_VALUE("preset", "best", "also searches for similar blocks, 9 frames", QUELL_PRESET_BEST),
+    QUELL_BOOL("live", "use earlier frames only, and hold none back", PARAM(live)),
+    QUELL_CHOICE("model", "how the noise depends on the level", PARAM(model), QUELL_MODEL_AUTO, 0, 2, QUELL_FLAGS),
+    QUELL_VALUE("model", "auto", "as the picture shows", QUELL_MODEL_AUTO),
+    QUELL_VALUE("model", "gaussian", "not at all", QUELL_MODEL_GAUSSIAN),
+    QUELL_VALUE("model", "poisson", "as photon counts do", QUELL_MODEL_POISSON),
+    QUELL_STRING("sigma", "noise deviation in code values; measured if unset", OWN(sigma), QUELL_RUNTIME),
+    QUELL_STRING("gain", "code values for each photon; measured if unset", OWN(gain), QUELL_FLAGS),
+    QUELL_STRING("offset", "the camera's black level; measured if unset", OWN(offset), QUELL_FLAGS),
+    QUELL_STRING("readnoise", "noise deviation in the dark; measured if unset", OWN(readnoise), QUELL_FLAGS),
+    QUELL_DOUBLE("keep", "share of the removed noise to put back", PARAM(keep), 0, 0, 1, QUELL_RUNTIME),
+    QUELL_OPTION("dither", "round by a fixed pattern; auto is for grey above 8 bits", PARAM(dither), BOOL, i64,
+                 QUELL_UNSET, QUELL_UNSET, 1, QUELL_FLAGS, NULL),
+    QUELL_CHOICE("show", "what to output", PARAM(show), QUELL_SHOW_RESULT, 0, 2, QUELL_RUNTIME),
+    QUELL_VALUE("show", "result", "the denoised frame", QUELL_SHOW_RESULT),
+    QUELL_VALUE("show", "split", "the input on the left, the result on the right", QUELL_SHOW_SPLIT),
+    QUELL_VALUE("show", "noise", "what was removed, around mid grey", QUELL_SHOW_NOISE),
+    QUELL_COMMON_OPTIONS(QUELL_BORDER_MIRROR, QUELL_BORDER_ZERO),
+    {0},
+};
+
+static int read_options(AVFilterContext *ctx) {
+    DenoiseContext *s = ctx->priv;
+    s->params.size = sizeof(s->params); // Every other field is an option.
+    const struct {
+        const char *name, *text;
+        double lowest, *value;
+    } known[] = {
+        {"sigma", s->sigma, 0, &s->params.sigma},
+        {"gain", s->gain, 0, &s->params.gain},
+        {"offset", s->offset, -FLT_MAX, &s->params.offset},
+        {"readnoise", s->readnoise, 0, &s->params.readnoise},
+    };
+    int ret = 0;
+    for (size_t i = 0; i < FF_ARRAY_ELEMS(known) && ret >= 0; i++)
+        ret = ff_quell_read_amount(ctx, known[i].name, known[i].text, (QuellAmount){known[i].lowest, NAN, NAN},
+                                   known[i].value);
+    return ret;
+}
+
+static quell_status create(AVFilterContext *ctx, const quell_device *device, const quell_stream_params *stream,
+                           quell_filter **filter) {
+    const DenoiseContext *s = ctx->priv;
+    return quell_denoise_create(device, stream, &s->params, filter);
+}
+
+static quell_status update(AVFilterContext *ctx, quell_filter *filter) {
+    const DenoiseContext *s = ctx->priv;
+    return quell_denoise_update(filter, &s->params);
+}
+
+static av_cold int quell_init(AVFilterContext *ctx) {
+    static const QuellMethod method = {read_options, create, update};
+    return ff_quell_init(ctx, &method, NULL);
+}
+
+QUELL_DEFINE_FILTER(quell, "Denoise with no tuning, on OpenCL.", DenoiseContext);

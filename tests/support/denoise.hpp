@@ -1,0 +1,39 @@
+// Running the denoiser, and clips whose truth is known.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "support/library.hpp"
+#include "support/scenes.hpp"
+
+namespace support {
+
+class DenoiseTest : public testing::Test {
+protected:
+    Output denoise(const Format &format, const Clip &clip) { return denoise({format, clip}); }
+    Output denoise(const Input &input) {
+        return run(library, create(quell_denoise_create, library, input, params), input);
+    }
+
+    Library library;
+    quell_denoise_params params = defaults(quell_denoise_defaults);
+};
+
+/// Smooth shading, discs and a band of stripes between `low` and `high`, moving left by `speed` samples a frame.
+Clip moving_scene(const Format &format, int frames, double low, double high, int speed = 1, unsigned seed = 0);
+
+/// What a camera gives for a clip of expected photon counts.
+struct Camera {
+    double gain, offset, readnoise;
+};
+Clip photographed(const Format &format, const Clip &photons, Camera camera, unsigned seed);
+
+/// Noise whose neighbours correlate by 0.5.
+Clip with_coarse_noise(const Format &format, Clip clip, double deviation, unsigned seed);
+
+/// By how many dB the result is closer to the truth than the noisy plane.
+double gain_db(const Plane &truth, const Plane &noisy, const Plane &result);
+
+Plane cropped(const Plane &plane, int left, int top, int width, int height);
+
+} // namespace support
