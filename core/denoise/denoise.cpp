@@ -29,7 +29,7 @@ Preset preset_of(const quell_denoise_params &params) {
     if (params.preset == QUELL_PRESET_FAST)
         return {1, 4, 512, 4, {{4, true}, {4, false}}};
     if (params.preset == QUELL_PRESET_BALANCED)
-        return {2, 4, 1024, 7, {{8, true}, {4, false}, {8, true}}};
+        return {2, 4, 1536, 7, {{8, true}, {4, false}, {8, true}}};
     return {4, 3, 4096, 7, {{16, true, true}, {8, false}, {16, true}}};
 }
 

@@ -20,11 +20,13 @@ constexpr double model_error = 0.022;
 constexpr double texture_leak = 0.3;
 /// A slope counts from five times its standard error.
 constexpr double least_significance = 25;
-constexpr float most_relative_energy = 30;
-/// Weights that average the three lowest bands, and the other thirteen.
+/// Weights that average the three lowest bands, the other thirteen, and the six highest.
 constexpr Bands low_bands = {3 / 11.F, 4 / 11.F, 0, 0, 4 / 11.F};
 constexpr float high = 1 / 13.F;
 constexpr Bands high_bands = {0, 0, high, high, 0, high, high, high, high, high, high, high, high, high, high, high};
+
+constexpr float top = 1 / 6.F;
+constexpr Bands top_bands = {0, 0, 0, 0, 0, 0, 0, top, 0, 0, top, top, 0, top, top, top};
 
 float dot(const Bands &a, const Bands &b) {
     std::array<float, 4> sums{}; // Four sums, which the compiler may then keep in a vector.
@@ -121,13 +123,14 @@ void choose_lowest(std::vector<int> &chosen, std::span<const float> ranks, doubl
 /// The flattest blocks among those of about one level.
 struct Bin {
     double level, variance;
-    double detail; ///< Their energy in the lowest bands.
+    double doubt; ///< How much of the variance may be texture.
     double count;
 };
 
 std::vector<Bin> measure_bins(const Evidence &evidence, const Bands &colour) {
     const Bands low_weights = over(low_bands, colour);
     const Bands high_weights = over(high_bands, colour);
+    const Bands top_weights = over(top_bands, colour);
     std::vector<float> details(evidence.blocks.size());
     std::ranges::transform(evidence.blocks, details.begin(),
                            [&](const Block &block) { return dot(block.energies, low_weights); });
@@ -135,14 +138,22 @@ std::vector<Bin> measure_bins(const Evidence &evidence, const Bands &colour) {
     std::vector<int> flat;
     for (size_t start = 0; const size_t end : evidence.bin_ends) {
         choose_lowest(flat, std::span(details).subspan(start, end - start), flat_share_of_bin);
-        Bin sums{};
-        for (const int index : flat) {
-            sums.level += evidence.blocks[start + index].level;
-            sums.variance += dot(evidence.blocks[start + index].energies, high_weights);
-            sums.detail += details[start + index];
-        }
         const auto count = static_cast<double>(flat.size());
-        bins.push_back({sums.level / count, sums.variance / count, sums.detail / count, count});
+        double level = 0;
+        Bands energies{};
+        for (const int index : flat) {
+            const Block &block = evidence.blocks[start + index];
+            level += block.level / count;
+            for (int band = 0; band < band_count; band++)
+                energies[band] += block.energies[band];
+        }
+        // Flat blocks of pure noise show 0.7 of it in the bands that they were chosen by. Where there is more, texture
+        // may have reached the middle bands too, and the highest are the measure.
+        const double wide = dot(energies, high_weights) / count;
+        const double narrow = dot(energies, top_weights) / count;
+        const double detail = std::max(dot(energies, low_weights) / count - 0.7 * wide, 0.0);
+        const double leak = std::clamp(wide - narrow, 0.0, texture_leak * detail);
+        bins.push_back({level, wide - leak, leak + 0.2 * std::min(detail, wide), count});
         start = end;
     }
     return bins;
@@ -158,11 +169,10 @@ NoiseModel fit_line(const std::vector<Bin> &bins, quell_model kind) {
         for (const Bin &bin : bins) {
             const double expected =
                 std::max(round ? model.variance_at(bin.level) : bin.variance, 1e-9 * highest.variance);
-            // A block gives the variance to about a fifth. Flat blocks of pure noise show 0.7 of it as detail.
+            // A block gives the variance to about a fifth.
             const double chance = expected * std::sqrt(0.04 / bin.count + model_error * model_error);
-            const double texture = texture_leak * std::max(bin.detail - 0.7 * bin.variance, 0.0);
             const double above = round ? 0.5 * std::max(bin.variance - expected, 0.0) : 0;
-            const double weight = 1 / (chance * chance + texture * texture + above * above);
+            const double weight = 1 / (chance * chance + bin.doubt * bin.doubt + above * above);
             sum += weight;
             levels += weight * bin.level;
             variances += weight * bin.variance;
@@ -202,25 +212,23 @@ Bands measure_colour(const std::vector<Block> &blocks, const NoiseModel &model) 
             ranks[index] = scales[index] > 0 ? dot(blocks[index].energies, judges) * scales[index] : INFINITY;
         choose_lowest(flat, ranks, flat_share_of_plane);
         Bands sums{};
-        for (const int index : flat) {
-            for (int band = 0; band < band_count; band++) {
-                // The cap keeps one edge from tilting the mean.
-                const float energy = blocks[index].energies[band] * scales[index];
-                sums[band] += energy < most_relative_energy ? energy : most_relative_energy;
-            }
-        }
+        for (const int index : flat)
+            for (int band = 0; band < band_count; band++)
+                sums[band] += blocks[index].energies[band] * scales[index];
         for (int band = 0; band < band_count; band++)
             if (half_of(band) == half)
                 colour[band] = sums[band] / static_cast<float>(flat.size());
     }
     // The spectrum of noise levels off towards the lowest frequencies, so it rises there no faster than it does higher
     // up. What is more is picture.
+    float steepest = 1;
     for (const size_t step : {1, 4}) {
         const float rise =
-            colour[2 * step] < 1.4F * colour[3 * step] ? std::max(colour[2 * step] / colour[3 * step], 1.0F) : 1.4F;
+            colour[2 * step] < 2 * colour[3 * step] ? std::max(colour[2 * step] / colour[3 * step], 1.0F) : 2;
         colour[step] = std::min(colour[step], 1.05F * rise * std::max(colour[2 * step], colour[5]));
+        steepest = std::max(steepest, rise);
     }
-    colour[0] = std::min(colour[0], 1.1F * std::max(colour[1], colour[4]));
+    colour[0] = std::min(colour[0], 1.05F * std::sqrt(steepest) * std::max(colour[1], colour[4]));
 
     const float mean = std::reduce(colour.begin(), colour.end()) / band_count;
     // Few blocks say little, and the colour then stays near white.
@@ -228,6 +236,13 @@ Bands measure_colour(const std::vector<Block> &blocks, const NoiseModel &model) 
     for (float &band : colour)
         band = mean > 0 ? std::max(band / mean * (1 - doubt) + doubt, 0.01F) : 1;
     return colour;
+}
+
+/// Lettering on a plain ground also has a variance that grows with the level, as if from a photon here and there.
+/// But single photons are white noise, and strokes are not.
+bool is_lettering(const NoiseModel &model) {
+    const double photons = model.variance() / (model.gain * model.gain);
+    return photons < 2 && model.colour.front() > 2.5 * model.colour.back();
 }
 
 } // namespace
@@ -250,7 +265,7 @@ NoiseModel fit_noise(std::span<const BlockSample> samples, const std::vector<int
     for (const int index : witnesses)
         model.level += samples[index].level;
     model.level /= static_cast<double>(std::max<size_t>(witnesses.size(), 1));
-    return model;
+    return kind == QUELL_MODEL_AUTO && is_lettering(model) ? NoiseModel{.level = model.level} : model;
 }
 
 } // namespace quell

@@ -98,7 +98,7 @@ def nlmeans(harness, report):
 def quell(harness, report):
     clip = harness.clip("yuv420p")
     api = "opencl" if harness.on_gpu else None
-    heading("1080p yuv420p, noise estimate included" + (", on the device" if api else ""))
+    heading("1080p yuv420p, no options" + (", on the device" if api else ""))
     base = report.time("quell", clip, "quell", denoises, api)
     for preset in ("fast", "best"):
         report.time(f"quell=preset={preset}", clip, f"quell=preset={preset}", denoises, api, base)

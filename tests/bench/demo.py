@@ -6,8 +6,8 @@ from pathlib import Path
 
 from harness import LAUNCHER, ROOT, Harness, psnr
 
-# nlmeans has the strength that suits this clip best.
-FILTERS = ["quell_nlmeans=s=8", "nlmeans=s=8"]
+# Non-local means has the strength that suits this clip best.
+FILTERS = ["quell", "quell_nlmeans=s=8", "nlmeans=s=8"]
 
 
 def write_comparison(harness, clip, folder):

@@ -11,7 +11,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 LAUNCHER = [str(ROOT / "build/quell"), "ffmpeg"]
 FRAMES = 8
-NOISE = 10  # The deviation, on a scale of 0 to 255.
+NOISE = 12  # The deviation, on a scale of 0 to 255.
 RAW = ["-f", "rawvideo"]
 
 

@@ -66,6 +66,15 @@ TEST_F(NoiseEstimate, PhotonNoiseOfTwelveBitsInSixteen) {
         denoise(format, photographed(format, moving_scene(format, 1, 2, 800), camera, 1)).measured[0].at("gain.0"), 0);
 }
 
+TEST_F(NoiseEstimate, PhotonNoiseWhereOnlyTheBackgroundIsFlat) {
+    format = Format("gray16le", 320, 240);
+    Clip photons = {format.blank(0.2)};
+    for (int y = 0; y < 240; y++)
+        for (int x = 0; x < 160; x++) // Walls of cells, brighter towards the bottom.
+            photons[0][0].at(x, y) += y * 0.4 * std::pow(std::sin(0.3 * x + 0.1 * y) * std::sin(0.25 * y), 2);
+    EXPECT_NEAR(denoise(format, photographed(format, photons, {60, 480, 10}, 1)).measured[0].at("gain.0"), 60, 6);
+}
+
 TEST_F(NoiseEstimate, TextureIsNotNoise) {
     // Random texture everywhere, which only its persistence tells from noise.
     const Plane texture = with_noise(format, {Format("gray", 340, 240).blank(128)}, 20, 1)[0][0];

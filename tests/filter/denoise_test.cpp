@@ -47,6 +47,22 @@ TEST_F(QuellFilter, LeavesRendersAlone) {
     }
 }
 
+TEST_F(QuellFilter, LeavesLetteringAlone) {
+    const Format format("gray", 200, 120);
+    for (const auto &[ground, ink] : {std::pair{0, 255}, {255, 0}, {60, 190}}) {
+        Random random(1);
+        Picture page = format.blank(ground);
+        for (int stroke = 0; stroke < 900; stroke++) {
+            const int x = between(random, 0, 194);
+            const int y = between(random, 0, 6) * 16 + between(random, 0, 8);
+            for (int step = 0; step < 10; step++)
+                page[0].at(x + (stroke % 2 ? step / 2 : step % 2), y + (stroke % 2 ? step % 2 : step / 2)) = ink;
+        }
+        EXPECT_LT(rms_difference(filtered(format, {page, page}, "quell")[0][0], page[0]), 0.8)
+            << "ink " << ink; // 50 dB.
+    }
+}
+
 TEST_F(QuellFilter, EveryOptionReachesTheLibrary) {
     Library library;
     quell_denoise_params params = defaults(quell_denoise_defaults);
