@@ -15,6 +15,8 @@
 #define THRESHOLD 2.7f
 // A pilot is smoother than the truth, so Wiener's rule is given less than the whole noise.
 #define NOISE_SHARE 0.75f
+// A term of the pilot with less power than this is mostly the noise that it has left.
+#define PILOT_NOISE 0.2f
 
 // A neighbour is compared with the pilot, or else with the block itself, which is noisy too. EXPECTED is a little over
 // the mean squared difference that noise alone makes. The other two turn a block's excess over it, and one term's own
@@ -153,8 +155,11 @@ INLINE float shrink_terms(Group *group, local float *exchange) {
     EACH_ROW(row) {
         const Row variance = divide(1.0f, group->weight[row]), merged = group->sum[row] * variance;
 #if PILOT
-        const Row power = group->pilot[row] * group->pilot[row];
-        const Row gain = with_mean(divide(power, power + NOISE_SHARE * variance), row, 1.0f);
+        const Row square = group->pilot[row] * group->pilot[row];
+        const Row power = square * divide(square, square + PILOT_NOISE);
+        // Similar blocks overlap, and so share some of the noise in their lowest terms.
+        const Row shared = SIMILAR ? divide(0.6f, 2.0f + row + COLUMN_NUMBERS) : (Row)0.0f;
+        const Row gain = with_mean(divide(power, power + NOISE_SHARE * (variance + shared)), row, 1.0f);
 #else
         // A threshold with a soft knee, which rings less than a sharp one.
         const Row ratio = divide(THRESHOLD * THRESHOLD * variance, merged * merged + 1e-6f);

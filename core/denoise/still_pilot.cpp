@@ -10,7 +10,7 @@ namespace {
 
 constexpr int patch_radius = 2;
 /// In deviations of the noise.
-constexpr double h = 0.65;
+constexpr double h = 0.75;
 
 /// The same planes, each as floats in an array of its own.
 Layout as_floats(const Layout &layout) {

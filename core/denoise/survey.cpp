@@ -63,8 +63,13 @@ bool Survey::hear_change(const Part &part, Hearing &hearing, double neighbours_o
     const NoiseModel change = fit_noise(samples(part, true), hearing.witnesses, part.subject.kind);
     const double own = fit_noise(samples(part, false), hearing.witnesses, part.subject.kind, &change.colour).variance();
     hearing.own = own;
-    if (change.variance() > most_change * own || (neighbours_own > 0 && neighbours_own * most_step < own))
+    const bool stepped = neighbours_own > 0 && neighbours_own * most_step < own;
+    if (stepped || change.variance() > most_change * own) {
+        // Even so, the change holds half of this frame's noise.
+        hearing.ceiling = std::min(hearing.ceiling, (stepped ? 2 : 1) * change.variance());
+        hearing.rejected = change;
         return false;
+    }
     if (!hearing.change || change.variance() > hearing.change->variance())
         hearing.change = change;
     return change.variance() >= least_change * own;
@@ -88,9 +93,14 @@ std::vector<Survey::Finding> Survey::estimate(const Moment &moment) {
     }
     std::vector<Finding> findings;
     for (size_t index = 0; Part & part : parts_) {
-        const auto &[witnesses, change, own] = hearings[index++];
-        findings.push_back({change ? *change : fit_noise(samples(part, false), witnesses, part.subject.kind), !change});
-        part.last_own = change ? own : findings.back().model.variance();
+        const Hearing &hearing = hearings[index++];
+        Finding finding = {hearing.change ? *hearing.change
+                                          : fit_noise(samples(part, false), hearing.witnesses, part.subject.kind),
+                           !hearing.change};
+        if (finding.is_still && finding.model.variance() > hearing.ceiling) // Texture has been taken for noise.
+            finding = {hearing.rejected, false};
+        part.last_own = finding.is_still ? finding.model.variance() : hearing.own;
+        findings.push_back(finding);
     }
     return findings;
 }

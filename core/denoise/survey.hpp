@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 
 #include "cl/pinned.hpp"
@@ -40,6 +41,8 @@ private:
         std::vector<int> witnesses;
         std::optional<NoiseModel> change;
         double own = 0;
+        NoiseModel rejected{};
+        double ceiling = INFINITY; ///< The most variance that a rejected change leaves possible.
     };
 
     bool hear_change(const Part &part, Hearing &hearing, double neighbours_own) const;

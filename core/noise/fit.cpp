@@ -153,7 +153,9 @@ std::vector<Bin> measure_bins(const Evidence &evidence, const Bands &colour) {
         const double narrow = dot(energies, top_weights) / count;
         const double detail = std::max(dot(energies, low_weights) / count - 0.7 * wide, 0.0);
         const double leak = std::clamp(wide - narrow, 0.0, texture_leak * detail);
-        bins.push_back({level, wide - leak, leak + 0.2 * std::min(detail, wide), count});
+        bins.push_back({level, wide - leak,
+                        std::min(std::abs(wide - narrow), texture_leak * detail) + 0.2 * std::min(detail, 2 * wide),
+                        count});
         start = end;
     }
     return bins;
