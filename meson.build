@@ -8,6 +8,7 @@ project('quell', 'c', 'cpp',
 subdir('kernels')
 subdir('core')
 subdir('tools')
+subdir('samples')
 if get_option('tests')
   subdir('tests')
 endif

@@ -72,19 +72,24 @@ INLINE float real_share(Noise noise, float strength, float result, float removed
 #define SPOT_RISE 2.5f
 #define SPOT_SHARE 0.7f
 
+// Squared, and relative to SPOT_RISE.
+INLINE float rise_over(Noise noise, float strength, float peak, float ground) {
+    const float rise = (peak - ground) * (1.0f / (noise.unit * strength * SPOT_RISE));
+    return rise > 0.0f ? rise * rise / relative_variance(noise, ground) : 0.0f;
+}
+
 INLINE float spot_share(Noise noise, float strength, global const float *centre, int pitch) {
     const int2 ring[8] = {{3, 0}, {2, 2}, {0, 3}, {-2, 2}, {-3, 0}, {-2, -2}, {0, -3}, {2, -2}};
-    float highest = -INFINITY;
+    // The first sample of the ring rules out nearly all.
+    float highest = centre[ring[0].x];
+    if (rise_over(noise, strength, *centre, highest) <= 1.0f)
+        return 0.0f;
     UNROLL
-    for (int index = 0; index < 8; index++) {
+    for (int index = 1; index < 8; index++) {
         const float level = centre[ring[index].y * pitch + ring[index].x];
         highest = level > highest ? level : highest;
     }
-    const float rise = (*centre - highest) * (1.0f / (noise.unit * strength));
-    return rise > 0.0f ? SPOT_SHARE * unit_range(rise * rise / relative_variance(noise, highest) *
-                                                     (1.0f / (SPOT_RISE * SPOT_RISE)) -
-                                                 1.0f)
-                       : 0.0f;
+    return SPOT_SHARE * unit_range(rise_over(noise, strength, *centre, highest) - 1.0f);
 }
 
 // An even spread over -0.5 to 0.5 in every small area: the fractions of a lattice with irrational steps.
@@ -110,20 +115,21 @@ kernel void finish(global const uchar *source, ulong source_offset, constant Pla
         return;
     const Plane plane = planes[index];
     const bool filtered = options.strength > 0.0f && !(options.show == SHOW_SPLIT && x < grid.width / 2);
-    float stored[ITEM_ROWS], removed[ITEM_ROWS];
+    float stored[ITEM_ROWS], values[ITEM_ROWS];
     EACH_ITEM_ROW(row) {
         const int y = min(ITEM_TOP + row, grid.height - 1);
         stored[row] = stored_sample(source + source_offset, SOURCE, plane, x, y);
-        global const float *centre = result + index_of(grid, x, y);
-        const float value = *centre - drift_at(drifts, squares, (int2)(x, y)), difference = stored[row] - value;
-        const float noise = difference * (1.0f - real_share(options.noise, options.strength, value, difference)) *
-                            (1.0f - spot_share(options.noise, options.strength, centre, grid.pitch));
-        removed[row] = filtered && is_finite(noise) ? (1.0f - options.keep) * noise : 0.0f;
+        values[row] = result[index_of(grid, x, y)] - drift_at(drifts, squares, (int2)(x, y));
     }
     EACH_ITEM_ROW(row) {
         const int y = ITEM_TOP + row;
-        const float value = options.show == SHOW_NOISE ? options.mid_grey + removed[row] : stored[row] - removed[row];
-        if (y < grid.height)
-            write_sample(target, SOURCE, plane, x, y, stored[row], options.dither ? value + dither_at(x, y) : value);
+        if (y >= grid.height)
+            break;
+        float removed = stored[row] - values[row];
+        removed *= (1.0f - real_share(options.noise, options.strength, values[row], removed)) *
+                   (1.0f - spot_share(options.noise, options.strength, result + index_of(grid, x, y), grid.pitch));
+        removed = filtered && is_finite(removed) ? (1.0f - options.keep) * removed : 0.0f;
+        const float value = options.show == SHOW_NOISE ? options.mid_grey + removed : stored[row] - removed;
+        write_sample(target, SOURCE, plane, x, y, stored[row], options.dither ? value + dither_at(x, y) : value);
     }
 }

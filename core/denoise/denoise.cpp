@@ -87,7 +87,7 @@ Denoise::Denoise(const Device &device, const StreamSpec &spec, const quell_denoi
         const bool is_chroma =
             layout.format().colour == QUELL_COLOUR_YUV && plane > 0 && plane < layout.colour_plane_count();
         if (has_plane(spec.planes, plane))
-            tasks_.push_back({plane, is_chroma, {}, {}, 0, false});
+            tasks_.push_back({plane, is_chroma});
     }
     if (params_.dither == QUELL_UNSET)
         params_.dither = layout.colour_plane_count() == 1 && layout.depth() > 8;
@@ -153,19 +153,46 @@ void Denoise::accept(int64_t frame) {
     motion_->accept(frame);
 }
 
-unsigned Denoise::plan(const Moment &moment, Measurements &measurements) {
+double Denoise::strength_of(const Task &task) const {
+    return current_.strength * (task.is_chroma ? current_.chroma : 1);
+}
+
+void Denoise::adopt(Task &task) const {
+    task.model = with_known_values(task.steadied.model, current_, !task.is_chroma);
+    task.is_still = task.steadied.is_still;
+    task.is_due = strength_of(task) > 0 || current_.show == QUELL_SHOW_NOISE;
+}
+
+unsigned Denoise::plan(const Moment &moment) {
     current_ = waiting_.front();
     waiting_.pop_front();
+    running_ = false;
     motion_->find(workspace_->window(moment));
-    const std::vector<Survey::Finding> findings = survey_->estimate(moment);
+    survey_->start(moment);
     unsigned planes = 0;
+    for (Task &task : tasks_) {
+        adopt(task);
+        planes |= task.is_due ? 1U << task.plane : 0;
+    }
+    return planes;
+}
+
+void Denoise::run(const Moment &moment) {
+    running_ = true;
+    filter_due(moment, true);
+}
+
+void Denoise::conclude(const Moment &moment, Measurements &measurements) {
+    const std::vector<Survey::Finding> findings = survey_->estimate(moment);
     for (size_t index = 0; Task & task : tasks_) {
-        const Survey::Finding &finding = findings[index++];
-        task.model = with_known_values(task.tracker.add(finding.model), current_, !task.is_chroma);
-        task.is_still = finding.is_still && task.model.colour[0] < coarse_noise;
-        task.strength = task.model.variance() > 0 ? current_.strength * (task.is_chroma ? current_.chroma : 1) : 0;
-        if (task.strength > 0 || current_.show == QUELL_SHOW_NOISE)
-            planes |= 1U << task.plane;
+        const Survey::Finding guess = task.steadied;
+        task.steadied.model = task.tracker.add(findings[index].model);
+        task.steadied.is_still = findings[index++].is_still && task.steadied.model.colour[0] < coarse_noise;
+        task.guessed_well = moment.frame > 0 && task.steadied.is_still == guess.is_still &&
+                            task.steadied.model.is_close_to(guess.model);
+        if (!task.guessed_well)
+            adopt(task);
+
         const double sigma = std::sqrt(task.model.variance());
         measurements.add("sigma", task.plane, sigma);
         measurements.add("gain", task.plane, task.model.gain);
@@ -174,29 +201,37 @@ unsigned Denoise::plan(const Moment &moment, Measurements &measurements) {
             log_(QUELL_LOG_INFO, "Noise of plane ", task.plane, ": sigma = ", sigma, ", variance = ", task.model.gain,
                  " * level + ", task.model.intercept);
     }
-    return planes;
+    if (running_)
+        filter_due(moment, false);
 }
 
-void Denoise::run(const Moment &moment) {
+/// A guess is tried only after a good one, and only where the host would otherwise be idle. Neither changes the result.
+void Denoise::filter_due(const Moment &moment, bool only_guesses) {
+    const auto is_next = [&](const Task &task) {
+        return task.is_due && (!only_guesses || (task.guessed_well && workspace_->device().traits().gpu));
+    };
+    const auto has_noise = [&](const Task &task) { return strength_of(task) > 0 && task.model.variance() > 0; };
     for (const Task &task : tasks_)
-        if (task.strength > 0 && task.is_still)
-            still_pilot_->add(moment.frame, task.plane, kernel_noise(task.model), task.strength);
+        if (is_next(task) && has_noise(task) && task.is_still)
+            still_pilot_->add(moment.frame, task.plane, kernel_noise(task.model), strength_of(task));
     still_pilot_->search();
-    for (const Task &task : tasks_) {
-        if (task.strength > 0)
+    for (Task &task : tasks_) {
+        if (!is_next(task))
+            continue;
+        if (has_noise(task))
             filter(workspace_->window(moment), task);
-        if (task.strength > 0 || current_.show == QUELL_SHOW_NOISE)
-            finish(moment.frame, task);
+        finish(moment.frame, task);
+        task.is_due = false;
     }
 }
 
 void Denoise::filter(const Window &window, const Task &task) {
     if (task.is_still) {
         still_pilot_->write(task.plane, kernel_noise(task.model), stages_->result());
-        stages_->run(0, window, task.plane, task.model, task.strength);
+        stages_->run(0, window, task.plane, task.model, strength_of(task));
     } else {
         for (int stage = 1; stage < stages_->count(); stage++)
-            stages_->run(stage, window, task.plane, task.model, task.strength);
+            stages_->run(stage, window, task.plane, task.model, strength_of(task));
     }
 }
 
@@ -205,12 +240,12 @@ void Denoise::finish(int64_t frame, const Task &task) {
     const cl_int2 squares = count_squares(grid);
     const bool is_float = spec_.layout.is_float();
     Finish options = {.noise = {},
-                      .strength = static_cast<float>(task.strength),
+                      .strength = static_cast<float>(task.model.variance() > 0 ? strength_of(task) : 0),
                       .keep = static_cast<float>(current_.keep),
                       .mid_grey = static_cast<float>(is_float ? 0.5 : (spec_.full_scale() + 1) / 2),
                       .show = current_.show,
                       .dither = current_.dither && !is_float};
-    if (task.strength > 0) {
+    if (options.strength > 0) {
         options.noise = kernel_noise(task.model);
         set_arguments(measure_drift_, 0, workspace_->ring(), workspace_->start(frame), grid, stages_->result(), drifts_,
                       squares);

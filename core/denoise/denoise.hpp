@@ -11,6 +11,9 @@
 namespace quell {
 
 /// The quell filter: measures the noise of each frame, and filters it accordingly.
+///
+/// Noise seldom changes. So the device starts on a frame with the previous frame's model while the host fits the new
+/// one, and filters a plane again only if the two differ.
 class Denoise final : public Method {
 public:
     /// Tests force `shared_blocks`, the form of the kernels that GPUs get.
@@ -22,20 +25,26 @@ public:
     [[nodiscard]] Needs needs() const override;
     void prepare(Device &device, const Storage &storage) override;
     void accept(int64_t frame) override;
-    unsigned plan(const Moment &moment, Measurements &measurements) override;
+    unsigned plan(const Moment &moment) override;
     void run(const Moment &moment) override;
+    void conclude(const Moment &moment, Measurements &measurements) override;
 
 private:
-    /// A plane to filter, and what has been planned for it in the current frame.
+    /// A plane to filter.
     struct Task {
         int plane;
         bool is_chroma;
-        NoiseTracker tracker;
-        NoiseModel model;
-        double strength;
-        bool is_still;
+        NoiseTracker tracker{};
+        Survey::Finding steadied{}; ///< The latest, after the tracker.
+        bool guessed_well = false;  ///< The one before was close to it.
+        NoiseModel model{};         ///< What the current frame is filtered with.
+        bool is_still = false;
+        bool is_due = false; ///< It has yet to be filtered with that.
     };
 
+    [[nodiscard]] double strength_of(const Task &task) const;
+    void adopt(Task &task) const;
+    void filter_due(const Moment &moment, bool only_guesses);
     void filter(const Window &window, const Task &task);
     void finish(int64_t frame, const Task &task);
 
@@ -45,6 +54,7 @@ private:
     bool shared_blocks_;
     std::deque<quell_denoise_params> waiting_; ///< As they were when each frame was pushed.
     quell_denoise_params current_{};
+    bool running_ = false; ///< The current frame is not bypassed.
     std::vector<Task> tasks_;
     std::optional<Storage> storage_;
     std::optional<Workspace> workspace_;

@@ -47,7 +47,7 @@ void Survey::sample(const Window &window, int neighbour) {
                       cl_int2{{part.columns, part.rows}}, samples_, part.first);
         workspace_.launch_blocks(kernel_, part.columns, part.rows, window.count ? 2 : 1);
     }
-    workspace_.device().queue().enqueueReadBuffer(samples_, CL_TRUE, 0, bytes_, copy_.data());
+    workspace_.device().queue().enqueueReadBuffer(samples_, CL_FALSE, 0, bytes_, copy_.data(), nullptr, &copied_);
 }
 
 std::span<const BlockSample> Survey::samples(const Part &part, bool of_change) const {
@@ -79,7 +79,8 @@ bool Survey::hear_change(const Part &part, Hearing &hearing, double neighbours_o
 // previous one left a doubt.
 std::vector<Survey::Finding> Survey::estimate(const Moment &moment) {
     const Window window = workspace_.window(moment);
-    sample(window, 0);
+    workspace_.device().queue().flush();
+    copied_.wait();
     std::vector<Hearing> hearings;
     bool settled = true;
     for (Part &part : parts_) {
@@ -88,6 +89,7 @@ std::vector<Survey::Finding> Survey::estimate(const Moment &moment) {
     }
     if (!settled && moment.before > 0 && moment.after > 0) {
         sample(window, moment.before);
+        copied_.wait();
         for (size_t index = 0; index < parts_.size(); index++)
             hear_change(parts_[index], hearings[index], 0);
     }

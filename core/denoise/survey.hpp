@@ -25,7 +25,9 @@ public:
     Survey(Device &device, const Workspace &workspace, const Motion &motion, const std::vector<Subject> &subjects,
            int most_blocks);
 
-    /// One finding for each subject. The window's motion must have been found. Waits for the device.
+    /// Enqueues the sampling. The window's motion must have been enqueued.
+    void start(const Moment &moment) { sample(workspace_.window(moment), 0); }
+    /// One finding for each subject. Waits for the samples, but not for what was enqueued after them.
     std::vector<Finding> estimate(const Moment &moment);
 
 private:
@@ -55,6 +57,7 @@ private:
     size_t bytes_;
     cl::Buffer samples_;
     Pinned copy_;
+    cl::Event copied_;
     cl::Kernel kernel_;
 };
 

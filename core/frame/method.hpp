@@ -42,9 +42,11 @@ public:
     /// A frame has been enqueued into the source. Settings in force now are the ones for it.
     virtual void accept(int64_t frame) = 0;
     /// Called once for each frame, in order. Returns the mask of planes that run() would write.
-    virtual unsigned plan(const Moment &moment, Measurements &measurements) = 0;
+    virtual unsigned plan(const Moment &moment) = 0;
     /// Enqueues the filtering of the frame just planned. Not called for a frame that is bypassed.
     virtual void run(const Moment &moment) = 0;
+    /// Ends each frame, and says what was measured on it. May still correct what run() has enqueued.
+    virtual void conclude(const Moment &moment, Measurements &measurements) = 0;
 };
 
 } // namespace quell

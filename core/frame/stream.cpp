@@ -84,13 +84,14 @@ void Stream::pull(const quell_frame &output) {
         const Moment moment = {.frame = pulled_,
                                .before = static_cast<int>(std::min<int64_t>(pulled_, needs_.before)),
                                .after = static_cast<int>(pushed_ - 1 - pulled_)};
-        measurements_.clear();
-        const unsigned planned = method_->plan(moment, measurements_);
+        const unsigned planned = method_->plan(moment);
         const unsigned filtered = bypassed_.front() ? 0 : planned;
         if (!target_.layout().is_filled_by(filtered))
             copy_to_target(moment.frame);
         if (filtered)
             method_->run(moment);
+        measurements_.clear();
+        method_->conclude(moment, measurements_);
         source_.transfer->download(target_.buffer(), output);
         bypassed_.pop_front();
         pulled_++;

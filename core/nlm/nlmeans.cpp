@@ -93,7 +93,7 @@ void Nlmeans::accept(int64_t /*frame*/) {
     waiting_.push_back(params_);
 }
 
-void Nlmeans::measure_noise(int64_t frame, Measurements &measurements) {
+void Nlmeans::measure_noise(int64_t frame) {
     for (int plane = 0; plane < spec_.layout.plane_count(); plane++) {
         if (!has_plane(spec_.planes, plane))
             continue;
@@ -104,7 +104,6 @@ void Nlmeans::measure_noise(int64_t frame, Measurements &measurements) {
             log_(unknown && (noise_[plane] > 0 || frame == 0) ? QUELL_LOG_INFO : QUELL_LOG_DEBUG, "Noise of plane ",
                  plane, ": sigma = ", noise_[plane]);
         }
-        measurements.add("sigma", plane, noise_[plane]);
     }
 }
 
@@ -116,11 +115,12 @@ Strength Nlmeans::strength_of(const quell_nlmeans_params &params, int plane, int
     return {.h = h * guide_units(spec_), .sigma = sigma * guide_units(spec_)};
 }
 
-unsigned Nlmeans::plan(const Moment &moment, Measurements &measurements) {
+unsigned Nlmeans::plan(const Moment &moment) {
     const quell_nlmeans_params params = waiting_.front();
     waiting_.pop_front();
-    if (params.h == QUELL_AUTO || params.sigma == QUELL_AUTO)
-        measure_noise(moment.frame, measurements);
+    uses_noise_ = params.h == QUELL_AUTO || params.sigma == QUELL_AUTO;
+    if (uses_noise_)
+        measure_noise(moment.frame);
     unsigned planes = 0;
     for (Part &part : parts_) {
         for (size_t index = 0; index < part.plan.jobs.size(); index++) {
@@ -136,6 +136,12 @@ unsigned Nlmeans::plan(const Moment &moment, Measurements &measurements) {
 void Nlmeans::run(const Moment &moment) {
     for (Part &part : parts_)
         part.search->run(moment, part.strengths);
+}
+
+void Nlmeans::conclude(const Moment & /*moment*/, Measurements &measurements) {
+    for (int plane = 0; plane < spec_.layout.plane_count() && uses_noise_; plane++)
+        if (has_plane(spec_.planes, plane))
+            measurements.add("sigma", plane, noise_[plane]);
 }
 
 } // namespace quell

@@ -17,8 +17,9 @@ public:
     [[nodiscard]] Needs needs() const override;
     void prepare(Device &device, const Storage &storage) override;
     void accept(int64_t frame) override;
-    unsigned plan(const Moment &moment, Measurements &measurements) override;
+    unsigned plan(const Moment &moment) override;
     void run(const Moment &moment) override;
+    void conclude(const Moment &moment, Measurements &measurements) override;
 
 private:
     /// One launch.
@@ -29,7 +30,7 @@ private:
         Strengths strengths;
     };
 
-    void measure_noise(int64_t frame, Measurements &measurements);
+    void measure_noise(int64_t frame);
     [[nodiscard]] Strength strength_of(const quell_nlmeans_params &params, int plane, int patch) const;
 
     Log log_;
@@ -39,6 +40,7 @@ private:
     std::vector<Part> parts_;
     std::optional<Immerkaer> estimator_;
     std::array<double, QUELL_MAX_PLANES> noise_{};
+    bool uses_noise_ = false; ///< In the current frame.
 };
 
 } // namespace quell

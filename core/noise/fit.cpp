@@ -174,7 +174,10 @@ NoiseModel fit_line(const std::vector<Bin> &bins, quell_model kind) {
             // A block gives the variance to about a fifth.
             const double chance = expected * std::sqrt(0.04 / bin.count + model_error * model_error);
             const double above = round ? 0.5 * std::max(bin.variance - expected, 0.0) : 0;
-            const double weight = 1 / (chance * chance + bin.doubt * bin.doubt + above * above);
+            // Whether there is a slope is judged warily. Once there is, its size needs the bright bins, textured or
+            // not.
+            const double doubt = (round > 2 && model.gain > 0 ? 0.3 : 1) * bin.doubt;
+            const double weight = 1 / (chance * chance + doubt * doubt + above * above);
             sum += weight;
             levels += weight * bin.level;
             variances += weight * bin.variance;

@@ -9,6 +9,16 @@ double NoiseModel::variance_at(double at) const {
     return std::max(gain * at + intercept, least);
 }
 
+bool NoiseModel::is_close_to(const NoiseModel &other) const {
+    const auto within = [](double a, double b, double share) { return std::abs(a - b) <= share * b; };
+    // At the typical level, and well above it.
+    const double steepest = std::max(std::abs(gain), std::abs(other.gain));
+    const double bright = level + (steepest > 0 ? std::min(variance() / steepest, 10 * std::sqrt(variance())) : 0);
+    return within(variance(), other.variance_at(level), 0.02) &&
+           within(variance_at(bright), other.variance_at(bright), 0.08) &&
+           std::ranges::equal(colour, other.colour, [&](float a, float b) { return within(a, b, 0.15); });
+}
+
 std::array<float, 64> NoiseModel::whitening() const {
     // A band's centre lies between its terms, so each term takes a quarter from the next band on its side.
     const auto beside = [](int frequency) { return std::clamp(frequency / 2 + (frequency % 2 ? 1 : -1), 0, 3); };

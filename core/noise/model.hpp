@@ -25,6 +25,8 @@ struct NoiseModel {
 
     [[nodiscard]] double variance_at(double at) const;
     [[nodiscard]] double variance() const { return variance_at(level); }
+    /// Whether filtering with the one is as good as with the other.
+    [[nodiscard]] bool is_close_to(const NoiseModel &other) const;
     /// 1 / the relative deviation of each term of a spectrum, at 8 * horizontal + vertical frequency.
     [[nodiscard]] std::array<float, 64> whitening() const;
 };

@@ -39,15 +39,20 @@ std::vector<int> find_witnesses(std::span<const BlockSample> samples, int column
         darkest = std::min(darkest, sample.level);
     }
     std::vector<int> witnesses;
+    size_t inked = 0;
     for (int row = top; row < bottom; row++) {
         for (int index = row * columns + left; index < row * columns + right; index++) {
             const BlockSample &sample = samples[index];
-            const bool clipped = (sample.brightest == brightest && sample.brightest_count > 4) ||
-                                 (sample.level == darkest && is_silent(sample));
+            const bool at_top = sample.brightest == brightest && sample.brightest_count > 4;
+            const bool clipped = at_top || (sample.level == darkest && is_silent(sample));
+            inked += at_top && !is_silent(sample);
             if (!clipped && std::isfinite(sample.amplitudes[0] + sample.level))
                 witnesses.push_back(index);
         }
     }
+    // Where nearly all detail touches the top level, it is a drawing, and the other blocks are its fringes.
+    if (inked > 4 * witnesses.size())
+        witnesses.clear();
     return witnesses;
 }
 

@@ -23,7 +23,10 @@ TEST_P(SoftwareFormat, IsFilteredAsItIsWithNoDeviceFlags) {
     const Format format(GetParam(), 36, 13);
     const Input source(format, noisy_scene(format, 2, 1));
     EXPECT_TRUE(follows_nlmeans(source, small_params, filtered(format, source.clip, small_filter)));
-    EXPECT_EQ(count(log, "Filtering 36x13 " + format.name + " (software frames) on "), 1) << log;
+    EXPECT_EQ(
+        count(log, "Filtering 36x13 " + format.name + " (software frames) on " + quell_device_name(Library().device())),
+        1)
+        << log;
 }
 
 INSTANTIATE_TEST_SUITE_P(Filter, SoftwareFormat,

@@ -1,7 +1,10 @@
 #include "support/ffmpeg.hpp"
 
+#include <spawn.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "base/text.hpp"
@@ -10,6 +13,30 @@
 namespace support {
 
 using quell::text;
+
+namespace {
+
+/// As it was at the start. Khronos's OpenCL loader cuts up its own variables in place, which would hide drivers.
+const std::vector<std::string> first_environment = [] {
+    std::vector<std::string> variables;
+    for (char **variable = environ; *variable; variable++)
+        variables.emplace_back(*variable);
+    return variables;
+}();
+
+int run_in_shell(const std::string &command) {
+    std::vector<const char *> variables(first_environment.size() + 1);
+    std::ranges::transform(first_environment, variables.begin(), &std::string::c_str);
+    const std::array<const char *, 4> arguments = {"sh", "-c", command.c_str(), nullptr};
+    pid_t child = 0;
+    int status = -1;
+    if (posix_spawnp(&child, "sh", nullptr, nullptr, const_cast<char **>(arguments.data()),
+                     const_cast<char **>(variables.data())) == 0)
+        waitpid(child, &status, 0);
+    return status;
+}
+
+} // namespace
 
 FfmpegTest::FfmpegTest() {
     std::string pattern = std::filesystem::temp_directory_path() / "quell-XXXXXX";
@@ -32,7 +59,7 @@ void FfmpegTest::write_file(const std::string &name, const Bytes &bytes) const {
 }
 
 Finished FfmpegTest::shell(const std::string &command) const {
-    const int status = std::system(text(command, " >", path("stdout"), " 2>", path("stderr")).c_str());
+    const int status = run_in_shell(text(command, " >", path("stdout"), " 2>", path("stderr")));
     const Bytes messages = read_file("stderr");
     // A signal shows as 128 or more, as in a shell.
     return {WIFEXITED(status) ? WEXITSTATUS(status) : 128, read_file("stdout"), {messages.begin(), messages.end()}};

@@ -1,0 +1,1 @@
+executable('denoise', 'denoise.c', dependencies: quell_dep)
