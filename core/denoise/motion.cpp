@@ -1,7 +1,6 @@
 #include "denoise/motion.hpp"
 
 #include "base/arithmetic.hpp"
-#include "kernels.hpp"
 
 namespace quell {
 namespace {
@@ -19,9 +18,8 @@ Motion::Motion(Device &device, const Workspace &workspace, int most_neighbours, 
         count += static_cast<size_t>(field.columns) * field.rows * most_neighbours;
     }
     vectors_ = device.allocate(count * sizeof(cl_int2), "the motion");
-    const cl::Program program = workspace.build(kernels::denoise_motion);
-    halve_ = cl::Kernel(program, "halve");
-    find_ = cl::Kernel(program, "find_motion");
+    halve_ = workspace.kernel("halve");
+    find_ = workspace.kernel("find_motion");
 }
 
 void Motion::accept(int64_t frame) {

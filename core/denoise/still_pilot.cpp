@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "kernels.hpp"
-
 namespace quell {
 namespace {
 
@@ -36,9 +34,8 @@ StillPilot::StillPilot(Device &device, const Workspace &workspace, const Layout 
         plan.jobs.push_back({.planes = {plane}, .guide_planes = {}});
     search_ = make_search(device, {stabilised_, nullptr, filtered_}, plan,
                           choose_kernel(device.traits(), plan.shape, QUELL_NLMEANS_KERNEL_AUTO));
-    const cl::Program program = workspace.build(kernels::denoise_stabilise);
-    stabilise_ = cl::Kernel(program, "stabilise");
-    unstabilise_ = cl::Kernel(program, "unstabilise");
+    stabilise_ = workspace.kernel("stabilise");
+    unstabilise_ = workspace.kernel("unstabilise");
 }
 
 void StillPilot::add(int64_t frame, int plane, const Noise &noise, double strength) {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels.hpp"
-
 namespace quell {
 namespace {
 
@@ -21,23 +19,26 @@ constexpr double most_step = 1.5;
 
 Survey::Survey(Device &device, const Workspace &workspace, const Motion &motion, const std::vector<Subject> &subjects,
                int most_blocks)
-    : workspace_(workspace), motion_(motion), bytes_([&] {
-          int first = 0;
-          for (const Subject &subject : subjects) {
-              const Grid &grid = workspace.plane(subject.plane);
-              const int most = subject.plane ? most_blocks / 2 : most_blocks;
-              const int across = grid.width / block_side;
-              const int down = grid.height / block_side;
-              const double thinning = std::min(1.0, std::sqrt(most / std::max(1.0 * across * down, 1.0)));
-              const int rows = std::min(down, std::clamp(static_cast<int>(down * thinning), 1, most));
-              const int columns = rows ? std::min(across, most / rows) : 0;
-              parts_.push_back({subject, columns, rows, first});
-              first += 2 * columns * rows;
-          }
-          return std::max(first, 1) * sizeof(BlockSample);
-      }()),
+    : workspace_(workspace), motion_(motion), bytes_(lay_out(subjects, most_blocks) * sizeof(BlockSample)),
       samples_(device.allocate(bytes_, "the noise estimate")), copy_(device, bytes_),
-      kernel_(workspace.build(kernels::denoise_survey), "survey") {}
+      kernel_(workspace.kernel("survey")) {}
+
+/// Spreads blocks evenly over each plane, half as many over the later ones. Returns the number of samples.
+int Survey::lay_out(const std::vector<Subject> &subjects, int most_blocks) {
+    int count = 0;
+    for (const Subject &subject : subjects) {
+        const Grid &grid = workspace_.plane(subject.plane);
+        const int most = subject.plane ? most_blocks / 2 : most_blocks;
+        const int across = grid.width / block_side;
+        const int down = grid.height / block_side;
+        const double thinning = std::min(1.0, std::sqrt(most / std::max(1.0 * across * down, 1.0)));
+        const int rows = std::min(down, std::clamp(static_cast<int>(down * thinning), 1, most));
+        const int columns = rows ? std::min(across, most / rows) : 0;
+        parts_.push_back({subject, columns, rows, count});
+        count += 2 * columns * rows;
+    }
+    return std::max(count, 1);
+}
 
 void Survey::sample(const Window &window, int neighbour) {
     for (const Part &part : parts_) {

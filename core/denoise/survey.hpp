@@ -47,6 +47,7 @@ private:
         double ceiling = INFINITY; ///< The most variance that a rejected change leaves possible.
     };
 
+    int lay_out(const std::vector<Subject> &subjects, int most_blocks);
     bool hear_change(const Part &part, Hearing &hearing, double neighbours_own) const;
     void sample(const Window &window, int neighbour);
     [[nodiscard]] std::span<const BlockSample> samples(const Part &part, bool of_change) const;

@@ -30,6 +30,7 @@ Workspace::Workspace(Device &device, const Layout &layout, unsigned plane_mask, 
     while (std::max(pyramid_.back().width, pyramid_.back().height) > coarsest_side / needs.before)
         pyramid_.push_back(add_grid(divide_up(pyramid_.back().width, 2), divide_up(pyramid_.back().height, 2)));
     ring_ = device.allocate(frame_size_ * slots_ * sizeof(float), "the neighbouring frames");
+    common_ = build(text(kernels::denoise_motion, kernels::denoise_survey, kernels::denoise_stabilise), {});
 }
 
 Grid Workspace::add_grid(int width, int height) {

@@ -51,8 +51,10 @@ public:
     /// Earlier neighbours from the nearest on, then later ones likewise.
     [[nodiscard]] Window window(const Moment &moment) const;
 
+    /// A kernel that needs no defines of its own. These share one program, as each costs time to load.
+    [[nodiscard]] cl::Kernel kernel(const char *name) const { return {common_, name}; }
     /// Builds `source` after the headers that it needs.
-    [[nodiscard]] cl::Program build(std::string_view source, Defines defines = {}) const;
+    [[nodiscard]] cl::Program build(std::string_view source, Defines defines) const;
     /// Launches a kernel on blocks, `across` of them along dimension 0.
     void launch_blocks(const cl::Kernel &kernel, int across, int down, int deep = 1) const;
     /// Launches a kernel with an item for each column and for each ITEM_ROWS rows.
@@ -73,6 +75,7 @@ private:
     std::array<cl_int2, QUELL_MAX_PLANES> subsampling_{};
     std::vector<Grid> pyramid_;
     cl::Buffer ring_;
+    cl::Program common_;
 };
 
 } // namespace quell

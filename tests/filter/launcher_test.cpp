@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "support/ffmpeg.hpp"
+#include "support/scenes.hpp"
 
 using namespace support;
 using testing::HasSubstr;
@@ -46,6 +47,14 @@ TEST_F(Launcher, RefusesAnotherVersionOfFfmpeg) {
     const Finished result = shell("PATH=" + path("") + ":$PATH build/quell ffmpeg -filters");
     EXPECT_EQ(result.exit_code, 1);
     EXPECT_THAT(result.log, AllOf(HasSubstr("is now version 99.1"), HasSubstr("tools/setup")));
+}
+
+TEST_F(Launcher, GivesTheBytesOfTheSampleProgramOnTheCApi) {
+    const Format format("gray16le", 64, 48);
+    const Clip expected = filtered(format, noisy_scene(format, 4, 1), "quell");
+    const Finished sample = shell("build/core/samples/denoise 64 48 <" + path("input0"));
+    EXPECT_EQ(sample.exit_code, 0) << sample.log;
+    EXPECT_TRUE(format.unpack(sample.output) == expected);
 }
 
 TEST_F(Launcher, WorksThroughALinkAndPassesArgumentsAsTyped) {
