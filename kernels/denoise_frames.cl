@@ -79,7 +79,7 @@ INLINE float rise_over(Noise noise, float strength, float peak, float ground) {
 }
 
 INLINE float spot_share(Noise noise, float strength, global const float *centre, int pitch) {
-    const int2 ring[8] = {{3, 0}, {2, 2}, {0, 3}, {-2, 2}, {-3, 0}, {-2, -2}, {0, -3}, {2, -2}};
+    const int2 ring[8] = {{4, 0}, {3, 3}, {0, 4}, {-3, 3}, {-4, 0}, {-3, -3}, {0, -4}, {3, -3}};
     // The first sample of the ring rules out nearly all.
     float highest = centre[ring[0].x];
     if (rise_over(noise, strength, *centre, highest) <= 1.0f)

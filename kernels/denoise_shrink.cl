@@ -12,10 +12,10 @@
 // SIMILAR  1 to merge the 8 most similar blocks nearby. Needs a pilot
 
 // In deviations of the noise that is left after merging.
-#define THRESHOLD 2.7f
+#define THRESHOLD 2.5f
 // A pilot is smoother than the truth, so Wiener's rule is given less than the whole noise.
 #define NOISE_SHARE 0.75f
-// A term of the pilot with less power than this is mostly the noise that it has left.
+// A term of the pilot with less than this share of the variance that it was made from is mostly the noise that it has left.
 #define PILOT_NOISE 0.2f
 
 // A neighbour is compared with the pilot, or else with the block itself, which is noisy too. EXPECTED is a little over
@@ -156,7 +156,7 @@ INLINE float shrink_terms(Group *group, local float *exchange) {
         const Row variance = divide(1.0f, group->weight[row]), merged = group->sum[row] * variance;
 #if PILOT
         const Row square = group->pilot[row] * group->pilot[row];
-        const Row power = square * divide(square, square + PILOT_NOISE);
+        const Row power = square * divide(square, square + PILOT_NOISE * (SIMILAR ? (Row)1.0f : variance));
         // Similar blocks overlap, and so share some of the noise in their lowest terms.
         const Row shared = SIMILAR ? divide(0.6f, 2.0f + row + COLUMN_NUMBERS) : (Row)0.0f;
         const Row gain = with_mean(divide(power, power + NOISE_SHARE * (variance + shared)), row, 1.0f);
