@@ -8,6 +8,7 @@ core_sources = files(
   'cl/failure.cpp',
   'denoise/denoise.cpp',
   'denoise/motion.cpp',
+  'denoise/options.cpp',
   'denoise/stages.cpp',
   'denoise/still_pilot.cpp',
   'denoise/survey.cpp',

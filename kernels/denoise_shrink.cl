@@ -15,7 +15,8 @@
 #define THRESHOLD 2.5f
 // A pilot is smoother than the truth, so Wiener's rule is given less than the whole noise.
 #define NOISE_SHARE 0.75f
-// A term of the pilot with less than this share of the variance that it was made from is mostly the noise that it has left.
+// A term of the pilot with less than this share of the variance that it was made from is mostly the noise that it has
+// left.
 #define PILOT_NOISE 0.2f
 
 // A neighbour is compared with the pilot, or else with the block itself, which is noisy too. EXPECTED is a little over

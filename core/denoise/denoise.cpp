@@ -1,37 +1,19 @@
 #include "denoise/denoise.hpp"
 
-#include <cfloat>
 #include <cmath>
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
+#include "denoise/options.hpp"
 #include "kernels.hpp"
 
 namespace quell {
 namespace {
 
-constexpr double max_strength = 100;
 constexpr int drift_side = 32;
 constexpr size_t drift_items_down = 4;
 /// Non-local means takes noise for picture once its lowest band has this many times the mean variance.
 constexpr float coarse_noise = 2;
-
-struct Preset {
-    int radius; ///< Frames searched on each side.
-    int log2_motion_cell;
-    int survey_blocks;
-    int still_window_radius;
-    /// The first follows the still pilot. The others, in turn, are for planes that have neighbours.
-    std::vector<Stage> stages;
-};
-
-Preset preset_of(const quell_denoise_params &params) {
-    if (params.preset == QUELL_PRESET_FAST)
-        return {1, 4, 512, 4, {{4, true}, {4, false}}};
-    if (params.preset == QUELL_PRESET_BALANCED)
-        return {2, 4, 1536, 7, {{8, true}, {4, false}, {8, true}}};
-    return {4, 3, 4096, 7, {{16, true, true}, {8, false}, {16, true}}};
-}
 
 /// Mirrors Finish in denoise_frames.cl.
 struct Finish {
@@ -40,35 +22,6 @@ struct Finish {
     cl_float keep, mid_grey;
     cl_int show, dither;
 };
-
-void check_known(const char *name, double value, double lowest = 0) {
-    if (!std::isnan(value))
-        require_range(name, value, lowest, FLT_MAX);
-}
-
-bool has_camera(const quell_denoise_params &params) {
-    return !std::isnan(params.gain) || !std::isnan(params.offset) || !std::isnan(params.readnoise);
-}
-
-void check(const quell_denoise_params &params) {
-    require_range("strength", params.strength, 0, max_strength);
-    require_range("chroma", params.chroma, 0, max_strength);
-    require_range("keep", params.keep, 0, 1);
-    check_known("sigma", params.sigma);
-    check_known("gain", params.gain);
-    check_known("offset", params.offset, -FLT_MAX);
-    check_known("readnoise", params.readnoise);
-    require_range("preset", params.preset, QUELL_PRESET_FAST, QUELL_PRESET_BEST);
-    require_range("model", params.model, QUELL_MODEL_AUTO, QUELL_MODEL_POISSON);
-    require_range("show", params.show, QUELL_SHOW_RESULT, QUELL_SHOW_NOISE);
-    require_range("dither", params.dither, QUELL_UNSET, 1);
-    require(params.reserved == 0, "reserved must be 0");
-    require(!has_camera(params) || params.model != QUELL_MODEL_GAUSSIAN,
-            "gain, offset and readnoise do not apply to model=gaussian");
-    require(
-        std::isnan(params.sigma) || (!has_camera(params) && params.model != QUELL_MODEL_POISSON),
-        "sigma is noise that is the same at every level. It does not go with model=poisson, gain, offset or readnoise");
-}
 
 cl_int2 count_squares(const Grid &grid) {
     return {{divide_up(grid.width, drift_side), divide_up(grid.height, drift_side)}};
@@ -79,7 +32,7 @@ cl_int2 count_squares(const Grid &grid) {
 Denoise::Denoise(const Device &device, const StreamSpec &spec, const quell_denoise_params &params,
                  std::optional<bool> shared_blocks)
     : log_(device.log()), spec_(spec), params_(params), shared_blocks_(shared_blocks.value_or(device.traits().gpu)) {
-    check(params);
+    check_options(params);
     require(!spec.second, "The denoiser takes no second input");
     require(spec.border != QUELL_BORDER_SKIP, "border=skip is for non-local means only");
     const Layout &layout = spec.layout;
@@ -100,7 +53,7 @@ void Denoise::update(const quell_denoise_params &params) {
     updated.keep = params.keep;
     updated.sigma = params.sigma;
     updated.show = params.show;
-    check(updated);
+    check_options(updated);
     params_ = updated;
 }
 

@@ -22,7 +22,7 @@ public:
     [[nodiscard]] int count() const { return static_cast<int>(stages_.size()); }
     /// Runs stage `index`. A piloted one takes `result` as its pilot.
     void run(int index, const Window &window, int plane, const NoiseModel &model, double strength);
-    /// The last plane's result, padded like the plane.
+    /// The last stage's result, padded like the plane.
     [[nodiscard]] const cl::Buffer &result() const { return result_; }
 
 private:

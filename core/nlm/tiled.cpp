@@ -148,7 +148,7 @@ std::unique_ptr<Search> make_gpu_search(Device &device, const Storage &storage, 
     if (ptx && is_small_block(plan.shape))
         defines.limit_nvidia_registers(168);
     const auto build = [&](bool allowance) {
-        return cl::Kernel(device.build({kernels::samples, kernels::nlm, kernels::nlm_gpu},
+        return cl::Kernel(device.build({kernels::samples, kernels::nlm, kernels::nlm_gpu_block, kernels::nlm_gpu},
                                        Defines(defines).set("ALLOWANCE", allowance)),
                           "nlm_tiles");
     };
