@@ -6,8 +6,6 @@
 namespace quell {
 namespace {
 
-/// Where this share of blocks has not changed at all, the frame is a repeat, and its change says nothing of the noise.
-constexpr double repeated_share = 0.25;
 /// A change with this much more variance than the frame itself holds a cut, or motion that was not followed.
 constexpr double most_change = 1.15;
 /// A change with less than this is mostly a copy of the same noise, if the other neighbour shows more.
@@ -59,10 +57,11 @@ std::span<const BlockSample> Survey::samples(const Part &part, bool of_change) c
 /// Weighs the change that was sampled last, from a neighbour that showed `neighbours_own` if that is not 0. Returns
 /// whether it leaves no doubt.
 bool Survey::hear_change(const Part &part, Hearing &hearing, double neighbours_own) const {
-    if (silent_share(samples(part, true), hearing.witnesses) >= repeated_share)
+    std::vector<int> changing = hearing.witnesses;
+    if (!drop_overlays(samples(part, true), changing))
         return hearing.witnesses.empty();
-    const NoiseModel change = fit_noise(samples(part, true), hearing.witnesses, part.subject.kind);
-    const double own = fit_noise(samples(part, false), hearing.witnesses, part.subject.kind, &change.colour).variance();
+    const NoiseModel change = fit_noise(samples(part, true), changing, part.subject.kind);
+    const double own = fit_noise(samples(part, false), changing, part.subject.kind, &change.colour).variance();
     hearing.own = own;
     const bool stepped = neighbours_own > 0 && neighbours_own * most_step < own;
     if (stepped || change.variance() > most_change * own) {

@@ -6,31 +6,87 @@
 namespace quell {
 namespace {
 
+/// Up to this share, exactly flat blocks are a logo or a caption, and say nothing of the rest.
+constexpr double overlay_share = 0.2;
+/// A bar that has been through an encoder has at most this share of the picture's typical amplitude.
+constexpr float bar_amplitude = 0.2F;
+/// One in the middle of the spectrum.
+constexpr int typical_band = 5;
+
 bool is_silent(const BlockSample &sample) {
     return std::ranges::all_of(sample.amplitudes, [](float amplitude) { return amplitude == 0; });
+}
+
+/// The rows or the columns of a survey.
+struct Lines {
+    std::span<const BlockSample> samples;
+    int count, length;
+    int line_step, step;
+
+    [[nodiscard]] const BlockSample &at(int line, int index) const { return samples[line * line_step + index * step]; }
+
+    /// Whether both ends and a quarter of the line are flat at one level. Subtitles may fill the rest.
+    [[nodiscard]] bool is_bar(int line, float level, float tolerance) const {
+        const auto is_flat = [&](int index) {
+            const BlockSample &sample = at(line, index);
+            return sample.amplitudes[typical_band] <= tolerance && std::abs(sample.level - level) <= tolerance;
+        };
+        if (!is_flat(0) || !is_flat(length - 1))
+            return false;
+        int flat = 0;
+        for (int index = 0; index < length; index++)
+            flat += is_flat(index);
+        return 4 * flat >= length;
+    }
+
+    /// The first line inside the bars, and the one after the last.
+    [[nodiscard]] std::pair<int, int> inside_bars(float typical_amplitude) const {
+        const float first_level = at(0, 0).level;
+        const float last_level = at(count - 1, 0).level;
+        // A quiet strip along one edge alone may be a clean sky.
+        float tolerance = bar_amplitude * typical_amplitude;
+        if (!is_bar(0, first_level, tolerance) || !is_bar(count - 1, first_level, tolerance))
+            tolerance = 0;
+        int first = 0;
+        int end = count;
+        while (first < end && is_bar(first, first_level, tolerance))
+            first++;
+        while (end > first && is_bar(end - 1, last_level, tolerance))
+            end--;
+        // The next line may still overlap the bar.
+        return {first + (first > 0), end - (end < count)};
+    }
+};
+
+/// The median along the diagonal of the survey's middle half.
+float typical_amplitude(const Lines &rows) {
+    std::array<float, 15> amplitudes{};
+    for (int index = 0; index < 15; index++)
+        amplitudes[index] =
+            rows.at(rows.count * (8 + index) / 30, rows.length * (8 + index) / 30).amplitudes[typical_band];
+    std::ranges::replace_if(
+        amplitudes, [](float amplitude) { return !std::isfinite(amplitude); }, 0);
+    std::ranges::sort(amplitudes);
+    return amplitudes[7];
 }
 
 } // namespace
 
 std::vector<int> find_witnesses(std::span<const BlockSample> samples, int columns) {
-    const int rows = columns ? static_cast<int>(samples.size()) / columns : 0;
-    const auto is_bar = [&](int first, int step, int count) {
-        for (int index = 0; index < count; index++)
-            if (!is_silent(samples[first + index * step]))
-                return false;
-        return true;
+    if (samples.empty())
+        return {};
+    const Lines rows = {samples, static_cast<int>(samples.size()) / columns, columns, columns, 1};
+    const float typical = typical_amplitude(rows);
+    // Bars of one pair would make the ends of the other pair's lines flat. So side bars are sought in the middle rows.
+    const auto middle = [](const Lines &lines) {
+        const int skipped = lines.length / 4;
+        return Lines{lines.samples.subspan(static_cast<size_t>(skipped) * lines.step), lines.count,
+                     lines.length - 2 * skipped, lines.line_step, lines.step};
     };
-    // The first line inside a bar may still overlap it.
-    const auto bar_width = [&](int first, int inwards, int lines, int step, int count) {
-        int width = 0;
-        while (width < lines && is_bar(first + width * inwards, step, count))
-            width++;
-        return width ? width + 1 : 0;
-    };
-    const int top = bar_width(0, columns, rows, 1, columns);
-    const int bottom = rows - bar_width((rows - 1) * columns, -columns, rows, 1, columns);
-    const int left = bar_width(0, 1, columns, columns, rows);
-    const int right = columns - bar_width(columns - 1, -1, columns, columns, rows);
+    const auto [left, right] = middle({samples, columns, rows.count, 1, columns}).inside_bars(typical);
+    if (left >= right)
+        return {};
+    const auto [top, bottom] = Lines{samples.subspan(left), rows.count, right - left, columns, 1}.inside_bars(typical);
 
     float brightest = -INFINITY;
     float darkest = INFINITY;
@@ -53,12 +109,17 @@ std::vector<int> find_witnesses(std::span<const BlockSample> samples, int column
     // Where nearly all detail touches the top level, it is a drawing, and the other blocks are its fringes.
     if (inked > 4 * witnesses.size())
         witnesses.clear();
+    drop_overlays(samples, witnesses);
     return witnesses;
 }
 
-double silent_share(std::span<const BlockSample> samples, const std::vector<int> &witnesses) {
-    const auto silent = std::ranges::count_if(witnesses, [&](int index) { return is_silent(samples[index]); });
-    return witnesses.empty() ? 1 : static_cast<double>(silent) / static_cast<double>(witnesses.size());
+bool drop_overlays(std::span<const BlockSample> samples, std::vector<int> &witnesses) {
+    const auto silent = [&](int index) { return is_silent(samples[index]); };
+    if (static_cast<double>(std::ranges::count_if(witnesses, silent)) >=
+        overlay_share * static_cast<double>(witnesses.size()))
+        return false;
+    std::erase_if(witnesses, silent);
+    return true;
 }
 
 } // namespace quell

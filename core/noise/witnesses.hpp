@@ -15,10 +15,11 @@ struct BlockSample {
     Bands amplitudes;
 };
 
-/// The blocks of a plane that can show noise, by index: not those in bars along its edges or in clipped areas.
+/// The blocks of a plane that can show noise, by index: not those in bars along its edges, clipped areas or overlays.
 std::vector<int> find_witnesses(std::span<const BlockSample> samples, int columns);
 
-/// The share of the witnesses that are exactly flat.
-double silent_share(std::span<const BlockSample> samples, const std::vector<int> &witnesses);
+/// Takes out the exactly flat witnesses if they are few. Returns false if they are many: the plane is a render, or the
+/// change that of a repeated frame.
+bool drop_overlays(std::span<const BlockSample> samples, std::vector<int> &witnesses);
 
 } // namespace quell

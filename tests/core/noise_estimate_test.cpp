@@ -105,6 +105,25 @@ TEST_F(NoiseEstimate, BarsAndClippedAreasAreNotSilence) {
     }
 }
 
+TEST_F(NoiseEstimate, NorAreEncodedBarsWithSubtitlesOrALogo) {
+    for (const int frames : {1, 4}) {
+        Clip clip = with_noise(format, Clip(scene.begin(), scene.begin() + frames), 8, 1);
+        const Clip bars = with_noise(format, Clip(frames, format.blank(16)), 0.4, 2);
+        for (int frame = 0; frame < frames; frame++) {
+            for (int y = 0; y < 240; y++) {
+                for (int x = 0; x < 320; x++) {
+                    double &sample = clip[frame][0].at(x, y);
+                    if (y < 40 || y >= 200)
+                        sample = y > 214 && y < 226 && x > 80 && x < 240 && x % 5 < 2 ? 250 : bars[frame][0].at(x, y);
+                    else if (x > 250 && x < 310 && y > 50 && y < 100)
+                        sample = 190;
+                }
+            }
+        }
+        expect_sigma(clip, 8, 0.1); // Half of the blocks are left.
+    }
+}
+
 TEST_F(NoiseEstimate, RepeatedFramesAreNotSilence) {
     const Clip noisy = with_noise(format, scene, 8, 1);
     expect_sigma({noisy[0], noisy[0], noisy[1], noisy[1], noisy[1], noisy[2]}, 8);
