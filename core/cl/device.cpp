@@ -100,6 +100,10 @@ cl::Program Device::build(std::initializer_list<std::string_view> sources, const
         source += part;
     // PoCL prints a count of warnings to the host program's stderr unless they are off.
     const std::string options = "-cl-std=CL1.2 -w" + defines.options();
+    const std::scoped_lock lock(programs_->mutex);
+    cl::Program &built = programs_->by_options_and_source[options + source];
+    if (built())
+        return built;
     log_(QUELL_LOG_DEBUG, "Building kernels with ", options);
     cl::Program program(context_, source);
     try {
@@ -111,6 +115,7 @@ cl::Program Device::build(std::initializer_list<std::string_view> sources, const
         throw Error(QUELL_ERROR_BUILD, "The driver of ", traits_.name, " could not build a kernel (OpenCL error ",
                     failure.err(), "): ", report);
     }
+    built = program;
     return program;
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <initializer_list>
+#include <map>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -37,7 +40,7 @@ private:
     std::string options_;
 };
 
-/// A context with a queue on one device. Copies share both.
+/// A context with a queue on one device. Copies share both, and the programs built so far.
 class Device {
 public:
     explicit Device(const quell_device_params &params);
@@ -66,6 +69,11 @@ public:
     void launch(const cl::Kernel &kernel, const cl::NDRange &items, const cl::NDRange &group) const;
 
 private:
+    struct Programs {
+        std::mutex mutex;
+        std::map<std::string, cl::Program> by_options_and_source;
+    };
+
     Log log_;
     cl::Device device_;
     cl::Context context_;
@@ -73,6 +81,7 @@ private:
     bool borrowed_queue_;
     Traits traits_;
     size_t allocated_bytes_ = 0;
+    std::shared_ptr<Programs> programs_ = std::make_shared<Programs>();
 };
 
 /// Sets consecutive arguments from `first` on, and returns the index after them.
