@@ -211,8 +211,10 @@ Bands measure_colour(const std::vector<Block> &blocks, const NoiseModel &model) 
     std::vector<int> flat;
     for (int half = 0; half < 2; half++) {
         Bands judges{};
-        for (int band = 0; band < band_count; band++)
-            judges[band] = half_of(band) == half ? 0 : 1 / static_cast<float>(1 + band / 4 + band % 4);
+        for (int band = 0; band < band_count; band++) {
+            const int frequency = band / 4 + band % 4;
+            judges[band] = half_of(band) == half ? 0 : 1 / static_cast<float>(1 + frequency);
+        }
         for (size_t index = 0; index < blocks.size(); index++)
             ranks[index] = scales[index] > 0 ? dot(blocks[index].energies, judges) * scales[index] : INFINITY;
         choose_lowest(flat, ranks, flat_share_of_plane);

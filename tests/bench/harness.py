@@ -89,10 +89,9 @@ class Harness:
 
     def milliseconds(self, clip, graph, api=None):
         """For each frame, once running. With an api, frames are uploaded once and stay on the device."""
-        if api:
-            arguments = [*self.hardware(api), *clip.arguments(), "-vf", f"{clip.upload()},loop=-1:{FRAMES - 1},{graph}"]
-        else:
-            arguments = ["-stream_loop", "-1", *clip.arguments(), "-vf", graph]
+        # Looped in memory: reading raw video from a file would be slower than the filters.
+        graph = f"{clip.upload() if api else 'null'},loop=-1:{FRAMES - 1},{graph}"
+        arguments = [*self.hardware(api), *clip.arguments(), "-vf", graph]
         watched = ["-v", "error", "-fps_mode", "passthrough", "-progress", "-", "-stats_period", "0.02"]
         with subprocess.Popen([*self.ffmpeg, *arguments, *watched, "-f", "null", "-"], stdout=subprocess.PIPE) as child:
             try:

@@ -269,7 +269,7 @@ TEST_F(Denoiser, OptionsThatContradictEachOtherAreRefused) {
 
 // Small enough for a simulator. The first frame is a still, and the second has a neighbour.
 TEST_F(Denoiser, TinyClipComesOutAlikeFromBothFormsOfTheKernels) {
-    const Format small("grayf32le", 26, 17);
+    const Format small("grayf32le", 25, 16);
     const Input input(small, with_noise(small, Clip(2, small.blank(100)), 5, 1));
     params.preset = QUELL_PRESET_BEST;
     params.live = 1;
