@@ -76,14 +76,21 @@ std::vector<int> find_witnesses(std::span<const BlockSample> samples, int column
     if (samples.empty())
         return {};
     const Lines rows = {samples, static_cast<int>(samples.size()) / columns, columns, columns, 1};
-    const float typical = typical_amplitude(rows);
     // Bars of one pair would make the ends of the other pair's lines flat. So side bars are sought in the middle rows.
     const auto middle = [](const Lines &lines) {
         const int skipped = lines.length / 4;
         return Lines{lines.samples.subspan(static_cast<size_t>(skipped) * lines.step), lines.count,
                      lines.length - 2 * skipped, lines.line_step, lines.step};
     };
-    const auto [left, right] = middle({samples, columns, rows.count, 1, columns}).inside_bars(typical);
+    const Lines across = {samples, columns, rows.count, 1, columns};
+    float typical = typical_amplitude(rows);
+    // Quiet on all four sides, it is the background of a subject, and the best evidence there is.
+    const auto opens_quietly = [&](const Lines &lines) {
+        return lines.is_bar(0, samples[0].level, bar_amplitude * typical);
+    };
+    if (opens_quietly(middle(rows)) && opens_quietly(middle(across)))
+        typical = 0;
+    const auto [left, right] = middle(across).inside_bars(typical);
     if (left >= right)
         return {};
     const auto [top, bottom] = Lines{samples.subspan(left), rows.count, right - left, columns, 1}.inside_bars(typical);

@@ -124,6 +124,16 @@ TEST_F(NoiseEstimate, NorAreEncodedBarsWithSubtitlesOrALogo) {
     }
 }
 
+TEST_F(NoiseEstimate, AQuietBackgroundRoundASubjectIsNoBar) {
+    Clip clip = with_noise(format, {format.blank(128)}, 30, 1);
+    for (int y = 0; y < 240; y++)
+        for (int x = 0; x < 320; x++)
+            if (x < 60 || x >= 260 || y < 40 || y >= 200)
+                clip[0][0].at(x, y) = 30;
+    params.model = QUELL_MODEL_GAUSSIAN; // Else the subject's random texture is noise that grows with the level.
+    expect_sigma(with_noise(format, clip, 2, 2), 2, 0.1); // Half of the blocks are left.
+}
+
 TEST_F(NoiseEstimate, RepeatedFramesAreNotSilence) {
     const Clip noisy = with_noise(format, scene, 8, 1);
     expect_sigma({noisy[0], noisy[0], noisy[1], noisy[1], noisy[1], noisy[2]}, 8);
