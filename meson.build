@@ -9,6 +9,7 @@ subdir('kernels')
 subdir('core')
 subdir('tools')
 subdir('samples')
+install_subdir('docs', exclude_files: 'quell.1', install_dir: get_option('datadir') / 'doc/quell', strip_directory: true)
 if get_option('tests')
   subdir('tests')
 endif

@@ -20,6 +20,8 @@ int ff_quell_error(quell_status status) {
         return AVERROR(ENOMEM);
     case QUELL_ERROR_BUILD:
         return AVERROR_EXTERNAL;
+    case QUELL_ERROR_INTERRUPTED:
+        return AVERROR_EXIT;
     default:
         return status < 0 ? AVERROR(EIO) : 0;
     }
@@ -76,7 +78,7 @@ int ff_quell_create_filter(AVFilterContext *ctx) {
     QuellContext *s = ctx->priv;
     quell_filter_destroy(s->filter);
     s->filter = NULL;
-    s->draining = 0;
+    s->draining = s->second_is_known = 0;
     ff_quell_pool_uninit(&s->pool);
 
     quell_format formats[2];
@@ -91,6 +93,9 @@ int ff_quell_create_filter(AVFilterContext *ctx) {
     stream.planes = s->planes;
     stream.bits = s->bits;
     stream.border = s->border;
+    stream.interlaced = s->interlaced < 0 ? QUELL_AUTO : s->interlaced;
+    stream.async_depth = s->async_depth;
+    stream.interrupt = (quell_interrupt){ff_quell_is_interrupted, &s->watch};
     if ((ret = ff_quell_error(s->method->create(ctx, s->device, &stream, &s->filter))) < 0)
         return ret;
 
@@ -136,19 +141,27 @@ static int config_output(AVFilterLink *outlink) {
 const AVFilterPad ff_quell_outputs[1] = {
     {.name = "default", .type = AVMEDIA_TYPE_VIDEO, .config_props = config_output}};
 
+static int read_options(AVFilterContext *ctx) {
+    const QuellContext *s = ctx->priv;
+    return s->method->read_options ? s->method->read_options(ctx) : 0;
+}
+
 int ff_quell_init(AVFilterContext *ctx, const QuellMethod *method, const char *second_input) {
     QuellContext *s = ctx->priv;
     s->method = method;
     int ret = ff_append_inpad(ctx, &(AVFilterPad){.name = "default", .type = AVMEDIA_TYPE_VIDEO});
     if (ret >= 0 && second_input)
         ret = ff_append_inpad(ctx, &(AVFilterPad){.name = second_input, .type = AVMEDIA_TYPE_VIDEO});
-    return ret < 0 ? ret : method->read_options(ctx);
+    return ret < 0 ? ret : read_options(ctx);
 }
 
 void ff_quell_uninit(AVFilterContext *ctx) {
     QuellContext *s = ctx->priv;
     quell_filter_destroy(s->filter);
-    ff_bufqueue_discard_all(&s->pending);
+    ff_quell_stop_watching(&s->watch);
+    ff_bufqueue_discard_all(&s->pending[0]);
+    ff_bufqueue_discard_all(&s->pending[1]);
+    av_frame_free(&s->second);
     ff_quell_pool_uninit(&s->pool);
     quell_device_close(s->device);
 }
@@ -177,11 +190,11 @@ int ff_quell_process_command(AVFilterContext *ctx, const char *command, const ch
     saved->class = s->class;
     int ret = av_opt_copy(saved, s);
     if (ret >= 0 && (ret = ff_filter_process_command(ctx, command, argument, response, response_size, flags)) >= 0) {
-        ret = s->method->read_options(ctx);
-        if (ret >= 0 && s->filter)
+        ret = read_options(ctx);
+        if (ret >= 0 && s->filter && s->method->update)
             ret = ff_quell_error(s->method->update(ctx, s->filter));
         if (ret < 0 && av_opt_copy(s, saved) >= 0)
-            s->method->read_options(ctx);
+            read_options(ctx);
     }
     av_opt_free(saved);
     av_free(saved);

@@ -5,17 +5,19 @@
 #include <float.h>
 
 #include "compat.h"
+#include "interrupt.h"
 #include "libavfilter/bufferqueue.h"
 #include "pinned_pool.h"
 #include "pixel_formats.h"
 
 // What sets a filter apart.
 typedef struct QuellMethod {
-    // Turns the options into libquell's parameters. Called at the start, and after each command.
+    // Turns the options into libquell's parameters. Called at the start, and after each command. May be NULL.
     int (*read_options)(AVFilterContext *ctx);
     quell_status (*create)(AVFilterContext *ctx, const quell_device *device, const quell_stream_params *stream,
                            quell_filter **filter);
-    quell_status (*update)(AVFilterContext *ctx, quell_filter *filter);
+    quell_status (*update)(AVFilterContext *ctx, quell_filter *filter); // NULL if no option can change.
+    int takes_kernel; // A second input is a kernel, whose last frame repeats, and not a guide.
 } QuellMethod;
 
 // The format of an input's frames.
@@ -28,16 +30,21 @@ typedef struct QuellShape {
 typedef struct QuellContext {
     const AVClass *class;
     char *selector;
-    int planes, bits, border;
+    int planes, bits, border, interlaced, async_depth;
+    int impulse; // Stays QUELL_IMPULSE_ALL for a guide.
 
     const QuellMethod *method;
     quell_device *device;
     quell_filter *filter;
     QuellShape shapes[2]; // What the filter was created for.
     QuellPinnedPool pool;
-    struct FFBufQueue pending; // Frames pushed and not yet pulled.
-    int draining;              // libquell has been told that the stream ends.
-    int status;                // Of the first input, once it has ended.
+    QuellWatch watch;
+    struct FFBufQueue pending[2]; // Each input's frames that were pushed and not yet pulled.
+    AVFrame *second;              // The second input's latest.
+    int second_is_known;          // libquell has it.
+    int second_is_last;
+    int draining; // libquell has been told that the stream ends.
+    int status;   // Of the first input, once it has ended.
     int64_t status_pts;
     int failure;
 } QuellContext;
@@ -60,7 +67,7 @@ typedef struct QuellContext {
     QUELL_OPTION(name, help, offset, INT, i64, value, lowest, highest, flags, name)
 #define QUELL_VALUE(option, name, help, value) QUELL_OPTION(name, help, 0, CONST, i64, value, 0, 0, QUELL_RUNTIME, option)
 
-#define QUELL_COMMON_OPTIONS(default_border, last_border) \
+#define QUELL_COMMON_OPTIONS(default_border, last_border, default_interlaced) \
     QUELL_STRING("device", "an index from 'quell devices', part of a name, gpu or cpu", offsetof(QuellContext, selector), QUELL_FLAGS), \
     QUELL_INT("planes", "bit mask of the planes to filter; -1 is all but alpha", offsetof(QuellContext, planes), QUELL_UNSET, QUELL_UNSET, 15), \
     QUELL_INT("bits", "bits that make full scale; 0 is the format's", offsetof(QuellContext, bits), 0, 0, 16), \
@@ -68,7 +75,15 @@ typedef struct QuellContext {
     QUELL_VALUE("border", "clamp", "the edge sample", QUELL_BORDER_CLAMP), \
     QUELL_VALUE("border", "mirror", "the frame, reflected", QUELL_BORDER_MIRROR), \
     QUELL_VALUE("border", "repeat", "the frame, wrapped round", QUELL_BORDER_REPEAT), \
-    QUELL_VALUE("border", "zero", "zeros", QUELL_BORDER_ZERO)
+    QUELL_VALUE("border", "zero", "zeros", QUELL_BORDER_ZERO), \
+    QUELL_OPTION("interlaced", "filter each field by itself; auto follows the frame's flag", offsetof(QuellContext, interlaced), BOOL, i64, default_interlaced, -1, 1, QUELL_FLAGS, NULL), \
+    QUELL_INT("async_depth", "frames in flight; more is faster, and delays the output", offsetof(QuellContext, async_depth), 1, 1, 32)
+
+#define QUELL_KERNEL_OPTIONS(background_offset) \
+    QUELL_CHOICE("impulse", "which frames of the second input to use", offsetof(QuellContext, impulse), QUELL_IMPULSE_ALL, 0, 1, QUELL_FLAGS), \
+    QUELL_VALUE("impulse", "all", "a new one with each frame, the last one repeating", QUELL_IMPULSE_ALL), \
+    QUELL_VALUE("impulse", "first", "only the first", QUELL_IMPULSE_FIRST), \
+    QUELL_DOUBLE("background", "taken off the second input first, in its code values", background_offset, 0, -FLT_MAX, FLT_MAX, QUELL_FLAGS)
 
 // Defines ff_vf_NAME from NAME_options and NAME_init.
 #define QUELL_DEFINE_FILTER(name_, description_, Context) \

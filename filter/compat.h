@@ -33,6 +33,12 @@
 #define QUELL_PRIV_SIZE(ctx) (fffilter((ctx)->filter)->priv_size)
 #endif
 
+#ifdef AV_FRAME_FLAG_INTERLACED // From FFmpeg 6.1.
+#define QUELL_IS_INTERLACED(frame) ((frame)->flags & AV_FRAME_FLAG_INTERLACED)
+#else
+#define QUELL_IS_INTERLACED(frame) ((frame)->interlaced_frame)
+#endif
+
 // Lets an input keep its own colour tags, where FFmpeg negotiates them.
 static inline int quell_accept_any_tags(av_unused AVFilterFormatsConfig *config) {
     int ret = 0;

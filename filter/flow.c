@@ -47,10 +47,12 @@ static int fill_output(AVFilterContext *ctx, AVFrame *out, const AVFrame *in) {
 
 static int send_output(AVFilterContext *ctx) {
     QuellContext *s = ctx->priv;
-    AVFrame *in = ff_bufqueue_get(&s->pending);
+    AVFrame *in = ff_bufqueue_get(&s->pending[0]);
+    AVFrame *second = ctx->nb_inputs > 1 ? ff_bufqueue_get(&s->pending[1]) : NULL;
     AVFrame *out = av_frame_alloc();
     const int ret = out ? fill_output(ctx, out, in) : AVERROR(ENOMEM);
     av_frame_free(&in);
+    av_frame_free(&second);
     if (ret < 0) {
         av_frame_free(&out);
         return ret;
@@ -63,11 +65,16 @@ static int start_draining(QuellContext *s) {
     return ff_quell_error(quell_filter_push(s->filter, NULL, NULL, 0));
 }
 
+static int second_is_due(const AVFilterContext *ctx) {
+    const QuellContext *s = ctx->priv;
+    return ctx->nb_inputs > 1 && !s->second_is_last;
+}
+
 // Takes note of the shapes of the waiting frames, and says whether the filter was created for others.
 static int shapes_changed(AVFilterContext *ctx) {
     QuellContext *s = ctx->priv;
     int changed = 0;
-    for (unsigned i = 0; i < ctx->nb_inputs; i++) {
+    for (int i = 0; i <= second_is_due(ctx); i++) {
         const QuellShape shape = shape_of(ff_inlink_peek_frame(ctx->inputs[i], 0));
         changed |= memcmp(&shape, &s->shapes[i], sizeof(shape)) != 0;
         s->shapes[i] = shape;
@@ -75,35 +82,72 @@ static int shapes_changed(AVFilterContext *ctx) {
     return changed;
 }
 
-// Each input has a frame waiting.
+static void take_second(AVFilterContext *ctx) {
+    QuellContext *s = ctx->priv;
+    AVFrame *frame = NULL;
+    ff_inlink_consume_frame(ctx->inputs[1], &frame);
+    // Memory that is still held cannot have been written to, so a looped kernel need not be looked at again.
+    s->second_is_known = s->second_is_known && s->method->takes_kernel &&
+                         !memcmp(frame->data, s->second->data, sizeof(frame->data)) &&
+                         !memcmp(frame->linesize, s->second->linesize, sizeof(frame->linesize));
+    av_frame_free(&s->second);
+    s->second = frame;
+    if (s->impulse == QUELL_IMPULSE_FIRST) {
+        s->second_is_last = 1;
+        ff_inlink_set_status(ctx->inputs[1], AVERROR_EOF);
+    }
+}
+
+// Keeps the second input's frame for as long as the device may read it, and passes on a kernel's metadata.
+static int pair_with_second(AVFilterContext *ctx, AVFrame *frame) {
+    QuellContext *s = ctx->priv;
+    AVFrame *held = av_frame_clone(s->second);
+    if (!held)
+        return AVERROR(ENOMEM);
+    ff_bufqueue_add(ctx, &s->pending[1], held);
+    return s->method->takes_kernel ? av_dict_copy(&frame->metadata, held->metadata, AV_DICT_DONT_OVERWRITE) : 0;
+}
+
+// Each input that is due has a frame waiting.
 static int take_input(AVFilterContext *ctx) {
     QuellContext *s = ctx->priv;
     if (shapes_changed(ctx))
         return start_draining(s);
 
-    AVFrame *frame = NULL, *second = NULL;
+    AVFrame *frame = NULL;
     ff_inlink_consume_frame(ctx->inputs[0], &frame);
-    const unsigned flags = ctx->is_disabled ? QUELL_PUSH_BYPASS : 0; // Before a second input overwrites it.
-    ff_bufqueue_add(ctx, &s->pending, frame);
-    if (ctx->nb_inputs > 1)
-        ff_inlink_consume_frame(ctx->inputs[1], &second);
+    // Before a second input overwrites is_disabled.
+    const unsigned flags =
+        (ctx->is_disabled ? QUELL_PUSH_BYPASS : 0) | (QUELL_IS_INTERLACED(frame) ? QUELL_PUSH_INTERLACED : 0);
+    ff_bufqueue_add(ctx, &s->pending[0], frame);
+    if (second_is_due(ctx))
+        take_second(ctx);
+    const int ret = s->second ? pair_with_second(ctx, frame) : 0;
+    if (ret < 0)
+        return ret;
 
-    const quell_frame view = view_of(frame), second_view = second ? view_of(second) : view;
-    const int ret = ff_quell_error(quell_filter_push(s->filter, &view, second ? &second_view : NULL, flags));
-    av_frame_free(&second);
-    return ret;
+    const int is_new = s->second && !s->second_is_known;
+    s->second_is_known = s->second != NULL;
+    const quell_frame view = view_of(frame), second_view = is_new ? view_of(s->second) : view;
+    return ff_quell_error(quell_filter_push(s->filter, &view, is_new ? &second_view : NULL, flags));
 }
 
 static int wait_for_second_input(AVFilterContext *ctx) {
+    QuellContext *s = ctx->priv;
     int status;
     int64_t pts;
-    if (ff_inlink_acknowledge_status(ctx->inputs[1], &status, &pts)) {
-        av_log(ctx, AV_LOG_ERROR, "The %s ended before the main input. It needs one frame for each\n",
-               ctx->input_pads[1].name);
-        return AVERROR_INVALIDDATA;
+    if (!ff_inlink_acknowledge_status(ctx->inputs[1], &status, &pts)) {
+        ff_inlink_request_frame(ctx->inputs[1]);
+        return FFERROR_NOT_READY;
     }
-    ff_inlink_request_frame(ctx->inputs[1]);
-    return FFERROR_NOT_READY;
+    s->second_is_last = s->method->takes_kernel && s->second;
+    if (s->second_is_last)
+        return 0;
+    av_log(ctx, AV_LOG_ERROR,
+           s->method->takes_kernel ? "The %s stream has no frames\n"
+                                   : "The %s ended before the main input. It needs one frame for each\n",
+           ctx->input_pads[1].name);
+    return AVERROR_INVALIDDATA;
 }
 
 // Does one piece of work, or returns FFERROR_NOT_READY.
@@ -119,7 +163,7 @@ static int step(AVFilterContext *ctx) {
     if (s->draining)
         return ff_quell_create_filter(ctx);
     if (ff_inlink_queued_frames(input))
-        return ctx->nb_inputs > 1 && !ff_inlink_queued_frames(ctx->inputs[1]) ? wait_for_second_input(ctx)
+        return second_is_due(ctx) && !ff_inlink_queued_frames(ctx->inputs[1]) ? wait_for_second_input(ctx)
                                                                               : take_input(ctx);
     if (ff_inlink_acknowledge_status(input, &s->status, &s->status_pts)) {
         if (ctx->nb_inputs > 1)

@@ -34,7 +34,7 @@ static const AVOption quell_options[] = {
     QUELL_VALUE("show", "result", "the denoised frame", QUELL_SHOW_RESULT),
     QUELL_VALUE("show", "split", "the input on the left, the result on the right", QUELL_SHOW_SPLIT),
     QUELL_VALUE("show", "noise", "what was removed, around mid grey", QUELL_SHOW_NOISE),
-    QUELL_COMMON_OPTIONS(QUELL_BORDER_MIRROR, QUELL_BORDER_ZERO),
+    QUELL_COMMON_OPTIONS(QUELL_BORDER_MIRROR, QUELL_BORDER_ZERO, -1),
     {0},
 };
 
@@ -69,7 +69,7 @@ static quell_status update(AVFilterContext *ctx, quell_filter *filter) {
 }
 
 static av_cold int quell_init(AVFilterContext *ctx) {
-    static const QuellMethod method = {read_options, create, update};
+    static const QuellMethod method = {.read_options = read_options, .create = create, .update = update};
     return ff_quell_init(ctx, &method, NULL);
 }
 

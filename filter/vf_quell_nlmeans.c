@@ -34,7 +34,7 @@ static const AVOption quell_nlmeans_options[] = {
     QUELL_INT("next", "later frames to search", PARAM(next), 0, 0, 8),
     QUELL_BOOL("joint", "one set of weights for all colour planes of equal size", PARAM(joint)),
     QUELL_BOOL("guide", "measure distances on a second input", OWN(guide)),
-    QUELL_COMMON_OPTIONS(QUELL_BORDER_SKIP, QUELL_BORDER_SKIP),
+    QUELL_COMMON_OPTIONS(QUELL_BORDER_SKIP, QUELL_BORDER_SKIP, 0),
     QUELL_VALUE("border", "skip", "nothing, as in nlmeans", QUELL_BORDER_SKIP),
     QUELL_CHOICE("kernel", "force a kernel, for tests and benchmarks", PARAM(kernel), QUELL_NLMEANS_KERNEL_AUTO, 0, 3,
                  QUELL_FLAGS),
@@ -69,7 +69,7 @@ static quell_status update(AVFilterContext *ctx, quell_filter *filter) {
 }
 
 static av_cold int quell_nlmeans_init(AVFilterContext *ctx) {
-    static const QuellMethod method = {read_options, create, update};
+    static const QuellMethod method = {.read_options = read_options, .create = create, .update = update};
     const NlmeansContext *s = ctx->priv;
     return ff_quell_init(ctx, &method, s->guide ? "guide" : NULL);
 }

@@ -7,8 +7,6 @@
 // TILE_WIDTH, TILE_HEIGHT  the width is a multiple of VECTOR
 // TEMPORAL                 1 if there may be neighbouring frames
 
-#define VECTOR 8
-#define WHOLE_VECTORS(count) (((count) + VECTOR - 1) / VECTOR * VECTOR)
 #define BAND (PATCH + 1)
 
 // All arrays have one pitch, and these many columns before the tile's first.
@@ -17,9 +15,6 @@
 #define HELD_ROWS (TILE_HEIGHT + 2 * (R + P) + BAND)
 #define LAYER_SIZE (HELD_ROWS * PITCH)
 #define SUM_SIZE ((TILE_HEIGHT + 2 * R) * PITCH)
-
-typedef float8 __attribute__((aligned(4))) unaligned8;
-#define AT(pointer) (*(local unaligned8 *)(pointer))
 
 // Pointers are to the tile's top left sample.
 typedef struct {
@@ -34,15 +29,6 @@ typedef struct {
 
 INLINE float8 larger(float8 a, float8 b) {
     return a > b ? a : b;
-}
-
-// 2^-exponent to 3 parts in a million, or 0 past the limit.
-INLINE float8 weight_of(float8 exponent, float limit) {
-    const float rounder = 0x1.8p23f; // Adding it leaves the nearest integer in the low bits.
-    const float8 rounded = exponent + rounder;
-    const float8 f = exponent - (rounded - rounder);
-    const float8 power = (((0.009582856f * f - 0.05590644f) * f + 0.240241f) * f - 0.6931242f) * f + 1.0f;
-    return as_float8((as_uint8(power) - (as_uint8(rounded) << 23)) & as_uint8(exponent <= limit));
 }
 
 INLINE float8 add_squares(float8 sum, local const float *centre, local const float *neighbour, int row) {

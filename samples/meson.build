@@ -1,1 +1,4 @@
 executable('denoise', 'denoise.c', dependencies: quell_dep)
+
+install_data('denoise-chunks', 'denoise-tiff', 'denoise.c', 'filtergraph.c', install_dir: get_option('datadir') / 'quell/samples')
+install_data('microscope/camera.py', 'microscope/live', install_dir: get_option('datadir') / 'quell/samples/microscope')

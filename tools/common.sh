@@ -21,6 +21,14 @@ apt_as_root() {
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -y --no-install-recommends "$@"
 }
 
+# Sets apt_options, with which apt reads the lists in FOLDER/sources and keeps all it fetches in FOLDER.
+private_apt() {
+    mkdir -p "$1/sources" "$1/lists/partial"
+    # shellcheck disable=SC2034 # For the caller.
+    apt_options=(-q -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$1/sources"
+        -o "Dir::State::Lists=$1/lists" -o "Dir::Cache=$1" -o APT::Sandbox::User="$(id -un)")
+}
+
 # Runs a command with its output in build/logs/NAME.log, and shows the end of that if it fails.
 logged() {
     local log=$build/logs/$1.log
@@ -75,13 +83,13 @@ ffmpeg_build() {
     logged make make -C "$folder" -j "$(nproc)" "${targets[@]}"
 }
 
+# The Python that sees the system's packages.
+system_python() { if has_apt; then /usr/bin/python3 "$@"; else python3 "$@"; fi; }
+
 # Runs one of the scripts in tests/bench, which need NumPy.
 run_bench_script() {
-    local script=$root/tests/bench/$1 python=python3
-    shift
     install_packages python3-numpy
-    ! has_apt || python=/usr/bin/python3 # The one that sees the system's packages.
-    exec "$python" "$script" "$@"
+    system_python "$root/tests/bench/$1" "${@:2}"
 }
 
 # Sets up, unless the user had to do that with a source folder of their own and has.

@@ -72,9 +72,14 @@ quell_status create_filter(const quell_device *device, const quell_stream_params
         return QUELL_ERROR_ARGUMENT;
     *filter = nullptr;
     return guarded(device->device.log(), [&] {
-        const StreamSpec spec = read_stream(stream);
-        auto method = std::make_unique<MethodType>(device->device, spec, read_params("params", params, defaults));
-        *filter = new quell_filter{Stream(device->device, spec, std::move(method))};
+        StreamSpec spec = read_stream(stream);
+        const Params whole = read_params("params", params, defaults);
+        if constexpr (requires { whole.impulse; })
+            spec.second_role = whole.impulse == QUELL_IMPULSE_FIRST ? Second::first_kernel : Second::kernel;
+        const auto make = [owner = device->device, whole](const StreamSpec &part) {
+            return std::make_unique<MethodType>(owner, part, whole);
+        };
+        *filter = new quell_filter{Stream(device->device, spec, make)};
     });
 }
 
@@ -84,9 +89,11 @@ quell_status update_filter(quell_filter *filter, const Params *params, void (*de
     if (!filter)
         return QUELL_ERROR_ARGUMENT;
     return guarded(filter->stream.device().log(), [&] {
-        auto *method = dynamic_cast<MethodType *>(&filter->stream.method());
-        require(method != nullptr, "The filter is of another kind than the update function");
-        method->update(read_params("params", params, defaults));
+        filter->stream.update([whole = read_params("params", params, defaults)](Method &method) {
+            auto *own = dynamic_cast<MethodType *>(&method);
+            require(own != nullptr, "The filter is of another kind than the update function");
+            own->update(whole);
+        });
     });
 }
 

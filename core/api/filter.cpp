@@ -2,22 +2,38 @@
 
 using namespace quell;
 
+constexpr int max_async_depth = 32;
+
 StreamSpec quell::read_stream(const quell_stream_params *params) {
     const quell_stream_params stream = read_params("stream", params, quell_stream_defaults);
     const Layout layout(read_params("format", stream.format, quell_format_defaults));
     std::optional<Layout> second;
-    if (stream.second)
-        second.emplace(read_params("second", stream.second, quell_format_defaults));
+    if (stream.second) {
+        const quell_format format = read_params("second", stream.second, quell_format_defaults);
+        require(format.width > 0 && format.height > 0, "The kernel or guide is empty: it is ", format.width, "x",
+                format.height);
+        second.emplace(format);
+    }
 
     require_range("planes", stream.planes, QUELL_UNSET, (1 << QUELL_MAX_PLANES) - 1);
     require_range("border", stream.border, QUELL_BORDER_DEFAULT, QUELL_BORDER_SKIP);
     require(stream.reserved == 0, "reserved must be 0");
+    require(stream.interlaced == 0 || stream.interlaced == 1 || stream.interlaced == QUELL_AUTO,
+            "interlaced must be 0, 1 or QUELL_AUTO");
+    require_range("async_depth", stream.async_depth, 1, max_async_depth);
     require(stream.bits == 0 || !layout.is_float(), "bits is for integer formats: float has a full scale of 1");
     require(stream.bits >= 0 && stream.bits <= layout.depth(), "bits is ", stream.bits, ", but the format has ",
             layout.depth(), " bits");
     const unsigned planes = stream.planes == QUELL_UNSET ? (1U << layout.colour_plane_count()) - 1
                                                          : stream.planes & ((1U << layout.plane_count()) - 1);
-    return {.layout = layout, .second = second, .planes = planes, .bits = stream.bits, .border = stream.border};
+    return {.layout = layout,
+            .second = second,
+            .planes = planes,
+            .bits = stream.bits,
+            .border = stream.border,
+            .interlaced = stream.interlaced,
+            .async_depth = stream.async_depth,
+            .interrupt = stream.interrupt};
 }
 
 void quell_format_defaults(quell_format *format, size_t size) {
@@ -33,6 +49,7 @@ void quell_format_defaults(quell_format *format, size_t size) {
 void quell_stream_defaults(quell_stream_params *params, size_t size) {
     quell_stream_params defaults{};
     defaults.planes = QUELL_UNSET;
+    defaults.async_depth = 1;
     write_defaults(params, size, defaults);
 }
 
@@ -41,9 +58,9 @@ quell_status quell_filter_push(quell_filter *filter, const quell_frame *frame, c
     if (!filter)
         return QUELL_ERROR_ARGUMENT;
     return guarded(filter->stream.device().log(), [&] {
-        require((flags & ~QUELL_PUSH_BYPASS) == 0, "flags has unknown bits: ", flags);
+        require((flags & ~(QUELL_PUSH_BYPASS | QUELL_PUSH_INTERLACED)) == 0, "flags has unknown bits: ", flags);
         if (frame)
-            filter->stream.push(*frame, second, (flags & QUELL_PUSH_BYPASS) != 0);
+            filter->stream.push(*frame, second, flags);
         else
             filter->stream.end();
     });

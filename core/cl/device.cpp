@@ -1,8 +1,12 @@
 #include "cl/device.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "cl/discovery.hpp"
+#include "cl/failure.hpp"
 
 namespace quell {
 namespace {
@@ -15,6 +19,7 @@ Traits read_traits(const cl::Device &device) {
         .name = device.getInfo<CL_DEVICE_NAME>(),
         .gpu = is_gpu(device),
         .nvidia = platform.getInfo<CL_PLATFORM_NAME>() == "NVIDIA CUDA",
+        .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
         .local_bytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
         .max_group_size = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
         .max_buffer_bytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
@@ -35,6 +40,11 @@ Defines &Defines::set(const char *name, std::span<const float> values) {
     options_ += text(" -D", name, "=");
     for (const float &value : values)
         options_ += text(&value == values.data() ? "" : ",", std::hexfloat, value, "f");
+    return *this;
+}
+
+Defines &Defines::add(const Defines &others) {
+    options_ += others.options_;
     return *this;
 }
 
@@ -68,6 +78,7 @@ Device::Device(const quell_device_params &params) : log_(params.log), borrowed_q
     else
         device_ = choose_device(find_devices(), selector, log_);
     traits_ = read_traits(device_);
+    pacer_ = Pacer(traits_.gpu);
     if (!device_.getInfo<CL_DEVICE_IMAGE_SUPPORT>())
         throw Error(QUELL_ERROR_NO_DEVICE, traits_.name, " has no support for OpenCL images. Choose another device");
     if (!context_())
@@ -76,12 +87,16 @@ Device::Device(const quell_device_params &params) : log_(params.log), borrowed_q
         queue_ = cl::CommandQueue(context_, device_);
 }
 
-Device Device::for_filter() const {
+Device Device::for_filter(quell_interrupt interrupt) const {
     Device copy = *this;
     copy.allocated_bytes_ = 0;
-    if (!borrowed_queue_)
-        copy.queue_ = cl::CommandQueue(context_, device_);
+    copy.pacer_ = Pacer(traits_.gpu, interrupt);
+    copy.queue_ = side_queue();
     return copy;
+}
+
+cl::CommandQueue Device::side_queue() const {
+    return borrowed_queue_ ? queue_ : cl::CommandQueue(context_, device_);
 }
 
 cl::Buffer Device::allocate(size_t bytes, const char *purpose, const void *contents) {
@@ -92,6 +107,12 @@ cl::Buffer Device::allocate(size_t bytes, const char *purpose, const void *conte
     allocated_bytes_ += bytes;
     const cl_mem_flags flags = contents ? CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE;
     return {context_, flags, bytes, const_cast<void *>(contents)};
+}
+
+void Device::release(cl::Buffer &buffer) {
+    if (buffer())
+        allocated_bytes_ -= buffer.getInfo<CL_MEM_SIZE>();
+    buffer = cl::Buffer();
 }
 
 cl::Program Device::build(std::initializer_list<std::string_view> sources, const Defines &defines) const {
@@ -106,24 +127,51 @@ cl::Program Device::build(std::initializer_list<std::string_view> sources, const
         return built;
     log_(QUELL_LOG_DEBUG, "Building kernels with ", options);
     cl::Program program(context_, source);
-    try {
-        program.build({device_}, options.c_str());
-    } catch (const cl::BuildError &failure) {
-        std::string report;
-        for (const auto &[device, lines] : failure.getBuildLog())
-            report += lines;
-        throw Error(QUELL_ERROR_BUILD, "The driver of ", traits_.name, " could not build a kernel (OpenCL error ",
-                    failure.err(), "): ", report);
+    // The C calls, so that a log that cannot be had does not hide the failure.
+    cl_device_id device = device_();
+    if (const cl_int code = clBuildProgram(program(), 1, &device, options.c_str(), nullptr, nullptr)) {
+        std::string report(size_t{1} << 16U, '\0');
+        clGetProgramBuildInfo(program(), device, CL_PROGRAM_BUILD_LOG, report.size(), report.data(), nullptr);
+        throw Error(QUELL_ERROR_BUILD, explain(cl::Error(code, "clBuildProgram")).what(), ". The driver of ",
+                    traits_.name, " says: ", report.c_str());
     }
-    built = program;
+    built = cl::Program(program); // Assigning a copy would release it once too often, should retaining it fail.
     return program;
 }
 
 void Device::launch(const cl::Kernel &kernel, const cl::NDRange &items, const cl::NDRange &group) const {
-    cl::NDRange whole = items;
+    queue_.enqueueNDRangeKernel(kernel, cl::NullRange, whole_groups(items, group), group);
+}
+
+void Device::launch_in_parts(const cl::Kernel &kernel, const cl::NDRange &items, const cl::NDRange &group, size_t axis,
+                             double steps) const {
+    const cl::NDRange whole = whole_groups(items, group);
+    const size_t thickness = group.get()[axis];
+    const size_t slices = whole.get()[axis] / thickness;
+    size_t groups = 1;
+    cl::NDRange offset = whole;
+    for (size_t each = 0; each < whole.dimensions(); each++) {
+        groups *= whole.get()[each] / group.get()[each];
+        offset.get()[each] = 0;
+    }
+    // A part too small to fill the device would end no sooner.
+    const double filling = (traits_.gpu ? 8.0 : 1.0) * traits_.compute_units / static_cast<double>(groups);
+    const auto parts = static_cast<size_t>(std::max(std::min(std::ceil(steps / pacer_.portion()), 1 / filling), 1.0));
+    const size_t slices_in_part = divide_up(slices, parts);
+    for (size_t first = 0; first < slices; first += slices_in_part) {
+        const size_t count = std::min(slices_in_part, slices - first);
+        cl::NDRange part = whole;
+        offset.get()[axis] = first * thickness;
+        part.get()[axis] = count * thickness;
+        queue_.enqueueNDRangeKernel(kernel, offset, part, group);
+        pacer_.count(queue_, steps * static_cast<double>(count) / static_cast<double>(slices));
+    }
+}
+
+cl::NDRange whole_groups(cl::NDRange items, const cl::NDRange &group) {
     for (size_t axis = 0; axis < items.dimensions(); axis++)
-        whole.get()[axis] = round_up(items.get()[axis], group.get()[axis]);
-    queue_.enqueueNDRangeKernel(kernel, cl::NullRange, whole, group);
+        items.get()[axis] = round_up(items.get()[axis], group.get()[axis]);
+    return items;
 }
 
 } // namespace quell

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "base/log.hpp"
-#include "cl/opencl.hpp"
+#include "cl/pacer.hpp"
 
 namespace quell {
 
@@ -18,11 +18,17 @@ struct Traits {
     std::string name;
     bool gpu;
     bool nvidia; ///< NVIDIA's own driver, whose compiler takes inline PTX.
+    int compute_units;
     size_t local_bytes;
     size_t max_group_size;
     size_t max_buffer_bytes;
     size_t memory_bytes;
     size_t max_width, max_height;
+
+    [[nodiscard]] bool has_local_floats(int count) const {
+        constexpr size_t reserved = 256; // Drivers keep a little for themselves.
+        return count * sizeof(float) + reserved <= local_bytes;
+    }
 };
 
 /// Preprocessor definitions for a program. Values are numbers only, so no text can reach a kernel's source.
@@ -31,6 +37,7 @@ public:
     Defines &set(const char *name, long value);
     /// A comma-separated list of exact float constants.
     Defines &set(const char *name, std::span<const float> values);
+    Defines &add(const Defines &others);
     /// For each item. Only NVIDIA's compiler knows the option.
     Defines &limit_nvidia_registers(int count);
 
@@ -46,16 +53,22 @@ public:
     explicit Device(const quell_device_params &params);
 
     /// A copy for one filter: with a queue of its own unless the caller's was borrowed, and its own count of memory.
-    [[nodiscard]] Device for_filter() const;
+    [[nodiscard]] Device for_filter(quell_interrupt interrupt = {}) const;
+    /// A new queue, whose work overlaps with queue()'s. A borrowed queue stands in for it, to keep the caller's order.
+    [[nodiscard]] cl::CommandQueue side_queue() const;
 
+    [[nodiscard]] const cl::Device &device() const { return device_; }
     [[nodiscard]] const cl::Context &context() const { return context_; }
     [[nodiscard]] const cl::CommandQueue &queue() const { return queue_; }
     [[nodiscard]] const Traits &traits() const { return traits_; }
     [[nodiscard]] const Log &log() const { return log_; }
+    [[nodiscard]] Pacer &pacer() const { return pacer_; }
     [[nodiscard]] size_t allocated_bytes() const { return allocated_bytes_; }
 
     /// `purpose` completes "... of device memory for".
     cl::Buffer allocate(size_t bytes, const char *purpose, const void *contents = nullptr);
+    /// Lets go of a buffer from allocate(), if there is one.
+    void release(cl::Buffer &buffer);
 
     template <typename T>
     cl::Buffer table(const std::vector<T> &entries) {
@@ -67,6 +80,10 @@ public:
 
     /// Enqueues a kernel. `items` is rounded up to whole work-groups.
     void launch(const cl::Kernel &kernel, const cl::NDRange &items, const cl::NDRange &group) const;
+    /// The same for a kernel that may run long, `steps` as Pacer counts them. It is cut along `axis` into launches with
+    /// a global offset, so get_group_id is of no use on that axis.
+    void launch_in_parts(const cl::Kernel &kernel, const cl::NDRange &items, const cl::NDRange &group, size_t axis,
+                         double steps) const;
 
 private:
     struct Programs {
@@ -80,9 +97,13 @@ private:
     cl::CommandQueue queue_;
     bool borrowed_queue_;
     Traits traits_;
+    mutable Pacer pacer_;
     size_t allocated_bytes_ = 0;
     std::shared_ptr<Programs> programs_ = std::make_shared<Programs>();
 };
+
+/// `items` rounded up to whole work-groups.
+cl::NDRange whole_groups(cl::NDRange items, const cl::NDRange &group);
 
 /// Sets consecutive arguments from `first` on, and returns the index after them.
 template <typename... Values>

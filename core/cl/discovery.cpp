@@ -18,7 +18,8 @@ constexpr const char *nvidia_advice =
 
 constexpr const char *driver_advice =
     "Install a driver: pocl-opencl-icd for the CPU, or nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd for a "
-    "GPU. Each must have an .icd file in /etc/OpenCL/vendors, or in OCL_ICD_VENDORS where that is set";
+    "GPU. Each must have an .icd file in /etc/OpenCL/vendors, or in OCL_ICD_VENDORS where that is set. PoCL also needs "
+    "a folder that it can write to, in POCL_CACHE_DIR or under ~/.cache";
 
 /// Containers often get the library without the .icd file that names it.
 bool has_nvidia_library() {

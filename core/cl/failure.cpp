@@ -15,6 +15,8 @@ const char *cause(cl_int code) {
         return "the device is not available";
     case CL_COMPILER_NOT_AVAILABLE:
         return "the driver has no kernel compiler";
+    case CL_BUILD_PROGRAM_FAILURE:
+        return "the driver could not build a kernel, or could not write to its kernel cache";
     case CL_INVALID_CONTEXT:
         return "the context is not valid";
     case CL_INVALID_DEVICE:

@@ -34,7 +34,7 @@ Denoise::Denoise(const Device &device, const StreamSpec &spec, const quell_denoi
     : log_(device.log()), spec_(spec), params_(params), shared_blocks_(shared_blocks.value_or(device.traits().gpu)) {
     check_options(params);
     require(!spec.second, "The denoiser takes no second input");
-    require(spec.border != QUELL_BORDER_SKIP, "border=skip is for non-local means only");
+    spec_.border = spec.border_or(QUELL_BORDER_MIRROR);
     const Layout &layout = spec.layout;
     for (int plane = 0; plane < layout.plane_count(); plane++) {
         const bool is_chroma =
@@ -83,9 +83,7 @@ void Denoise::prepare(Device &device, const Storage &storage) {
     drifts_ = device.allocate(sizeof(float) * squares.s[0] * squares.s[1], "the drift");
     Defines defines;
     storage.source.define_source(defines);
-    defines.set("BORDER", spec_.border == QUELL_BORDER_DEFAULT ? QUELL_BORDER_MIRROR : spec_.border)
-        .set("DRIFT_SIDE", drift_side)
-        .set("DRIFT_ITEMS_DOWN", drift_items_down);
+    defines.set("BORDER", spec_.border).set("DRIFT_SIDE", drift_side).set("DRIFT_ITEMS_DOWN", drift_items_down);
     const cl::Program program = workspace_->build(kernels::denoise_frames, defines);
     unpack_ = cl::Kernel(program, "unpack");
     measure_drift_ = cl::Kernel(program, "measure_drift");
@@ -120,6 +118,9 @@ unsigned Denoise::plan(const Moment &moment) {
     current_ = waiting_.front();
     waiting_.pop_front();
     running_ = false;
+    if (moment.before == 0) // What was learnt before a gap no longer counts.
+        for (Task &task : tasks_)
+            task = {task.plane, task.is_chroma};
     motion_->find(workspace_->window(moment));
     survey_->start(moment);
     unsigned planes = 0;
@@ -141,7 +142,7 @@ void Denoise::conclude(const Moment &moment, Measurements &measurements) {
         const Survey::Finding guess = task.steadied;
         task.steadied.model = task.tracker.add(findings[index].model);
         task.steadied.is_still = findings[index++].is_still && task.steadied.model.colour[0] < coarse_noise;
-        task.guessed_well = moment.frame > 0 && task.steadied.is_still == guess.is_still &&
+        task.guessed_well = moment.before > 0 && task.steadied.is_still == guess.is_still &&
                             task.steadied.model.is_close_to(guess.model);
         if (!task.guessed_well)
             adopt(task);
@@ -150,10 +151,11 @@ void Denoise::conclude(const Moment &moment, Measurements &measurements) {
         measurements.add("sigma", task.plane, sigma);
         measurements.add("gain", task.plane, task.model.gain);
         measurements.add("intercept", task.plane, task.model.intercept);
-        if (moment.frame == 0)
+        if (!announced_)
             log_(QUELL_LOG_INFO, "Noise of plane ", task.plane, ": sigma = ", sigma, ", variance = ", task.model.gain,
                  " * level + ", task.model.intercept);
     }
+    announced_ = true;
     if (running_)
         filter_due(moment, false);
 }

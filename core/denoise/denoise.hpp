@@ -54,7 +54,8 @@ private:
     bool shared_blocks_;
     std::deque<quell_denoise_params> waiting_; ///< As they were when each frame was pushed.
     quell_denoise_params current_{};
-    bool running_ = false; ///< The current frame is not bypassed.
+    bool running_ = false;   ///< The current frame is not bypassed.
+    bool announced_ = false; ///< The noise has been logged.
     std::vector<Task> tasks_;
     std::optional<Storage> storage_;
     std::optional<Workspace> workspace_;

@@ -1,7 +1,6 @@
 #include "denoise/still_pilot.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace quell {
 namespace {
@@ -10,24 +9,11 @@ constexpr int patch_radius = 2;
 /// In deviations of the noise.
 constexpr double h = 0.75;
 
-/// The same planes, each as floats in an array of its own.
-Layout as_floats(const Layout &layout) {
-    quell_format format = layout.format();
-    format.sample = QUELL_SAMPLE_F32;
-    format.depth = format.shift = 0;
-    format.big_endian = std::endian::native == std::endian::big;
-    format.memory = QUELL_MEMORY_HOST;
-    for (int index = 0; index < format.plane_count; index++)
-        format.planes[index] = {index, 0, 1, format.planes[index].log2_subsampling_x,
-                                format.planes[index].log2_subsampling_y};
-    return Layout(format);
-}
-
 } // namespace
 
 StillPilot::StillPilot(Device &device, const Workspace &workspace, const Layout &layout, int window_radius)
-    : workspace_(workspace), stabilised_(device, as_floats(layout), 1, "the stabilised frame"),
-      filtered_(device, as_floats(layout), 1, "the pilot") {
+    : workspace_(workspace), stabilised_(device, layout.as_floats(), 1, "the stabilised frame"),
+      filtered_(device, layout.as_floats(), 1, "the pilot") {
     SearchPlan plan = {
         .shape = {patch_radius, window_radius, 1, false, false, 0, QUELL_BORDER_SKIP}, .jobs = {}, .cutoff = 0};
     for (int plane = 0; plane < layout.plane_count(); plane++)

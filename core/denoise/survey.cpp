@@ -85,7 +85,7 @@ std::vector<Survey::Finding> Survey::estimate(const Moment &moment) {
     bool settled = true;
     for (Part &part : parts_) {
         Hearing &hearing = hearings.emplace_back(Hearing{find_witnesses(samples(part, false), part.columns), {}});
-        settled &= window.count == 0 || hear_change(part, hearing, part.last_own);
+        settled &= window.count == 0 || hear_change(part, hearing, moment.before ? part.last_own : 0);
     }
     if (!settled && moment.before > 0 && moment.after > 0) {
         sample(window, moment.before);

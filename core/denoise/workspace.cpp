@@ -12,6 +12,8 @@ namespace {
 /// further apart, between which things move further.
 constexpr int coarsest_side = 128;
 constexpr int item_rows = 4;
+/// As Pacer counts, for the costliest kernel.
+constexpr double steps_for_block = 2000;
 
 } // namespace
 
@@ -60,8 +62,9 @@ cl::Program Workspace::build(std::string_view source, Defines defines) const {
 }
 
 void Workspace::launch_blocks(const cl::Kernel &kernel, int across, int down, int deep) const {
-    device_.launch(kernel, cl::NDRange(static_cast<size_t>(across) * side_items_, down, deep),
-                   side_items_ > 1 ? cl::NDRange(32, 4, 1) : cl::NDRange(1, 1, 1));
+    device_.launch_in_parts(kernel, cl::NDRange(static_cast<size_t>(across) * side_items_, down, deep),
+                            side_items_ > 1 ? cl::NDRange(32, 4, 1) : cl::NDRange(1, 1, 1), deep > down ? 2 : 1,
+                            steps_for_block * across * down * deep);
 }
 
 void Workspace::launch_samples(const cl::Kernel &kernel, int width, int height) const {

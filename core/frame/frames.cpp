@@ -17,6 +17,10 @@ Frames::Frames(Device &device, const Layout &layout, int slots, const char *purp
         buffer_ = device.allocate(layout.bytes() * slots, purpose);
 }
 
+Frames::Frames(Device &device, const Frames &whole, int field)
+    : layout_(whole.layout_.field(field)), slots_(whole.slots_), buffer_(whole.buffer_),
+      planes_(device.table(layout_.planes())) {}
+
 void Frames::define_source(Defines &defines) const {
     defines.set("SOURCE", layout_.encoding() + (in_images() ? encoding_in_images : 0)).set("HAS_IMAGES", in_images());
 }

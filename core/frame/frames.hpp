@@ -12,6 +12,8 @@ namespace quell {
 class Frames {
 public:
     Frames(Device &device, const Layout &layout, int slots, const char *purpose);
+    /// The even (0) or odd (1) rows of frames that lie in a buffer.
+    Frames(Device &device, const Frames &whole, int field);
 
     [[nodiscard]] const Layout &layout() const { return layout_; }
     [[nodiscard]] const cl::Buffer &buffer() const { return buffer_; }
@@ -41,6 +43,7 @@ private:
 struct Moment {
     int64_t frame;
     int before, after;
+    int64_t seconds = 0; ///< Frames of the second input so far. A kernel can have changed only if this has.
 };
 
 } // namespace quell

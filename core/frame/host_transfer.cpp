@@ -20,8 +20,7 @@ void copy_rows(std::byte *to, ptrdiff_t to_stride, const std::byte *from, ptrdif
 
 class HostTransfer final : public Transfer {
 public:
-    HostTransfer(const Device &device, const Layout &layout)
-        : queue_(device.queue()), layout_(layout), staging_(device, layout.bytes()) {}
+    HostTransfer(const Device &device, const Layout &layout) : layout_(layout), staging_(device, layout.bytes()) {}
 
     void check(const quell_frame &frame) const override {
         for (size_t index = 0; const Array &array : layout_.arrays()) {
@@ -32,9 +31,9 @@ public:
         }
     }
 
-    void upload(const quell_frame &frame, const cl::Buffer &buffer, size_t offset) override {
-        if (staging_read_())
-            staging_read_.wait();
+    void upload(const cl::CommandQueue &queue, const quell_frame &frame, const cl::Buffer &buffer,
+                size_t offset) override {
+        wait_for_staging();
         for (size_t index = 0; const Array &array : layout_.arrays()) {
             const size_t row_bytes = array.row_bytes;
             const int piece_rows = static_cast<int>(std::max<size_t>(piece_bytes / row_bytes, 1));
@@ -43,38 +42,44 @@ public:
                 const size_t start = array.offset + row * row_bytes;
                 const std::byte *from = static_cast<const std::byte *>(frame.data[index]) + row * frame.stride[index];
                 copy_rows(staging_.data() + start, array.row_bytes, from, frame.stride[index], array.row_bytes, rows);
-                queue_.enqueueWriteBuffer(buffer, CL_FALSE, offset + start, rows * row_bytes, staging_.data() + start,
-                                          nullptr, &staging_read_);
-                queue_.flush();
+                queue.enqueueWriteBuffer(buffer, CL_FALSE, offset + start, rows * row_bytes, staging_.data() + start,
+                                         nullptr, &staging_read_);
+                queue.flush();
             }
             index++;
         }
     }
 
-    void download(const cl::Buffer &buffer, const quell_frame &frame) override {
+    void download(const cl::CommandQueue &queue, const cl::Buffer &buffer, const quell_frame &frame) override {
         for (size_t index = 0; const Array &array : layout_.arrays()) {
-            download(buffer, array, static_cast<std::byte *>(frame.data[index]), frame.stride[index]);
+            download(queue, buffer, array, static_cast<std::byte *>(frame.data[index]), frame.stride[index]);
             index++;
         }
-        queue_.finish();
+        queue.finish();
     }
 
 private:
-    void download(const cl::Buffer &buffer, const Array &array, std::byte *to, ptrdiff_t stride) {
+    void wait_for_staging() const {
+        if (staging_read_())
+            staging_read_.wait();
+    }
+
+    void download(const cl::CommandQueue &queue, const cl::Buffer &buffer, const Array &array, std::byte *to,
+                  ptrdiff_t stride) {
         const size_t row_bytes = array.row_bytes;
         const size_t rows = array.height;
         if (stride == array.row_bytes || rows == 1) {
-            queue_.enqueueReadBuffer(buffer, CL_FALSE, array.offset, rows * row_bytes, to);
+            queue.enqueueReadBuffer(buffer, CL_FALSE, array.offset, rows * row_bytes, to);
         } else if (stride > 0) {
-            queue_.enqueueReadBufferRect(buffer, CL_FALSE, {array.offset, 0, 0}, {0, 0, 0}, {row_bytes, rows, 1},
-                                         row_bytes, 0, stride, 0, to);
+            queue.enqueueReadBufferRect(buffer, CL_FALSE, {array.offset, 0, 0}, {0, 0, 0}, {row_bytes, rows, 1},
+                                        row_bytes, 0, stride, 0, to);
         } else { // OpenCL has no negative pitches.
-            queue_.enqueueReadBuffer(buffer, CL_TRUE, array.offset, rows * row_bytes, staging_.data());
+            wait_for_staging();
+            queue.enqueueReadBuffer(buffer, CL_TRUE, array.offset, rows * row_bytes, staging_.data());
             copy_rows(to, stride, staging_.data(), array.row_bytes, array.row_bytes, array.height);
         }
     }
 
-    cl::CommandQueue queue_;
     const Layout &layout_;
     Pinned staging_;
     cl::Event staging_read_;

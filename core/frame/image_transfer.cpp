@@ -45,7 +45,9 @@ public:
             require(frame.image[index] != nullptr, "The frame's image[", index, "] is null");
             const cl::Image2D image(static_cast<cl_mem>(frame.image[index]), true);
             require(image.getInfo<CL_MEM_TYPE>() == CL_MEM_OBJECT_IMAGE2D, "Image ", index, " is not a 2D image");
-            require(image.getInfo<CL_MEM_CONTEXT>()() == device_.context()(), "Image ", index,
+            cl_context context = nullptr;
+            image.getInfo(CL_MEM_CONTEXT, &context);
+            require(context == device_.context()(), "Image ", index,
                     " belongs to another OpenCL context than the filter");
             const cl_image_format format = image.getImageInfo<CL_IMAGE_FORMAT>();
             require(format.image_channel_data_type == types.at(layout_.format().sample) &&
@@ -58,22 +60,24 @@ public:
         }
     }
 
-    void upload(const quell_frame &frame, const cl::Buffer &buffer, size_t offset) override {
-        copy(to_buffer_, frame, buffer, offset);
+    void upload(const cl::CommandQueue &queue, const quell_frame &frame, const cl::Buffer &buffer,
+                size_t offset) override {
+        copy(queue, to_buffer_, frame, buffer, offset);
     }
 
-    void download(const cl::Buffer &buffer, const quell_frame &frame) override {
-        copy(to_images_, frame, buffer, 0);
-        device_.queue().finish();
+    void download(const cl::CommandQueue &queue, const cl::Buffer &buffer, const quell_frame &frame) override {
+        copy(queue, to_images_, frame, buffer, 0);
+        queue.finish();
     }
 
 private:
-    void copy(cl::Kernel &kernel, const quell_frame &frame, const cl::Buffer &buffer, cl_ulong offset) {
+    void copy(const cl::CommandQueue &queue, cl::Kernel &kernel, const quell_frame &frame, const cl::Buffer &buffer,
+              cl_ulong offset) {
         set_image_arguments(kernel, set_arguments(kernel, 0, buffer, offset, arrays_), layout_, frame);
         const quell_format &format = layout_.format();
-        device_.launch(kernel,
-                       cl::NDRange(format.width, divide_up(format.height, rows_per_item), layout_.arrays().size()),
-                       {64, 2, 1});
+        const cl::NDRange items(format.width, divide_up(format.height, rows_per_item), layout_.arrays().size());
+        const cl::NDRange group(64, 2, 1);
+        queue.enqueueNDRangeKernel(kernel, cl::NullRange, whole_groups(items, group), group);
     }
 
     const Device &device_;

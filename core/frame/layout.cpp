@@ -109,6 +109,33 @@ int Layout::encoding() const {
     return format_.sample + (swapped && !in_images() ? encoding_swapped : 0);
 }
 
+Layout Layout::field(int parity) const {
+    const auto rows = [&](int height) { return std::max((height + 1 - parity) / 2, 1); };
+    Layout field = *this;
+    field.format_.height = rows(format_.height);
+    for (Plane &plane : field.planes_) {
+        plane.offset += plane.height > 1 ? parity * plane.pitch : 0;
+        plane.pitch *= 2;
+        plane.height = rows(plane.height);
+    }
+    return field;
+}
+
+Layout Layout::as_floats() const {
+    quell_format format = format_;
+    format.sample = QUELL_SAMPLE_F32;
+    format.depth = format.shift = 0;
+    format.big_endian = std::endian::native == std::endian::big;
+    format.memory = QUELL_MEMORY_HOST;
+    for (int index = 0; index < plane_count(); index++)
+        format.planes[index] = {index, 0, 1, format.planes[index].log2_subsampling_x,
+                                format.planes[index].log2_subsampling_y};
+    Layout floats(format);
+    for (int index = 0; index < plane_count(); index++) // A field's subsampled planes may be a row short.
+        floats.planes_[index].height = planes_[index].height;
+    return floats;
+}
+
 bool Layout::is_filled_by(unsigned plane_mask) const {
     size_t missing = 0;
     for (const Array &array : arrays_)

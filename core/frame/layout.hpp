@@ -46,6 +46,11 @@ public:
     /// Whether the planes in the mask make up every byte of the arrays.
     [[nodiscard]] bool is_filled_by(unsigned plane_mask) const;
 
+    /// The planes' even (0) or odd (1) rows, within the same bytes. A plane of one row has it in both fields.
+    [[nodiscard]] Layout field(int parity) const;
+    /// Planes of the same sizes, each as floats in an array of its own.
+    [[nodiscard]] Layout as_floats() const;
+
 private:
     [[nodiscard]] int sample_bytes() const;
     void check_samples();

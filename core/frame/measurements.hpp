@@ -10,12 +10,14 @@ namespace quell {
 /// What a method measured on one frame, in the form that the C API hands out.
 class Measurements {
 public:
+    Measurements() = default;
+    Measurements(Measurements &&) = default;
+    Measurements &operator=(Measurements &&) = default;
+
     void add(const char *quantity, int plane, double value) {
         Entry &entry = entries_.emplace_back(Entry{text(quantity, ".", plane), text(value), {}});
         entry.view = {entry.name.c_str(), value, entry.digits.c_str()};
     }
-
-    void clear() { entries_.clear(); }
 
     /// Null past the end.
     [[nodiscard]] const quell_measurement *at(int index) const {
@@ -27,7 +29,7 @@ private:
         std::string name, digits;
         quell_measurement view;
     };
-    std::deque<Entry> entries_; // Never moves its elements.
+    std::deque<Entry> entries_; // Never moves its elements, even when it is moved itself.
 };
 
 } // namespace quell

@@ -9,6 +9,13 @@
 
 namespace quell {
 
+/// What a second input is to a method.
+enum class Second {
+    guide,       ///< It has a frame for each of the first input's, and fields likewise.
+    kernel,      ///< Each frame of it replaces the one before.
+    first_kernel ///< Only its first frame counts.
+};
+
 /// The checked options that every filter has.
 struct StreamSpec {
     Layout layout;
@@ -16,8 +23,18 @@ struct StreamSpec {
     unsigned planes; ///< Mask of those to filter.
     int bits;
     quell_border border;
+    int interlaced = 0; ///< Or 1, or QUELL_AUTO.
+    int async_depth = 1;
+    quell_interrupt interrupt{};
+    Second second_role = Second::guide;
 
     [[nodiscard]] double full_scale() const { return layout.full_scale(bits); }
+
+    /// For the methods that cannot skip.
+    [[nodiscard]] quell_border border_or(quell_border own) const {
+        require(border != QUELL_BORDER_SKIP, "border=skip is for non-local means only");
+        return border == QUELL_BORDER_DEFAULT ? own : border;
+    }
 };
 
 struct Needs {
@@ -30,6 +47,7 @@ struct Storage {
     const Frames &source;
     const Frames *second;
     const Frames &target;
+    Second second_role = Second::guide;
 };
 
 class Method {
@@ -39,14 +57,16 @@ public:
     [[nodiscard]] virtual Needs needs() const = 0;
     /// Builds programs and allocates. Called once; the device and the frames outlive the method.
     virtual void prepare(Device &device, const Storage &storage) = 0;
-    /// A frame has been enqueued into the source. Settings in force now are the ones for it.
-    virtual void accept(int64_t frame) = 0;
-    /// Called once for each frame, in order. Returns the mask of planes that run() would write.
+    /// A frame has been enqueued into the source. Settings in force now are the ones for it. Numbers may be skipped,
+    /// where frames went to another method; a moment with none `before` follows such a gap.
+    virtual void accept(int64_t /*frame*/) {}
+    /// Called once for each frame accepted, in order. Returns the mask of planes that run() would write.
+    /// Without `after` frames, this follows accept() at once.
     virtual unsigned plan(const Moment &moment) = 0;
     /// Enqueues the filtering of the frame just planned. Not called for a frame that is bypassed.
     virtual void run(const Moment &moment) = 0;
     /// Ends each frame, and says what was measured on it. May still correct what run() has enqueued.
-    virtual void conclude(const Moment &moment, Measurements &measurements) = 0;
+    virtual void conclude(const Moment & /*moment*/, Measurements & /*measurements*/) {}
 };
 
 } // namespace quell

@@ -1,6 +1,7 @@
 #include "frame/stream.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -11,35 +12,53 @@ int held_frames(const Needs &needs) {
     return needs.before + 1 + needs.after;
 }
 
-int source_slots(const Needs &needs, const Layout &layout) {
-    return layout.in_images() && needs.reads_images && held_frames(needs) == 1 ? 0 : held_frames(needs);
+int source_slots(const Needs &needs, const StreamSpec &spec) {
+    const bool direct = spec.layout.in_images() && needs.reads_images && held_frames(needs) == 1 && !spec.interlaced;
+    return direct ? 0 : held_frames(needs);
 }
 
 } // namespace
 
-Stream::Input::Input(Device &device, const Layout &layout, int slots, const char *purpose)
-    : frames(device, layout, slots, purpose),
-      transfer((layout.in_images() ? make_image_transfer : make_host_transfer)(device, frames.layout())) {}
+Stream::Input::Input(Device &device, const Layout &layout, int slots, int depth, const char *purpose)
+    : frames(device, layout, slots, purpose), port(device, frames.layout(), depth) {}
 
-void Stream::Input::add(const quell_frame &frame, int64_t index) {
-    if (frames.in_images())
-        frames.show_images(frame);
-    else
-        transfer->upload(frame, frames.buffer(), frames.offset(index));
-}
-
-Stream::Stream(const Device &device, const StreamSpec &spec, std::unique_ptr<Method> method)
-    : device_(device.for_filter()), needs_(method->needs()),
-      source_(device_, spec.layout, source_slots(needs_, spec.layout), "the input frames"),
-      target_(device_, spec.layout, 1, "the output frame"), method_(std::move(method)) {
+Stream::Stream(const Device &device, const StreamSpec &spec, MakeMethod make)
+    : device_(device.for_filter(spec.interrupt)), spec_(spec), make_(std::move(make)),
+      needs_(scans_[spec.interlaced == 1].emplace(spec, make_, spec.interlaced == 1).needs()),
+      source_(device_, spec.layout, source_slots(needs_, spec), spec.async_depth, "the input frames"),
+      target_(device_, spec.layout, 1, "the output frame") {
     if (spec.second)
-        second_.emplace(device_, *spec.second, held_frames(needs_), "the second input's frames");
-    method_->prepare(device_, {source_.frames, second_ ? &second_->frames : nullptr, target_});
+        second_.emplace(device_, *spec.second, held_frames(needs_), spec.async_depth, "the second input's frames");
+    prepare(scan(spec.interlaced == 1));
     device_.log()(QUELL_LOG_DEBUG, "Device memory: ", device_.allocated_bytes(), " bytes");
 }
 
-Stream::~Stream() {
-    clFinish(device_.queue()());
+void Stream::prepare(Scan &scan) {
+    scan.prepare(device_, {source_.frames, second_ ? &second_->frames : nullptr, target_, spec_.second_role});
+}
+
+Scan &Stream::scan(bool by_fields) {
+    std::optional<Scan> &slot = scans_[by_fields];
+    if (slot)
+        return *slot;
+    Scan &made = slot.emplace(spec_, make_, by_fields);
+    if (latest_change_)
+        made.update(latest_change_);
+    prepare(made);
+    return made;
+}
+
+void Stream::update(std::function<void(Method &)> change) {
+    for (std::optional<Scan> &scan : scans_)
+        if (scan)
+            scan->update(change);
+    latest_change_ = std::move(change);
+}
+
+void Stream::stop() const noexcept {
+    source_.port.stop();
+    if (second_)
+        second_->port.stop();
 }
 
 /// After a failure halfway, nothing may still touch the caller's memory, and the held frames cannot be trusted.
@@ -51,60 +70,79 @@ void Stream::on_device(const Work &work) {
         work();
     } catch (...) {
         failed_ = true;
-        clFinish(device_.queue()());
+        stop();
         throw;
     }
 }
 
-void Stream::push(const quell_frame &frame, const quell_frame *second, bool bypass) {
+void Stream::check_second(const quell_frame *second) const {
+    require(second_ || !second, "The filter was created without a second input");
+    if (second_ && second)
+        second_->port.check(*second);
+    else if (second_ && spec_.second_role == Second::guide)
+        throw Error(QUELL_ERROR_ARGUMENT, "The frame of the second input is missing");
+    else if (second_)
+        require(seconds_ > 0, "The first frame came without a kernel");
+}
+
+void Stream::push(const quell_frame &frame, const quell_frame *second, unsigned flags) {
     require(!ended_, "A frame was pushed after the end of the stream");
     require(!ready() || failed_, "A frame is ready: pull it before pushing another");
-    require((second != nullptr) == second_.has_value(),
-            second ? "The filter was created without a second input" : "The frame of the second input is missing");
-    source_.transfer->check(frame);
-    if (second)
-        second_->transfer->check(*second);
+    source_.port.check(frame);
+    check_second(second);
     on_device([&] {
-        source_.add(frame, pushed_);
-        if (second)
-            second_->add(*second, pushed_);
-        method_->accept(pushed_);
-        bypassed_.push_back(bypass);
-        pushed_++;
+        const int64_t index = pushed();
+        const bool by_fields = spec_.interlaced == QUELL_AUTO ? flags & QUELL_PUSH_INTERLACED : spec_.interlaced;
+        if (std::exchange(by_fields_, by_fields) != by_fields)
+            run_start_ = index;
+        source_.port.bring_in(frame, source_.frames, index);
+        if (second_ && second && !(spec_.second_role == Second::first_kernel && seconds_ > 0))
+            second_->port.bring_in(*second, second_->frames, seconds_++);
+        scan(by_fields).accept(index);
+        waiting_.push_back({(flags & QUELL_PUSH_BYPASS) != 0, by_fields, run_start_, seconds_, {}});
+        start_frames();
     });
 }
 
 bool Stream::ready() const {
-    return pushed_ - pulled_ > (ended_ ? 0 : needs_.after);
+    return std::ssize(waiting_) > (ended_ ? 0 : needs_.after + spec_.async_depth - 1);
 }
 
 void Stream::pull(const quell_frame &output) {
-    source_.transfer->check(output);
+    source_.port.check(output);
     on_device([&] {
-        const Moment moment = {.frame = pulled_,
-                               .before = static_cast<int>(std::min<int64_t>(pulled_, needs_.before)),
-                               .after = static_cast<int>(pushed_ - 1 - pulled_)};
-        const unsigned planned = method_->plan(moment);
-        const unsigned filtered = bypassed_.front() ? 0 : planned;
-        if (!target_.layout().is_filled_by(filtered))
-            copy_to_target(moment.frame);
-        if (filtered)
-            method_->run(moment);
-        measurements_.clear();
-        method_->conclude(moment, measurements_);
-        source_.transfer->download(target_.buffer(), output);
-        bypassed_.pop_front();
+        start_frames();
+        source_.port.take_out(target_.buffer(), pulled_, output);
+        measurements_ = std::move(waiting_.front().measurements);
+        waiting_.pop_front();
         pulled_++;
     });
 }
 
-void Stream::copy_to_target(int64_t frame) {
-    const Frames &source = source_.frames;
-    if (source.in_images())
-        source_.transfer->upload(source.images(), target_.buffer(), 0);
-    else
-        device_.queue().enqueueCopyBuffer(source.buffer(), target_.buffer(), source.offset(frame), 0,
-                                          source.layout().bytes());
+void Stream::start_frames() {
+    while (started_ < std::min(pushed() - (ended_ ? 0 : needs_.after), pulled_ + spec_.async_depth))
+        start(started_++);
+}
+
+void Stream::start(int64_t frame) {
+    const auto entry = waiting_.begin() + (frame - pulled_);
+    Moment moment = {.frame = frame,
+                     .before = static_cast<int>(std::min<int64_t>(frame - entry->run_start, needs_.before)),
+                     .after = 0,
+                     .seconds = entry->seconds};
+    while (moment.after < needs_.after && frame + moment.after + 1 < pushed() &&
+           entry[moment.after + 1].run_start == entry->run_start)
+        moment.after++;
+
+    device_.pacer().start_frame();
+    Scan &methods = scan(entry->by_fields);
+    const unsigned planned = methods.plan(moment);
+    if (entry->bypassed || !target_.layout().is_filled_by(planned))
+        source_.port.copy(source_.frames, frame, target_.buffer());
+    if (!entry->bypassed)
+        methods.run(moment);
+    methods.conclude(moment, entry->measurements);
+    source_.port.set_aside(target_.buffer(), frame);
 }
 
 } // namespace quell

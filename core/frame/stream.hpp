@@ -1,54 +1,73 @@
 #pragma once
 
-#include <deque>
-#include <memory>
+#include <array>
 
-#include "frame/method.hpp"
-#include "frame/transfer.hpp"
+#include "frame/port.hpp"
+#include "frame/scan.hpp"
 
 namespace quell {
 
 /// Runs a method over a sequence of frames: uploads each once, holds its neighbours, and passes on unfiltered planes.
+/// A frame's kernels are enqueued as soon as its neighbours have come.
 class Stream {
 public:
-    Stream(const Device &device, const StreamSpec &spec, std::unique_ptr<Method> method);
+    Stream(const Device &device, const StreamSpec &spec, MakeMethod make);
     Stream(const Stream &) = delete;
     Stream &operator=(const Stream &) = delete;
-    ~Stream();
+    ~Stream() { stop(); }
 
-    void push(const quell_frame &frame, const quell_frame *second, bool bypass);
+    /// `flags` are those of quell_filter_push.
+    void push(const quell_frame &frame, const quell_frame *second, unsigned flags);
     void end() { ended_ = true; }
     [[nodiscard]] bool ready() const;
-    [[nodiscard]] bool finished() const { return ended_ && pulled_ == pushed_; }
+    [[nodiscard]] bool finished() const { return ended_ && waiting_.empty(); }
     /// Only when ready.
     void pull(const quell_frame &output);
+    /// Applies `change` to the methods, and to any made later.
+    void update(std::function<void(Method &)> change);
 
     [[nodiscard]] const Measurements &measurements() const { return measurements_; }
-    [[nodiscard]] Method &method() const { return *method_; }
     [[nodiscard]] const Device &device() const { return device_; }
 
 private:
     struct Input {
-        Input(Device &device, const Layout &layout, int slots, const char *purpose);
-        void add(const quell_frame &frame, int64_t index);
+        Input(Device &device, const Layout &layout, int slots, int depth, const char *purpose);
 
         Frames frames;
-        std::unique_ptr<Transfer> transfer;
+        Port port;
+    };
+
+    /// A frame that has been pushed and not yet pulled.
+    struct Entry {
+        bool bypassed, by_fields;
+        int64_t run_start; ///< The first frame since the last change between whole frames and fields.
+        int64_t seconds;   ///< Frames of the second input so far.
+        Measurements measurements;
     };
 
     template <typename Work>
     void on_device(const Work &work);
-    void copy_to_target(int64_t frame);
+    void stop() const noexcept;
+    void check_second(const quell_frame *second) const;
+    void prepare(Scan &scan);
+    Scan &scan(bool by_fields);
+    [[nodiscard]] int64_t pushed() const { return pulled_ + std::ssize(waiting_); }
+    void start_frames();
+    void start(int64_t frame);
 
     Device device_;
+    StreamSpec spec_;
+    MakeMethod make_;
+    std::function<void(Method &)> latest_change_;
+    std::array<std::optional<Scan>, 2> scans_; ///< Of whole frames and by fields, once needed.
     Needs needs_;
     Input source_;
     std::optional<Input> second_;
     Frames target_;
-    std::unique_ptr<Method> method_;
-    std::deque<bool> bypassed_; ///< For each frame pushed and not yet pulled.
+    std::deque<Entry> waiting_;
     Measurements measurements_;
-    int64_t pushed_ = 0, pulled_ = 0;
+    int64_t started_ = 0, pulled_ = 0, seconds_ = 0, run_start_ = 0;
+    bool by_fields_ = false; ///< The latest frame.
     bool ended_ = false;
     bool failed_ = false;
 };

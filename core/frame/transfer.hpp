@@ -15,9 +15,10 @@ public:
     /// Throws unless the frame fits the layout.
     virtual void check(const quell_frame &frame) const = 0;
     /// Enqueues a copy into the buffer. Host memory has been read on return.
-    virtual void upload(const quell_frame &frame, const cl::Buffer &buffer, size_t offset) = 0;
+    virtual void upload(const cl::CommandQueue &queue, const quell_frame &frame, const cl::Buffer &buffer,
+                        size_t offset) = 0;
     /// Copies out of the buffer, and waits for it.
-    virtual void download(const cl::Buffer &buffer, const quell_frame &frame) = 0;
+    virtual void download(const cl::CommandQueue &queue, const cl::Buffer &buffer, const quell_frame &frame) = 0;
 };
 
 /// Both arguments must outlive the transfer.

@@ -1,7 +1,6 @@
 #include "nlm/arguments.hpp"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <numbers>
 
@@ -12,9 +11,6 @@ namespace {
 constexpr double smallest_limit = 1e-4;
 /// A weight of 2^-100 beside one of 1 is lost anyway, and smaller ones would make slow subnormal products.
 constexpr double largest_limit = 100;
-/// With these, no h that an integer format can tell from 0 or from infinity is changed.
-constexpr double smallest_integer_scale = 0x1p-40;
-constexpr double largest_integer_scale = 0x1p20;
 /// Stays far below EXCLUDED.
 constexpr double largest_allowance = 1e15;
 
@@ -33,14 +29,8 @@ std::vector<float> gauss_taps(int radius) {
 } // namespace
 
 Defines search_defines(const Storage &storage, const SearchShape &shape) {
-    Defines defines;
-    storage.source.define_source(defines);
-    defines.set("GUIDE", shape.guided ? storage.second->layout().encoding() : 0)
-        .set("GUIDED", shape.guided)
-        .set("JOINT", shape.joint)
-        .set("BORDER", shape.border)
-        .set("P", shape.patch_radius)
-        .set("GAUSS", shape.gauss);
+    Defines defines = layer_defines(storage, shape.joint, shape.border);
+    defines.set("P", shape.patch_radius).set("GAUSS", shape.gauss);
     if (shape.gauss)
         defines.set("TAPS", gauss_taps(shape.patch_radius));
     return defines;
@@ -49,15 +39,7 @@ Defines search_defines(const Storage &storage, const SearchShape &shape) {
 SearchArguments search_arguments(const Storage &storage, const SearchPlan &plan, const Moment &moment,
                                  const Strengths &strengths) {
     const Layout &measured = measured_frames(storage).layout();
-    SearchArguments arguments = {.scales = {},
-                                 .allowances = {},
-                                 .limits = {},
-                                 .source_bytes = storage.source.layout().bytes(),
-                                 .guide_bytes = measured.bytes(),
-                                 .slots = std::max(storage.source.slots(), 1),
-                                 .slot = storage.source.slot(moment.frame),
-                                 .before = moment.before,
-                                 .after = moment.after};
+    SearchArguments arguments = layer_arguments(storage, moment);
     const double limit = std::clamp(-std::log2(plan.cutoff), smallest_limit, largest_limit);
 
     // The exponent is the plain sum of squares of samples times this, over h.
@@ -67,9 +49,7 @@ SearchArguments search_arguments(const Storage &storage, const SearchPlan &plan,
         const auto [h, sigma] = strengths[job];
         if (h == 0)
             continue;
-        const double scale = measured.is_float()
-                                 ? std::clamp<double>(factor / h, FLT_MIN, FLT_MAX)
-                                 : std::clamp(factor / h, smallest_integer_scale, largest_integer_scale);
+        const double scale = usable_scale(measured, factor / h);
         const double noise = sigma * scale / factor;
         // Where no patch can reach the limit, the largest gives FLUSH's products the most room.
         const double widest = measured.is_float() ? INFINITY : UINT16_MAX * scale / factor;
@@ -80,14 +60,6 @@ SearchArguments search_arguments(const Storage &storage, const SearchPlan &plan,
             static_cast<float>(std::min(2 * std::numbers::log2e * noise * noise, largest_allowance));
     }
     return arguments;
-}
-
-void set_search(cl::Kernel &kernel, cl_uint first, const Storage &storage, const cl::Buffer &jobs,
-                const SearchArguments &arguments) {
-    const Frames &guide = measured_frames(storage);
-    storage.source.set_images(kernel, set_arguments(kernel, first, storage.source.buffer(), guide.buffer(),
-                                                    storage.target.buffer(), storage.source.planes(), guide.planes(),
-                                                    jobs, arguments));
 }
 
 } // namespace quell

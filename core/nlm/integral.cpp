@@ -5,7 +5,6 @@
 #include <cfloat>
 
 #include "base/arithmetic.hpp"
-#include "base/error.hpp"
 #include "kernels.hpp"
 #include "nlm/arguments.hpp"
 
@@ -17,10 +16,8 @@ constexpr int run_length = 4;
 /// Small planes get several tables in a launch, up to about this many entries.
 constexpr size_t entries_per_launch = size_t{1} << 22;
 constexpr size_t max_tables = 256;
-/// Keeps the driver's queue short.
-constexpr int launches_between_waits = 256;
-/// Samples times shifts in one plane of one frame: about half a minute on the fastest GPUs.
-constexpr double max_work = 0x1p42;
+/// As Pacer counts, for each entry of a table and each shift.
+constexpr double steps_for_entry = 10;
 /// The largest term of a 64-bit table, so that a patch of 201x201 fits.
 constexpr float wide_term = 0x1p47F;
 
@@ -63,7 +60,8 @@ public:
             .set("COLUMN_ITEMS", column_items_)
             .set("SEGMENTS", segments_)
             .set("RUN", run_length);
-        const cl::Program program = device.build({kernels::samples, kernels::nlm, kernels::nlm_integral}, defines);
+        const cl::Program program =
+            device.build({kernels::samples, kernels::layers, kernels::nlm, kernels::nlm_integral}, defines);
         start_tables_ = cl::Kernel(program, plan_.shape.gauss ? "square_differences" : "scan_rows");
         finish_tables_ = cl::Kernel(program, plan_.shape.gauss ? "smooth" : "scan_columns");
         add_weights_ = cl::Kernel(program, "add_weights");
@@ -114,12 +112,9 @@ private:
         size_t totals = 0;
         for (int job = 0; job < std::ssize(plan_.jobs); job++) {
             const Batch batch = describe(job);
-            const double work =
-                static_cast<double>(area(batch.size)) * count_shifts(batch) * (1 + plan_.shape.neighbours);
-            if (work > max_work)
-                throw Error(QUELL_ERROR_LIMIT, "A window of ", plan_.shape.window(), " on a plane of ",
-                            plane_of(job).width, "x", plane_of(job).height, " takes ", work,
-                            " comparisons for each frame; the limit is ", max_work, ". Lower r or rc");
+            require_affordable(static_cast<double>(area(batch.size)) * count_shifts(batch) *
+                                   (1 + plan_.shape.neighbours),
+                               "Lower r or rc");
             entries = std::max(entries, area(batch.size) * tables_per_launch(batch));
             totals = std::max(totals, totals_bytes(job));
         }
@@ -156,7 +151,6 @@ private:
         const int shifts_per_launch = lanes * tables_per_launch(batch);
 
         device_.queue().enqueueFillBuffer(totals_, 0.0F, 0, totals_bytes(job));
-        int launches = 0;
         for (int64_t frame = moment.frame - moment.before; frame <= moment.frame + moment.after; frame++) {
             batch.slot = storage_.source.slot(frame);
             // With other borders, the opposite shift would need a table that reaches past the plane.
@@ -166,8 +160,8 @@ private:
                 fill_tables(batch);
                 set_arguments(add_weights_, 0, tables_, batch, totals_);
                 device_.launch(add_weights_, samples, {32, 4});
-                if (++launches % launches_between_waits == 0)
-                    device_.queue().finish();
+                device_.pacer().count(device_.queue(), steps_for_entry * static_cast<double>(area(batch.size)) *
+                                                           (batch.end - batch.first));
             }
         }
         batch.mutual = skips;

@@ -64,9 +64,7 @@ Nlmeans::Nlmeans(const Device &device, const StreamSpec &spec, const quell_nlmea
                                                 .kernel = choose_kernel(device.traits(), shape, params_.kernel),
                                                 .search = nullptr,
                                                 .strengths = {}});
-        Job &job = part->plan.jobs.emplace_back();
-        std::ranges::copy(group.planes, job.planes.begin());
-        std::ranges::copy(group.guide_planes, job.guide_planes.begin());
+        part->plan.jobs.push_back(job_for(group));
     }
 }
 

@@ -4,12 +4,9 @@
 #include <array>
 #include <memory>
 
-#include "frame/method.hpp"
+#include "frame/layers.hpp"
 
 namespace quell {
-
-constexpr int max_joint = 3;
-constexpr int max_jobs = 4;
 
 /// What a program is compiled for.
 struct SearchShape {
@@ -25,12 +22,6 @@ struct SearchShape {
     /// Planes read for each frame.
     [[nodiscard]] int layers() const { return guided ? 2 * joint : joint; }
     bool operator==(const SearchShape &) const = default;
-};
-
-/// Planes that are filtered together. Mirrors Job in nlm.cl.
-struct Job {
-    std::array<cl_int, max_joint> planes{}, guide_planes{};
-    cl_int end_tile = 0, tiles_across = 0;
 };
 
 /// Jobs of one shape, which run in one launch.

@@ -11,8 +11,6 @@ namespace {
 
 constexpr int max_patch_radius = 7;
 constexpr int max_window_radius = 31;
-/// Drivers keep a little local memory for themselves.
-constexpr size_t reserved_local_bytes = 256;
 
 constexpr int gpu_lanes = 32;
 constexpr int gpu_columns = 4;
@@ -30,11 +28,7 @@ public:
 
     TiledSearch(Device &device, const Storage &storage, SearchPlan plan, Launch launch)
         : device_(device), storage_(storage), plan_(std::move(plan)), launch_(std::move(launch)) {
-        for (int tiles = 0; Job & job : plan_.jobs) {
-            const Plane &plane = storage.source.layout().planes()[job.planes[0]];
-            job.tiles_across = divide_up(plane.width, launch_.tile_width);
-            job.end_tile = tiles += job.tiles_across * divide_up(plane.height, launch_.tile_height);
-        }
+        tiles_ = deal_tiles(plan_.jobs, storage.source.layout(), launch_.tile_width, launch_.tile_height);
         jobs_ = device.table(plan_.jobs);
     }
 
@@ -42,8 +36,11 @@ public:
         const bool has_allowance = std::ranges::any_of(strengths, [](Strength strength) { return strength.sigma > 0; });
         cl::Kernel &kernel = has_allowance ? launch_.kernel_with_allowance : launch_.kernel;
         set_search(kernel, 0, storage_, jobs_, search_arguments(storage_, plan_, moment, strengths));
-        device_.launch(kernel, {plan_.jobs.back().end_tile * launch_.lanes, launch_.warps},
-                       {launch_.lanes, launch_.warps});
+        const double comparisons = static_cast<double>(tiles_) * launch_.tile_width * launch_.tile_height *
+                                   plan_.shape.window() * plan_.shape.window() * plan_.shape.joint *
+                                   (1 + moment.before + moment.after);
+        device_.launch_in_parts(kernel, {tiles_ * launch_.lanes, launch_.warps}, {launch_.lanes, launch_.warps}, 0,
+                                comparisons);
     }
 
 private:
@@ -51,15 +48,12 @@ private:
     Storage storage_;
     SearchPlan plan_;
     Launch launch_;
+    int tiles_;
     cl::Buffer jobs_;
 };
 
 bool is_tileable(const SearchShape &shape) {
     return shape.patch_radius <= max_patch_radius && shape.window_radius <= max_window_radius;
-}
-
-bool fits(const Traits &traits, int floats) {
-    return floats * sizeof(float) + reserved_local_bytes <= traits.local_bytes;
 }
 
 /// MEMORY_SIZE and EXCHANGE_SIZE of nlm_gpu.cl.
@@ -118,7 +112,8 @@ std::optional<GpuTile> fit_gpu_tile(const Traits &traits, const SearchShape &sha
          {GpuTile{rows, 4 / splits, splits, choose_shifts(traits, shape, rows), 0}, GpuTile{2, 1, 2, 1, 0}}) {
         const int items = gpu_lanes * tile.strips * tile.splits;
         for (tile.pass_steps = divide_up(shape.window(), tile.shifts); tile.pass_steps > 0; tile.pass_steps--)
-            if (static_cast<size_t>(items) <= traits.max_group_size && fits(traits, local_floats(traits, shape, tile)))
+            if (static_cast<size_t>(items) <= traits.max_group_size &&
+                traits.has_local_floats(local_floats(traits, shape, tile)))
                 return tile;
     }
     return {};
@@ -128,7 +123,7 @@ std::optional<CpuTile> fit_cpu_tile(const Traits &traits, const SearchShape &sha
     if (!is_tileable(shape))
         return {};
     for (const CpuTile tile : {CpuTile{128, 128}, {128, 64}, {64, 64}, {32, 32}, {16, 16}, {8, 4}})
-        if (fits(traits, local_floats(shape, tile)))
+        if (traits.has_local_floats(local_floats(shape, tile)))
             return tile;
     return {};
 }
@@ -148,9 +143,10 @@ std::unique_ptr<Search> make_gpu_search(Device &device, const Storage &storage, 
     if (ptx && is_small_block(plan.shape))
         defines.limit_nvidia_registers(168);
     const auto build = [&](bool allowance) {
-        return cl::Kernel(device.build({kernels::samples, kernels::nlm, kernels::nlm_gpu_block, kernels::nlm_gpu},
-                                       Defines(defines).set("ALLOWANCE", allowance)),
-                          "nlm_tiles");
+        return cl::Kernel(
+            device.build({kernels::samples, kernels::layers, kernels::nlm, kernels::nlm_gpu_block, kernels::nlm_gpu},
+                         Defines(defines).set("ALLOWANCE", allowance)),
+            "nlm_tiles");
     };
     return std::make_unique<TiledSearch>(device, storage, plan,
                                          TiledSearch::Launch{.kernel = build(false),
@@ -168,7 +164,9 @@ std::unique_ptr<Search> make_cpu_search(Device &device, const Storage &storage, 
         .set("TILE_WIDTH", tile.width)
         .set("TILE_HEIGHT", tile.height)
         .set("TEMPORAL", plan.shape.neighbours > 0);
-    const cl::Kernel kernel(device.build({kernels::samples, kernels::nlm, kernels::nlm_cpu}, defines), "nlm_tiles");
+    const cl::Kernel kernel(
+        device.build({kernels::samples, kernels::layers, kernels::vectors, kernels::nlm, kernels::nlm_cpu}, defines),
+        "nlm_tiles");
     return std::make_unique<TiledSearch>(device, storage, plan,
                                          TiledSearch::Launch{.kernel = kernel,
                                                              .kernel_with_allowance = kernel,

@@ -1,117 +1,18 @@
 """Times Quell beside the FFmpeg filters that do the same job. A time is shown only after the output was checked."""
 
 import argparse
-import os
 import shlex
 import tempfile
 from pathlib import Path
 
-import numpy as np
-from harness import LAUNCHER, ROOT, Harness, Unavailable, psnr
+from bilateral import bilateral
+from denoisers import nlmeans, quell
+from frequency import frequency
+from harness import LAUNCHER, ROOT, Harness
+from live import live
+from report import Report
 
-
-def matches(expected, tolerance):
-    def check(result, _clip):
-        difference = np.abs(result - expected).max()
-        return None if difference <= tolerance else f"differs from nlmeans by {difference:.2f}"
-
-    return check
-
-
-def denoises(result, clip):
-    """For filters that have no formula to hold them to."""
-    gain = psnr(result, clip.clean) - psnr(clip.noisy, clip.clean)
-    return None if gain > 3 else f"gains only {gain:.1f} dB"
-
-
-class Report:
-    def __init__(self, harness):
-        self.harness = harness
-        self.wrong = False
-
-    def time(self, label, clip, graph, check, api=None, base=None):
-        """Prints one row, with its ratio to the time `base`, and returns its time."""
-        try:
-            fault = check(self.harness.first_frame(clip, graph, api), clip)
-            milliseconds = None if fault else self.harness.milliseconds(clip, graph, api)
-        except Unavailable as error:
-            self.wrong |= graph.startswith("quell")
-            print(f"{label:<48} not available: {error}", flush=True)
-            return None
-        if fault:
-            self.wrong |= graph.startswith("quell")
-            print(f"{label:<48} not timed: its output {fault}", flush=True)
-        else:
-            ratio = f"{milliseconds / base:10.2f}" if base else ""
-            print(f"{label:<48}{milliseconds:10.3f}{1000 / milliseconds:10.1f}{ratio}", flush=True)
-        return milliseconds
-
-
-def heading(title):
-    print(f"\n{title:<48}{'ms':>10}{'frames/s':>10}{'x first':>10}")
-
-
-def report_start(harness, clip, graph):
-    start = harness.seconds_to_first_frame(clip, graph) - harness.seconds_to_first_frame(clip, "null")
-    print(f"Start to first frame, more than without the filter: {start:.2f} s")
-
-
-def nlmeans(harness, report):
-    clip = harness.clip("yuv420p")
-    quell = "quell_nlmeans=s=10"
-    expected = harness.first_frame(clip, "nlmeans=s=10")
-    exact = matches(expected, 1)
-    api = "opencl" if harness.on_gpu else None
-
-    heading("1080p yuv420p, p=7, r=15" + (", on the device" if api else ""))
-    base = report.time("quell_nlmeans", clip, quell, exact, api)
-    if harness.on_gpu:
-        report.time("nlmeans_opencl", clip, "nlmeans_opencl=s=10", denoises, "opencl", base)
-        for parallel in (8, 16, 32, 64):
-            report.time(
-                f"nlmeans_vulkan=t={parallel}", clip, f"nlmeans_vulkan=s=10:t={parallel}", denoises, "vulkan", base
-            )
-    report.time(
-        f"nlmeans, software frames, {len(os.sched_getaffinity(0))} cores", clip, "nlmeans=s=10", exact, None, base
-    )
-
-    # Deeper output is not rounded to 8 bits, and its input is rounded once more.
-    close = matches(expected, 1.5)
-    deep = harness.clip("yuv420p16le", depth=16)
-    report.time("quell_nlmeans, 16 bits", deep, quell, close, api, base)
-    ten = harness.clip("yuv420p10le", depth=10)
-    report.time("quell_nlmeans, 10 bits", ten, quell, close, api, base)
-    large = harness.clip("yuv420p", 3840, 2160)
-    report.time("quell_nlmeans, 2160p", large, quell, matches(harness.first_frame(large, "nlmeans=s=10"), 1), api, base)
-    report.time("quell_nlmeans=r=7:prev=2:next=2", clip, f"{quell}:r=7:prev=2:next=2", denoises, api, base)
-    report.time("quell_nlmeans=kernel=integral", clip, f"{quell}:kernel=integral", exact, api, base)
-    wide = matches(harness.first_frame(clip, "nlmeans=s=30:p=51"), 1)
-    report.time("quell_nlmeans=p=51", clip, "quell_nlmeans=s=30:p=51", wide, api, base)
-    if harness.on_gpu:
-        report.time("quell_nlmeans, software frames in and out", clip, quell, exact, None, base)
-
-    report_start(harness, clip, quell)
-    frames = [harness.device_bytes(clip, quell, each) / clip.clean.size for each in (None, "opencl")]
-    print("Device memory, in frames: {:.2f} for software frames, {:.2f} beside OpenCL frames".format(*frames))
-
-
-def quell(harness, report):
-    clip = harness.clip("yuv420p")
-    api = "opencl" if harness.on_gpu else None
-    heading("1080p yuv420p, no options" + (", on the device" if api else ""))
-    base = report.time("quell", clip, "quell", denoises, api)
-    for preset in ("fast", "best"):
-        report.time(f"quell=preset={preset}", clip, f"quell=preset={preset}", denoises, api, base)
-    if harness.on_gpu:
-        report.time("quell, software frames in and out", clip, "quell", denoises, None, base)
-    else:
-        report.time("nlmeans", clip, "nlmeans=s=10", denoises, None, base)
-    camera = harness.clip("gray16le", 2048, 2048, depth=16)
-    report.time("quell=live=1, 2048x2048 gray16, software frames", camera, "quell=live=1", denoises, None, base)
-    report_start(harness, clip, "quell")
-
-
-SUITES = {"quell": quell, "nlmeans": nlmeans}
+SUITES = {"quell": quell, "nlmeans": nlmeans, "bilateral": bilateral, "frequency": frequency, "live": live}
 
 
 def main():

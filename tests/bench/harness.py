@@ -39,6 +39,9 @@ class Clip:
     def upload(self):
         return f"format={self.device_format()},hwupload"
 
+    def first_plane(self, samples):
+        return samples[: self.width * self.height].reshape(self.height, self.width)
+
     def decode(self, data):
         return np.frombuffer(data, np.uint8 if self.depth == 8 else "<u2") * (255 / (2**self.depth - 1))
 

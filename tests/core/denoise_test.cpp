@@ -277,7 +277,9 @@ TEST_F(Denoiser, TinyClipComesOutAlikeFromBothFormsOfTheKernels) {
     const quell::StreamSpec spec = {quell::Layout(small.raw), {}, 1, 0, QUELL_BORDER_DEFAULT};
     std::array<Clip, 2> results;
     for (const bool shared_blocks : {false, true}) {
-        quell::Stream stream(device, spec, std::make_unique<quell::Denoise>(device, spec, params, shared_blocks));
+        quell::Stream stream(device, spec, [&](const quell::StreamSpec &part) {
+            return std::make_unique<quell::Denoise>(device, part, params, shared_blocks);
+        });
         for (const Picture &picture : input.clip) {
             const Frame frame(library, small, picture);
             stream.push(*frame.get(), nullptr, false);

@@ -65,10 +65,14 @@ Finished FfmpegTest::shell(const std::string &command) const {
     return {WIFEXITED(status) ? WEXITSTATUS(status) : 128, read_file("stdout"), {messages.begin(), messages.end()}};
 }
 
-Finished FfmpegTest::ffmpeg(const std::string &arguments, const std::string &environment) const {
+std::string FfmpegTest::command(const std::string &arguments, const std::string &environment) {
     const char *program = std::getenv("QUELL_FFMPEG");
-    return shell(text(environment, " ", program ? program : "build/quell ffmpeg", " -hide_banner -nostdin -nostats -y ",
-                      arguments));
+    return text(environment, " ", program ? program : "build/quell ffmpeg", " -hide_banner -nostdin -nostats -y ",
+                arguments);
+}
+
+Finished FfmpegTest::ffmpeg(const std::string &arguments, const std::string &environment) const {
+    return shell(command(arguments, environment));
 }
 
 std::string FfmpegTest::input(const Format &format, const Clip &clip) {

@@ -29,6 +29,7 @@ protected:
 
     [[nodiscard]] Finished shell(const std::string &command) const;
     /// `environment` is a list of assignments.
+    static std::string command(const std::string &arguments, const std::string &environment = "");
     [[nodiscard]] Finished ffmpeg(const std::string &arguments, const std::string &environment = "") const;
 
     /// Writes the clip to a file, and returns the arguments that read it.

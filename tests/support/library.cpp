@@ -118,6 +118,9 @@ quell_stream_params Input::stream() const {
     params.planes = planes;
     params.bits = bits;
     params.border = border;
+    params.interlaced = interlaced;
+    params.async_depth = async_depth;
+    params.interrupt = interrupt;
     return params;
 }
 
@@ -140,10 +143,11 @@ Output run(const Library &library, const Filter &filter, const Input &input,
         if (before_push)
             before_push(index);
         const quell_frame *frame = frames.emplace_back(library, input.format, input.clip[index]).get();
-        const quell_frame *second = input.second_format
+        const quell_frame *second = index < std::ssize(input.second)
                                         ? frames.emplace_back(library, *input.second_format, input.second[index]).get()
                                         : nullptr;
-        check(quell_filter_push(filter.get(), frame, second, 0), library);
+        check(quell_filter_push(filter.get(), frame, second, input.flags.contains(index) ? input.flags.at(index) : 0),
+              library);
         pull_all();
     }
     check(quell_filter_push(filter.get(), nullptr, nullptr, 0), library);

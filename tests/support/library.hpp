@@ -61,9 +61,12 @@ struct Input {
     Format format;
     Clip clip;
     std::optional<Format> second_format;
-    Clip second;
+    Clip second; ///< A kernel may end early.
     int planes = QUELL_UNSET, bits = 0;
     quell_border border = QUELL_BORDER_DEFAULT;
+    int interlaced = 0, async_depth = 1;
+    quell_interrupt interrupt{};
+    std::map<int, unsigned> flags; ///< Of the pushes that have any.
 };
 
 struct Output {

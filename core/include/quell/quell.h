@@ -25,14 +25,15 @@ extern "C" {
 
 typedef enum quell_status {
     QUELL_OK = 0,
-    QUELL_AGAIN = 1,            /* No output yet: push another frame. */
-    QUELL_END = 2,              /* The stream has ended and every frame has been pulled. */
-    QUELL_ERROR_ARGUMENT = -1,  /* A parameter is out of range, or a call is out of order. */
-    QUELL_ERROR_NO_DEVICE = -2, /* No OpenCL device, or none that matches. */
-    QUELL_ERROR_LIMIT = -3,     /* The job is past a limit of the device or of the filter. */
-    QUELL_ERROR_MEMORY = -4,    /* An allocation failed, on the host or on the device. */
-    QUELL_ERROR_BUILD = -5,     /* The driver could not compile a kernel. */
-    QUELL_ERROR_DEVICE = -6     /* Any other OpenCL call failed. */
+    QUELL_AGAIN = 1,             /* No output yet: push another frame. */
+    QUELL_END = 2,               /* The stream has ended and every frame has been pulled. */
+    QUELL_ERROR_ARGUMENT = -1,   /* A parameter is out of range, or a call is out of order. */
+    QUELL_ERROR_NO_DEVICE = -2,  /* No OpenCL device, or none that matches. */
+    QUELL_ERROR_LIMIT = -3,      /* The job is past a limit of the device or of the filter. */
+    QUELL_ERROR_MEMORY = -4,     /* An allocation failed, on the host or on the device. */
+    QUELL_ERROR_BUILD = -5,      /* The driver could not compile a kernel. */
+    QUELL_ERROR_DEVICE = -6,     /* Any other OpenCL call failed. */
+    QUELL_ERROR_INTERRUPTED = -7 /* The stream's `interrupt` asked to stop. */
 } quell_status;
 
 typedef enum quell_log_level { QUELL_LOG_ERROR, QUELL_LOG_WARNING, QUELL_LOG_INFO, QUELL_LOG_DEBUG } quell_log_level;
@@ -148,23 +149,38 @@ typedef enum quell_border {
     QUELL_BORDER_SKIP /* Non-local means only: patches clamp, and samples outside the frame take no part. */
 } quell_border;
 
-/* The pointers are read during creation only. */
+/* `check` runs on the calling thread, several times a second during a frame that takes long. If it returns nonzero, the
+ * call fails soon after, and so does the filter from then on. */
+typedef struct quell_interrupt {
+    int (*check)(void *opaque);
+    void *opaque;
+} quell_interrupt;
+
+/* The formats are read during creation only. */
 typedef struct quell_stream_params {
     size_t size;
     const quell_format *format; /* Of input and output. Required. */
-    const quell_format *second; /* Of the second input, such as a guide. Default: none. */
+    const quell_format *second; /* Of the second input, a guide or a kernel. Default: none. */
     int planes;                 /* Bit i filters plane i; the others pass bit for bit. QUELL_UNSET: all but alpha. */
     int bits;                   /* The bits that make full scale. Default 0: the format's depth. */
     quell_border border;
-    int reserved; /* 0. */
+    int reserved;   /* 0. */
+    int interlaced; /* 1 filters each field by itself; QUELL_AUTO does so under QUELL_PUSH_INTERLACED. Default 0. */
+    /* Frames in flight, up to 32. Each above the default of 1 delays output by a frame, and lets transfers and the
+     * caller's own work overlap with the kernels. The result is the same. */
+    int async_depth;
+    quell_interrupt interrupt; /* Default: none. */
 } quell_stream_params;
 
 QUELL_API void quell_stream_defaults(quell_stream_params *params, size_t size);
 
 /* The frame comes out unchanged, and still serves as a neighbour of others. */
 #define QUELL_PUSH_BYPASS 1U
+/* The frame is two fields. Counts where `interlaced` is QUELL_AUTO. */
+#define QUELL_PUSH_INTERLACED 2U
 
 /* Adds a frame, or ends the stream if `frame` is null. Pull until QUELL_AGAIN before the next push.
+ * A guide comes with every frame; a kernel with the first, and after that only to replace it.
  * Host memory is free for reuse on return. Images must stay unchanged until their frame has been pulled. */
 QUELL_API quell_status quell_filter_push(quell_filter *filter, const quell_frame *frame, const quell_frame *second,
                                          unsigned flags);
@@ -247,6 +263,91 @@ QUELL_API quell_status quell_nlmeans_create(const quell_device *device, const qu
                                             const quell_nlmeans_params *params, quell_filter **filter);
 /* Takes s, sc, h and sigma from `params` for the frames pushed from now on. Nothing is recompiled. */
 QUELL_API quell_status quell_nlmeans_update(quell_filter *filter, const quell_nlmeans_params *params);
+
+/* ---- The bilateral filter ---- */
+
+typedef enum quell_bilateral_method { QUELL_BILATERAL_EXACT, QUELL_BILATERAL_FAST } quell_bilateral_method;
+
+typedef enum quell_bilateral_kernel {
+    QUELL_BILATERAL_KERNEL_AUTO,
+    QUELL_BILATERAL_KERNEL_SLIDE, /* Sliding strips, for GPUs. */
+    QUELL_BILATERAL_KERNEL_TILE,  /* Tiles, for wide windows on GPUs. */
+    QUELL_BILATERAL_KERNEL_CPU,   /* Tiles, for CPUs. */
+    QUELL_BILATERAL_KERNEL_DIRECT /* Straight from the frame, for any radius. */
+} quell_bilateral_kernel;
+
+/* The options of the quell_bilateral filter. A second input is the guide. */
+typedef struct quell_bilateral_params {
+    size_t size;
+    double sigma_s; /* In samples of the first plane, up to 4096. Default 3. */
+    double sigma_r; /* As a share of full scale. Default 0.02. */
+    int radius;     /* Half the window. Default 0: ceil(3 sigma_s) for each plane and axis. EXACT goes up to 200. */
+    int joint;      /* One set of weights for all colour planes of equal size. */
+    quell_bilateral_method method;
+    quell_bilateral_kernel kernel; /* Anything but AUTO is for tests and benchmarks. */
+} quell_bilateral_params;
+
+QUELL_API void quell_bilateral_defaults(quell_bilateral_params *params, size_t size);
+QUELL_API quell_status quell_bilateral_create(const quell_device *device, const quell_stream_params *stream,
+                                              const quell_bilateral_params *params, quell_filter **filter);
+/* Takes sigma_r from `params` for the frames pushed from now on. */
+QUELL_API quell_status quell_bilateral_update(quell_filter *filter, const quell_bilateral_params *params);
+
+/* ---- Filters in the frequency domain; quell/fft.h has their parts ----
+ * A kernel is checked when it is pushed. One that cannot be used fails that push, and the filter with it. */
+
+typedef enum quell_impulse { QUELL_IMPULSE_ALL, QUELL_IMPULSE_FIRST /* Later kernels are ignored. */ } quell_impulse;
+typedef enum quell_convolve_mode { QUELL_MODE_CONVOLVE, QUELL_MODE_CORRELATE } quell_convolve_mode;
+typedef enum quell_domain { QUELL_DOMAIN_SPACE, QUELL_DOMAIN_FREQUENCY /* The kernel is a gain. */ } quell_domain;
+
+/* The options of the quell_convolve filter. The second input is the kernel, of any size. */
+typedef struct quell_convolve_params {
+    size_t size;
+    double background; /* Taken off the kernel first, in its own units. */
+    int normalize;     /* Scale the kernel to sum to 1: 0, 1, or the default QUELL_UNSET for all but CORRELATE. */
+    quell_convolve_mode mode;
+    quell_impulse impulse;
+    quell_domain domain;
+} quell_convolve_params;
+
+QUELL_API void quell_convolve_defaults(quell_convolve_params *params, size_t size);
+QUELL_API quell_status quell_convolve_create(const quell_device *device, const quell_stream_params *stream,
+                                             const quell_convolve_params *params, quell_filter **filter);
+
+typedef enum quell_deconvolve_method { QUELL_DECONVOLVE_WIENER, QUELL_DECONVOLVE_RL } quell_deconvolve_method;
+
+/* The options of the quell_deconvolve filter. The second input is the PSF. */
+typedef struct quell_deconvolve_params {
+    size_t size;
+    double fwhm;       /* Of a Gaussian PSF, in samples, in place of a second input. Default 0: none. */
+    double noise;      /* Wiener's ratio of noise to signal power. Default 0.01. */
+    double background; /* Taken off the PSF first, in its own units. */
+    int iterations;    /* Of Richardson-Lucy, up to 10000. Default 10. */
+    quell_deconvolve_method method;
+    quell_impulse impulse;
+    int reserved; /* 0. */
+} quell_deconvolve_params;
+
+QUELL_API void quell_deconvolve_defaults(quell_deconvolve_params *params, size_t size);
+QUELL_API quell_status quell_deconvolve_create(const quell_device *device, const quell_stream_params *stream,
+                                               const quell_deconvolve_params *params, quell_filter **filter);
+/* Takes noise and iterations from `params` for the frames pushed from now on. */
+QUELL_API quell_status quell_deconvolve_update(quell_filter *filter, const quell_deconvolve_params *params);
+
+typedef enum quell_stripes { QUELL_STRIPES_NONE, QUELL_STRIPES_HORIZONTAL, QUELL_STRIPES_VERTICAL } quell_stripes;
+
+/* The options of the quell_bandpass filter. Sizes are in samples of the first plane. */
+typedef struct quell_bandpass_params {
+    size_t size;
+    double smallest, largest;           /* Of the structures to keep; 0 is no bound. Default 3 and 40. */
+    double stripe_length, stripe_width; /* Longer and narrower lines are removed. Default 200 and 10. */
+    quell_stripes stripes;
+    int reserved; /* 0. */
+} quell_bandpass_params;
+
+QUELL_API void quell_bandpass_defaults(quell_bandpass_params *params, size_t size);
+QUELL_API quell_status quell_bandpass_create(const quell_device *device, const quell_stream_params *stream,
+                                             const quell_bandpass_params *params, quell_filter **filter);
 
 #ifdef __cplusplus
 }

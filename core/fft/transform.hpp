@@ -1,0 +1,52 @@
+// Real two-dimensional transforms, by VkFFT.
+#pragma once
+
+#include <compare>
+#include <memory>
+
+#include "cl/device.hpp"
+
+namespace quell {
+
+struct Size {
+    int width, height;
+
+    [[nodiscard]] double area() const { return 1.0 * width * height; }
+    auto operator<=>(const Size &) const = default;
+};
+
+constexpr int longest_length = 1 << 16;
+
+/// The shortest length from `least` up that transforms fast: an even one with small factors.
+int fast_length(int least);
+
+/// Works in place. A buffer holds rows of `width` floats and two to spare, or rows of width / 2 + 1 complex numbers.
+class Transform {
+public:
+    /// Compiles a plan for a size of fast lengths. The device must outlive it.
+    Transform(const Device &device, Size size);
+    Transform(const Transform &) = delete;
+    Transform &operator=(const Transform &) = delete;
+    ~Transform();
+
+    /// Throws if the device cannot hold a transform of this size.
+    static void require_room(const Traits &traits, Size size, int buffers);
+    static size_t bytes(Size size) { return sizeof(float) * (size.width + 2) * size.height; }
+
+    [[nodiscard]] Size size() const { return size_; }
+
+    void forward(const cl::Buffer &buffer) { run(buffer, -1); }
+    /// Leaves the samples times their number.
+    void inverse(const cl::Buffer &buffer) { run(buffer, 1); }
+
+private:
+    struct Plan;
+
+    void run(const cl::Buffer &buffer, int direction);
+
+    const Device &device_;
+    Size size_;
+    std::unique_ptr<Plan> plan_;
+};
+
+} // namespace quell

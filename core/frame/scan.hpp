@@ -1,0 +1,37 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+
+#include "frame/method.hpp"
+
+namespace quell {
+
+using MakeMethod = std::function<std::unique_ptr<Method>(const StreamSpec &)>;
+
+/// One way through a stream's frames: whole, with one method, or field by field, with a method for each.
+class Scan {
+public:
+    Scan(const StreamSpec &spec, const MakeMethod &make, bool by_fields);
+
+    [[nodiscard]] Needs needs() const { return parts_.front().method->needs(); }
+    /// `storage` is of whole frames.
+    void prepare(Device &device, const Storage &storage);
+    void update(const std::function<void(Method &)> &change);
+
+    /// These do as Method's, for all fields. What is measured is the top field's.
+    void accept(int64_t frame);
+    unsigned plan(const Moment &moment);
+    void run(const Moment &moment);
+    void conclude(const Moment &moment, Measurements &measurements);
+
+private:
+    struct Part {
+        std::optional<Frames> source, second, target; ///< One field of the stream's.
+        std::unique_ptr<Method> method;
+    };
+    std::deque<Part> parts_;
+};
+
+} // namespace quell

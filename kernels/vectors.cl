@@ -1,0 +1,16 @@
+// Explicit vectors in local memory, for the kernels that are written for CPUs.
+
+#define VECTOR 8
+#define WHOLE_VECTORS(count) (((count) + VECTOR - 1) / VECTOR * VECTOR)
+
+typedef float8 __attribute__((aligned(4))) unaligned8;
+#define AT(pointer) (*(local unaligned8 *)(pointer))
+
+// 2^-exponent to 3 parts in a million, or 0 past the limit.
+INLINE float8 weight_of(float8 exponent, float limit) {
+    const float rounder = 0x1.8p23f; // Adding it leaves the nearest integer in the low bits.
+    const float8 rounded = exponent + rounder;
+    const float8 f = exponent - (rounded - rounder);
+    const float8 power = (((0.009582856f * f - 0.05590644f) * f + 0.240241f) * f - 0.6931242f) * f + 1.0f;
+    return as_float8((as_uint8(power) - (as_uint8(rounded) << 23)) & as_uint8(exponent <= limit));
+}

@@ -1,0 +1,24 @@
+"""The benchmark of a live stream: how long frames take through quell=live=1, and whether the camera drops any."""
+
+import re
+import subprocess
+import sys
+
+import numpy as np
+from harness import RAW, ROOT
+
+
+def live(harness, report):
+    side, rate, frames = (2048, 100, 1000) if harness.on_gpu else (256, 20, 100)
+    size = f"{side}x{side}"
+    camera = [sys.executable, ROOT / "samples/microscope/camera.py", "--size", size, "--rate", rate, "--frames", frames]
+    source = ["-probesize", "32", "-analyzeduration", "0", "-threads", "1", *RAW, "-pix_fmt", "gray16le", "-s", size]
+    graph = ["-i", "-", "-vf", "bench=start,quell=live=1,bench=stop", "-fps_mode", "passthrough", "-f", "null", "-"]
+    with subprocess.Popen(map(str, camera), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as child:
+        log = subprocess.run([*harness.ffmpeg, *source, *graph], stdin=child.stdout, capture_output=True, check=True)
+        summary = child.stderr.read().strip()
+    times = 1000 * np.array(re.findall(rb"\] t:([\d.]+)", log.stderr), float)
+    print(f"\nquell=live=1, {size} gray16 from a camera at {rate} frames a second\n{summary}")
+    print(f"Lost: {frames - times.size} of {frames}")
+    print("Through the filter: median {:.2f} ms, 99% within {:.2f} ms".format(*np.percentile(times, [50, 99])))
+    report.wrong |= times.size == 0

@@ -1,0 +1,134 @@
+#include "layer/layer.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <mutex>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+namespace {
+
+std::mutex mutex;
+std::map<std::string, long> counts;
+
+const struct Report {
+    ~Report() {
+        for (const auto &[name, count] : counts)
+            if (std::getenv("QUELL_LAYER_REPORT"))
+                std::fprintf(stderr, "%s=%ld\n", name.c_str(), count);
+    }
+} report;
+
+int enter(std::string_view name) {
+    {
+        const std::scoped_lock lock(mutex);
+        counts[std::string(name)]++;
+    }
+    const bool can_fail = !name.starts_with("clRelease");
+    return can_fail && layer::state().fault ? layer::state().fault(name.data()) : 0;
+}
+
+template <typename Argument>
+bool makes_event(Argument argument) {
+    if constexpr (std::is_same_v<Argument, cl_event *>)
+        return argument != nullptr;
+    return false;
+}
+
+template <const char *Name, typename Function>
+struct Wrapper;
+
+template <const char *Name, typename Result, typename... Arguments>
+struct Wrapper<Name, Result(Arguments...)> {
+    static Result call(Arguments... arguments) {
+        static auto *const real = reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, Name));
+        const std::string_view name = Name;
+        const cl_int fault = enter(name);
+        Result result{};
+        bool done = false;
+        if constexpr (std::is_same_v<Result, cl_int>) {
+            result = fault ? fault : real(arguments...);
+            done = result == CL_SUCCESS;
+        } else if (!fault) {
+            result = real(arguments...);
+            done = result != nullptr;
+        } else if (cl_int *code = std::get<sizeof...(Arguments) - 1>(std::tuple(arguments...))) {
+            *code = fault;
+        }
+        if (done)
+            layer::state().references += name.starts_with("clCreate") + name.starts_with("clRetain") -
+                                         name.starts_with("clRelease") + (makes_event(arguments) + ...);
+        return result;
+    }
+};
+
+} // namespace
+
+layer::State &layer::state() {
+    static State state;
+    return state;
+}
+
+std::map<std::string, long> layer::take_counts() {
+    const std::scoped_lock lock(mutex);
+    return std::exchange(counts, {});
+}
+
+// An indirect function takes its signature from the header, so none has to be written out here.
+#define WRAP(name)                                                                                                     \
+    static constexpr char name_of_##name[] = #name;                                                                    \
+    extern "C" decltype(name) *find_##name() {                                                                         \
+        return Wrapper<name_of_##name, decltype(name)>::call;                                                          \
+    }                                                                                                                  \
+    extern "C" decltype(name) name __attribute__((ifunc("find_" #name)))
+
+WRAP(clBuildProgram);
+WRAP(clCreateBuffer);
+WRAP(clCreateCommandQueue);
+WRAP(clCreateContext);
+WRAP(clCreateImage);
+WRAP(clCreateKernel);
+WRAP(clCreateProgramWithSource);
+WRAP(clEnqueueCopyBuffer);
+WRAP(clEnqueueFillBuffer);
+WRAP(clEnqueueMapBuffer);
+WRAP(clEnqueueMarkerWithWaitList);
+WRAP(clEnqueueNDRangeKernel);
+WRAP(clEnqueueReadBuffer);
+WRAP(clEnqueueReadBufferRect);
+WRAP(clEnqueueReadImage);
+WRAP(clEnqueueUnmapMemObject);
+WRAP(clEnqueueWriteBuffer);
+WRAP(clEnqueueWriteBufferRect);
+WRAP(clEnqueueWriteImage);
+WRAP(clFinish);
+WRAP(clFlush);
+WRAP(clGetCommandQueueInfo);
+WRAP(clGetContextInfo);
+WRAP(clGetDeviceIDs);
+WRAP(clGetDeviceInfo);
+WRAP(clGetImageInfo);
+WRAP(clGetMemObjectInfo);
+WRAP(clGetPlatformIDs);
+WRAP(clGetPlatformInfo);
+WRAP(clGetProgramBuildInfo);
+WRAP(clGetProgramInfo);
+WRAP(clReleaseCommandQueue);
+WRAP(clReleaseContext);
+WRAP(clReleaseEvent);
+WRAP(clReleaseKernel);
+WRAP(clReleaseMemObject);
+WRAP(clReleaseProgram);
+WRAP(clRetainCommandQueue);
+WRAP(clRetainContext);
+WRAP(clRetainEvent);
+WRAP(clRetainKernel);
+WRAP(clRetainMemObject);
+WRAP(clRetainProgram);
+WRAP(clSetKernelArg);
+WRAP(clWaitForEvents);

@@ -1,0 +1,22 @@
+// A library that stands between a program and the OpenCL loader, counts what passes, and makes calls fail.
+// Preloaded into a program with QUELL_LAYER_REPORT set, it prints the counts at the exit.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <string>
+
+namespace layer {
+
+struct State {
+    /// Is given the name of each call that can fail, and returns an error code for it, or 0 to let it through.
+    std::function<int(const char *)> fault;
+    std::atomic<long> references = 0; ///< To OpenCL objects: those made or retained, less those released.
+};
+
+State &state();
+/// Calls by their name since the last time.
+std::map<std::string, long> take_counts();
+
+} // namespace layer
