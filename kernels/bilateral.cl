@@ -3,6 +3,7 @@
 //     w(x, q) = 2^-(falloff . q^2 + sum over the joint planes of (u(x + q) - u(x))^2)
 //     out(x)  = v(x) + sum of w * (v(x + q) - v(x)) / sum of w                   v is the frame itself
 //
+// GPU  0 on a CPU
 // PTX  1 on NVIDIA's compiler
 
 // All layers at one place.
@@ -23,8 +24,10 @@ INLINE float power_of_two(float exponent) {
 #if PTX // native_exp2 spends three more instructions on subnormal results.
     __asm__("ex2.approx.ftz.f32 %0, %0;" : "+f"(exponent));
     return exponent;
-#else
-    return native_exp2(max(exponent, -100.0f));
+#elif GPU
+    return native_exp2(exponent);
+#else // PoCL would call a function. Smaller weights would make slow subnormal products.
+    return weight_of((float8)-exponent, 60.0f).x;
 #endif
 }
 

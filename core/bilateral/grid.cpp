@@ -44,11 +44,11 @@ struct Axis {
         // Summing over a cell and interpolating between cells blur too.
         const double variance = std::max(span.sigma * span.sigma - (cell * cell - 1) / 4, DBL_MIN);
         const double edge = (span.radius + 0.5) / cell + 0.5;
-        std::vector<float> weights;
-        for (int distance = 0; distance < edge; distance++)
-            weights.push_back(static_cast<float>(std::exp(-0.5 * std::pow(distance * cell, 2) / variance) *
-                                                 std::min(edge - distance, 1.0)));
-        radius = static_cast<int>(weights.size()) - 1;
+        radius = static_cast<int>(std::ceil(edge)) - 1;
+        std::vector<float> weights(radius + 1);
+        for (int distance = 0; distance <= radius; distance++)
+            weights[distance] = static_cast<float>(std::exp(-0.5 * std::pow(distance * cell, 2) / variance) *
+                                                   std::min(edge - distance, 1.0));
         taps = device.table(weights);
     }
 

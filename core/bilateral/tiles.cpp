@@ -9,7 +9,9 @@ namespace quell {
 
 cl::Program build_bilateral(const Device &device, const Storage &storage, const SmoothingShape &shape,
                             std::string_view source, Defines defines) {
-    defines.add(layer_defines(storage, shape.joint, shape.border)).set("PTX", device.traits().nvidia);
+    defines.add(layer_defines(storage, shape.joint, shape.border))
+        .set("GPU", device.traits().gpu)
+        .set("PTX", device.traits().nvidia);
     return device.build({kernels::samples, kernels::layers, kernels::vectors, kernels::bilateral, source}, defines);
 }
 

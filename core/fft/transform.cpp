@@ -97,7 +97,8 @@ Transform::Transform(const Device &device, Size size)
     configuration.size[0] = size.width;
     configuration.size[1] = size.height;
     configuration.performR2C = 1;
-    configuration.useLUT = 1; // A third of the error of NVIDIA's sines.
+    configuration.useLUT = 1;                                     // A third of the error of NVIDIA's sines.
+    configuration.coalescedMemory = device.traits().gpu ? 0 : 16; // A CPU is faster with few columns at a time.
     configuration.device = &plan_->device;
     configuration.context = &plan_->context;
     configuration.bufferSize = &plan_->bytes;

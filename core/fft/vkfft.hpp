@@ -1,11 +1,22 @@
 // Includes VkFFT, kept from the host program's locale and standard output. It is slow to compile: use it in one file.
 #pragma once
 
+#include <algorithm>
 #include <clocale>
 #include <cstdio>
 
 #include "cl/opencl.hpp"
 
+/// VkFFT fills all the local memory that it is told of, which on a CPU is more than the caches hold.
+inline cl_int describe_to_vkfft(cl_device_id device, cl_device_info name, size_t size, void *value, size_t *written) {
+    constexpr cl_ulong most_local_bytes = 1U << 16U;
+    const cl_int code = clGetDeviceInfo(device, name, size, value, written);
+    if (code == CL_SUCCESS && name == CL_DEVICE_LOCAL_MEM_SIZE)
+        *static_cast<cl_ulong *>(value) = std::min(*static_cast<cl_ulong *>(value), most_local_bytes);
+    return code;
+}
+
+#define clGetDeviceInfo describe_to_vkfft
 // Its planner sets the whole process's locale to write numbers. Transform sets that of its own thread instead.
 #define setlocale(category, name) [] { return const_cast<char *>("C"); }()
 // It prints kernels that fail to build, which would corrupt video on a pipe.
@@ -16,5 +27,6 @@
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>
 #undef clBuildProgram
+#undef clGetDeviceInfo
 #undef printf
 #undef setlocale

@@ -61,15 +61,23 @@ void Stream::stop() const noexcept {
         second_->port.stop();
 }
 
-/// After a failure halfway, nothing may still touch the caller's memory, and the held frames cannot be trusted.
-template <typename Work>
-void Stream::on_device(const Work &work) {
+/// `check` may refuse the call, which does no harm. After any other failure nothing may still touch the caller's
+/// memory, and the held frames cannot be trusted.
+template <typename Check, typename Work>
+void Stream::on_device(const Check &check, const Work &work) {
     if (failed_)
         throw Error(QUELL_ERROR_DEVICE, "The filter stopped at an earlier error");
+    failed_ = true;
     try {
+        try {
+            check();
+        } catch (const Error &) {
+            failed_ = false;
+            throw;
+        }
         work();
+        failed_ = false;
     } catch (...) {
-        failed_ = true;
         stop();
         throw;
     }
@@ -88,9 +96,11 @@ void Stream::check_second(const quell_frame *second) const {
 void Stream::push(const quell_frame &frame, const quell_frame *second, unsigned flags) {
     require(!ended_, "A frame was pushed after the end of the stream");
     require(!ready() || failed_, "A frame is ready: pull it before pushing another");
-    source_.port.check(frame);
-    check_second(second);
-    on_device([&] {
+    const auto check = [&] {
+        source_.port.check(frame);
+        check_second(second);
+    };
+    on_device(check, [&] {
         const int64_t index = pushed();
         const bool by_fields = spec_.interlaced == QUELL_AUTO ? flags & QUELL_PUSH_INTERLACED : spec_.interlaced;
         if (std::exchange(by_fields_, by_fields) != by_fields)
@@ -109,8 +119,8 @@ bool Stream::ready() const {
 }
 
 void Stream::pull(const quell_frame &output) {
-    source_.port.check(output);
-    on_device([&] {
+    const auto check = [&] { source_.port.check(output); };
+    on_device(check, [&] {
         start_frames();
         source_.port.take_out(target_.buffer(), pulled_, output);
         measurements_ = std::move(waiting_.front().measurements);

@@ -45,8 +45,8 @@ private:
         Measurements measurements;
     };
 
-    template <typename Work>
-    void on_device(const Work &work);
+    template <typename Check, typename Work>
+    void on_device(const Check &check, const Work &work);
     void stop() const noexcept;
     void check_second(const quell_frame *second) const;
     void prepare(Scan &scan);

@@ -74,6 +74,7 @@ def frequency(harness, report):
 
     clip = harness.clip("yuv420p")
     heading("1080p yuv420p, software frames")
-    base = report.time("quell_convolve", clip, with_kernel("quell_convolve"), follows(convolved))
     peer = with_kernel("convolve=impulse=first", "1920x1080", "yuv420p", 255)
-    report.time("convolve", clip, peer, is_smoother, None, base)
+    for _ in range(1 if harness.on_gpu else 3):  # A shared CPU changes its speed.
+        base = report.time("quell_convolve", clip, with_kernel("quell_convolve"), follows(convolved))
+        report.time("convolve", clip, peer, is_smoother, None, base)

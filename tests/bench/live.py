@@ -13,7 +13,17 @@ def live(harness, report):
     size = f"{side}x{side}"
     camera = [sys.executable, ROOT / "samples/microscope/camera.py", "--size", size, "--rate", rate, "--frames", frames]
     source = ["-probesize", "32", "-analyzeduration", "0", "-threads", "1", *RAW, "-pix_fmt", "gray16le", "-s", size]
-    graph = ["-i", "-", "-vf", "bench=start,quell=live=1,bench=stop", "-fps_mode", "passthrough", "-f", "null", "-"]
+    graph = [
+        "-i",
+        "pipe:0",
+        "-vf",
+        "bench=start,quell=live=1,bench=stop",
+        "-fps_mode",
+        "passthrough",
+        "-f",
+        "null",
+        "-",
+    ]
     with subprocess.Popen(map(str, camera), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as child:
         log = subprocess.run([*harness.ffmpeg, *source, *graph], stdin=child.stdout, capture_output=True, check=True)
         summary = child.stderr.read().strip()

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "fft/transform.hpp"
 #include "quell/fft.h"
 #include "support/ffmpeg.hpp"
 #include "support/frequency.hpp"
@@ -165,8 +166,14 @@ TEST_F(Convolve, AKernelThatCannotBeUsedIsNamed) {
 TEST(FftParts, ATransformTooLargeForTheDeviceIsRefused) {
     Library library;
     quell_fft *fft = nullptr;
-    EXPECT_EQ(quell_fft_create(library.device(), 65536, 65536, &fft), QUELL_ERROR_LIMIT);
-    EXPECT_THAT(library.errors.back(), HasSubstr("too large for"));
+    quell::Traits small = quell::Device(defaults(quell_device_defaults)).traits();
+    small.memory_bytes = size_t{1} << 30U;
+    EXPECT_NO_THROW(quell::Transform::require_room(small, {8192, 8192}, 2));
+    EXPECT_THAT(
+        [&] {
+            quell::Transform::require_room(small, {16384, 8192}, 2);
+        },
+        testing::ThrowsMessage<quell::Error>(HasSubstr("16384x8192, padding included, is too large for")));
     EXPECT_EQ(quell_fft_create(library.device(), 46, 40, &fft), QUELL_ERROR_ARGUMENT);
     EXPECT_EQ(quell_fft_length(46), 48);
 }

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/text.hpp"
 #include "layer/layer.hpp"
 #include "support/ffmpeg.hpp"
 #include "support/scenes.hpp"
@@ -143,7 +144,7 @@ TEST_F(Graphs, OptionTextOfAnyKindWorksOrIsRefused) {
             names[between(random, 1, static_cast<int>(names.size()) - 1)] + "=" +
             one_of(random, {"", "nan", "inf", "-inf", "-0", "1e-320", "1e999", "1/0", "0/0", "2^40", "1\\,5", "auto",
                             "%s%n", "-DX", "$(id)", "\xc3\xa9", "((((", "0x10", " 1 "});
-        const Finished run = ffmpeg("-v error" + source + "-vf '" + graph + "' -f rawvideo pipe:1");
+        const Finished run = ffmpeg(quell::text("-v error", source, "-vf '", graph, "' -f rawvideo pipe:1"));
         if (run.exit_code == 0)
             EXPECT_EQ(run.output.size(), format.frame_bytes()) << graph;
         else

@@ -1,6 +1,7 @@
 // The frequency-domain filters' options and kernel streams, through a real ffmpeg.
 #include <gmock/gmock.h>
 
+#include "base/text.hpp"
 #include "support/ffmpeg.hpp"
 #include "support/frequency.hpp"
 #include "support/scenes.hpp"
@@ -94,7 +95,7 @@ TEST_F(Frequency, CommandsChangeStrengthsFromTheirFrameOn) {
         const std::string command = "sendcmd='0.06 " + filter.substr(0, filter.find('=')) + " " + option + " 2',";
         const Clip result = filtered(format, source.clip, command + filter + ":async_depth=3");
         EXPECT_TRUE(result[1] == filtered(format, source.clip, filter)[1]) << filter;
-        EXPECT_TRUE(result[2] == filtered(format, source.clip, filter + ":" + option + "=2")[2]) << filter;
+        EXPECT_TRUE(result[2] == filtered(format, source.clip, quell::text(filter, ":", option, "=2"))[2]) << filter;
         EXPECT_FALSE(result[2] == source.clip[2]);
     }
 }
