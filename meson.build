@@ -2,7 +2,8 @@ project('quell', 'c', 'cpp',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=0.61',
-  default_options: ['buildtype=release', 'c_std=c11', 'cpp_std=c++20', 'warning_level=2'],
+  # Headers take most of the time to compile and to lint, so each target is one unit. Its files must not repeat a name.
+  default_options: ['buildtype=release', 'c_std=c11', 'cpp_std=c++20', 'warning_level=2', 'unity=on', 'unity_size=1000'],
 )
 
 subdir('kernels')

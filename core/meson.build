@@ -27,7 +27,6 @@ core_sources = files(
   'fft/engine.cpp',
   'fft/impulse.cpp',
   'fft/spectra.cpp',
-  'fft/transform.cpp',
   'frame/extents.cpp',
   'frame/frames.cpp',
   'frame/grouping.cpp',
@@ -53,7 +52,17 @@ core_sources = files(
 public_headers = include_directories('include')
 core_dependencies = [dependency('OpenCL'), meson.get_compiler('cpp').find_library('dl')]
 
+# By itself, as VkFFT takes as long to compile as all the rest. It only plans, so it need not be optimised.
+transform = static_library('transform', 'fft/transform.cpp',
+  include_directories: public_headers,
+  dependencies: core_dependencies,
+  gnu_symbol_visibility: 'inlineshidden',
+  override_options: ['optimization=0', 'b_sanitize=none'],
+  pic: true,
+)
+
 libquell = library('quell', core_sources, embedded_kernels,
+  link_whole: transform,
   include_directories: public_headers,
   dependencies: core_dependencies,
   cpp_args: '-DQUELL_VERSION="@0@"'.format(meson.project_version()),

@@ -11,9 +11,9 @@ typedef struct {
     float middle, reach; // Values are held as (sample - middle) / reach.
     float range_falloff; // The blur along the slices is 2^-(range_falloff * distance^2).
     int range_radius, slices, job;
-} Grid;
+} GridShape;
 
-INLINE size_t entry_at(Grid grid, int2 cell, int slice) {
+INLINE size_t entry_at(GridShape grid, int2 cell, int slice) {
     return ((size_t)slice * (grid.cells.y + 2) + cell.y + 1) * (grid.cells.x + 2) + cell.x + 1;
 }
 
@@ -22,7 +22,7 @@ INLINE int cell_start(int cell, int cells, int size) {
     return (int)(((long)(cell + cells) * size + cells / 2) / cells) - size;
 }
 
-INLINE int slice_below(Grid grid, Sample sample, float *share_above) {
+INLINE int slice_below(GridShape grid, Sample sample, float *share_above) {
     const float position = clamp((sample.layers[0] - grid.lowest) * grid.rate, 0.0f, grid.slices - 1.0f);
     const int slice = min((int)position, grid.slices - 2);
     *share_above = position - slice;
@@ -30,7 +30,7 @@ INLINE int slice_below(Grid grid, Sample sample, float *share_above) {
 }
 
 // One item for each cell, so that sums are taken in a fixed order. Blurs along the slices too.
-kernel void fill_grid(global float2 *entries, Grid grid, SEARCH_PARAMS) {
+kernel void fill_grid(global float2 *entries, GridShape grid, SEARCH_PARAMS) {
     const int2 cell = (int2)(get_global_id(0), get_global_id(1)) - 1;
     if (cell.x > grid.cells.x || cell.y > grid.cells.y)
         return;
@@ -77,8 +77,8 @@ INLINE int fold_cell(int cell, int cells) {
 }
 
 // `taps` run from distance 0 to `radius`.
-kernel void blur_grid(global const float2 *from, global float2 *to, Grid grid, global const float *taps, int radius,
-                      int downwards) {
+kernel void blur_grid(global const float2 *from, global float2 *to, GridShape grid, global const float *taps,
+                      int radius, int downwards) {
     const int2 cell = (int2)(get_global_id(0), get_global_id(1)) - 1;
     const int slice = get_global_id(2);
     if (cell.x > grid.cells.x || cell.y > grid.cells.y)
@@ -97,7 +97,7 @@ INLINE float2 between_cells(global const float2 *corner, int pitch, float2 share
     return mix(mix(corner[0], corner[1], share.x), mix(corner[pitch], corner[pitch + 1], share.x), share.y);
 }
 
-kernel void read_grid(global const float2 *entries, Grid grid, SEARCH_PARAMS) {
+kernel void read_grid(global const float2 *entries, GridShape grid, SEARCH_PARAMS) {
     const int x = get_global_id(0), top = get_global_id(1) * ROWS;
     const Plane plane = planes[jobs[grid.job].planes[0]];
     if (x >= plane.width || top >= plane.height)

@@ -15,7 +15,6 @@ constexpr std::array kernel_names = {"auto", "slide", "tile", "cpu", "direct"};
 constexpr int slide_lanes = 128;
 constexpr int tile_lanes = 32;
 constexpr int direct_lanes = 64;
-constexpr int cpu_vector = 8;
 /// Past this, a strip's halo and the rows that lead into it cost more than its symmetry saves.
 constexpr int widest_slide = 11;
 

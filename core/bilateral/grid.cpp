@@ -14,7 +14,7 @@ namespace quell {
 namespace {
 
 constexpr int most_slices = 64;
-constexpr int item_rows = 4;
+constexpr int grid_item_rows = 4;
 /// Spacings of the grid in deviations: wanted in space and in range, and the most in range.
 constexpr double cell_in_sigmas = 0.75, slice_in_sigmas = 0.7, widest_slice_in_sigmas = 1.1;
 /// An item sums a whole cell, so larger ones would leave a GPU idle.
@@ -22,8 +22,8 @@ constexpr double largest_cell = 12;
 /// LARGEST_SAMPLE of layers.cl.
 constexpr double largest_sample = 1e30;
 
-/// Mirrors Grid in bilateral_grid.cl.
-struct Grid {
+/// Mirrors GridShape in bilateral_grid.cl.
+struct GridShape {
     cl_int2 cells;
     cl_float lowest, rate;
     cl_float middle, reach;
@@ -71,8 +71,9 @@ public:
         for (cl::Buffer &buffer : entries_)
             buffer = device.allocate(sizeof(cl_float2) * (across_.cells + 2) * (down_.cells + 2) * slices_,
                                      "the bilateral grid");
-        const cl::Program program = build_bilateral(device, storage, plan_.shape, kernels::bilateral_grid,
-                                                    Defines().set("MOST_SLICES", most_slices).set("ROWS", item_rows));
+        const cl::Program program =
+            build_bilateral(device, storage, plan_.shape, kernels::bilateral_grid,
+                            Defines().set("MOST_SLICES", most_slices).set("ROWS", grid_item_rows));
         fill_ = cl::Kernel(program, "fill_grid");
         blur_ = cl::Kernel(program, "blur_grid");
         read_ = cl::Kernel(program, "read_grid");
@@ -118,7 +119,7 @@ private:
         return found;
     }
 
-    [[nodiscard]] Grid describe(int job, Range guide, Range values, double sigma) const {
+    [[nodiscard]] GridShape describe(int job, Range guide, Range values, double sigma) const {
         constexpr double fewest_slices = 8, smallest_span = 1e-35;
         const double span = std::max(guide.highest - guide.lowest, smallest_span);
         const double slices =
@@ -137,7 +138,7 @@ private:
                 .job = job};
     }
 
-    void filter(const Grid &grid) {
+    void filter(const GridShape &grid) {
         SearchArguments arguments = layer_arguments(storage_, {});
         arguments.scales.s[0] = 1;
         const size_t columns = across_.cells + 2;
@@ -153,7 +154,7 @@ private:
                                     2.0 * axis.radius * grid.slices * static_cast<double>(columns * rows));
         }
         set_search(read_, set_arguments(read_, 0, entries_[0], grid), storage_, jobs_, arguments);
-        device_.launch_in_parts(read_, cl::NDRange(plane_.width, divide_up(plane_.height, item_rows)), {32, 4}, 1,
+        device_.launch_in_parts(read_, cl::NDRange(plane_.width, divide_up(plane_.height, grid_item_rows)), {32, 4}, 1,
                                 8 * samples);
     }
 

@@ -11,7 +11,7 @@ namespace {
 
 /// Consecutive Fibonacci numbers, whose lattice covers the unit square most evenly.
 constexpr int lattice_points = 377, lattice_step = 233;
-constexpr int lanes = 64, rows = 4;
+constexpr int sampling_lanes = 64, sampling_rows = 4;
 
 /// The running sums of the spatial weights along one axis.
 std::vector<double> running_weights(Span span) {
@@ -46,11 +46,13 @@ std::unique_ptr<Smoother> make_sampling_smoother(Device &device, const Storage &
     device.log()(QUELL_LOG_DEBUG, "Window ", across.size(), "x", down.size(), ": sampled");
     const cl::Buffer table = device.table(shifts);
     cl::Kernel kernel(build_bilateral(device, storage, plan.shape, kernels::bilateral_direct,
-                                      Defines().set("LANES", lanes).set("ROWS", rows)),
+                                      Defines().set("LANES", sampling_lanes).set("ROWS", sampling_rows)),
                       "sample_window");
     const cl_uint arguments = set_arguments(kernel, 0, table, count, own_weight);
     return std::make_unique<TiledSmoother>(
-        device, storage, plan, TiledSmoother::Launch{kernel, arguments, lanes, rows, {lanes, 1}, 2.0 * count, table});
+        device, storage, plan,
+        TiledSmoother::Launch{
+            kernel, arguments, sampling_lanes, sampling_rows, {sampling_lanes, 1}, 2.0 * count, table});
 }
 
 } // namespace quell

@@ -9,7 +9,7 @@
 namespace quell {
 namespace {
 
-constexpr int item_rows = 4;
+constexpr int canvas_item_rows = 4;
 
 /// Keeps a transform within nine times the plane, unless both are small.
 int widest_margin(int side) {
@@ -39,7 +39,7 @@ Engine::Engine(Device &device, const StreamSpec &spec, const Storage &storage, S
     Defines defines;
     storage.source.define_source(defines);
     defines.set("BORDER", border_)
-        .set("ROWS", item_rows)
+        .set("ROWS", canvas_item_rows)
         .set("MEASURED", extents_.has_value())
         .set("POSITIVE", samples == Samples::positive);
     const cl::Program program = device.build({kernels::samples, kernels::spectra, kernels::canvas}, defines);
@@ -113,7 +113,7 @@ void Engine::extend(const Sheet &sheet, int plane, const cl::Buffer &canvas) {
     source.set_images(extend_, set_arguments(extend_, 0, canvas, sheet.spectra->size_argument(), source.buffer(),
                                              source.planes(), plane, extents_ ? extents_->buffer() : source.planes()));
     const Size size = sheet.spectra->size();
-    device_.launch(extend_, cl::NDRange(size.width + 2, divide_up(size.height, item_rows)), {64, 2});
+    device_.launch(extend_, cl::NDRange(size.width + 2, divide_up(size.height, canvas_item_rows)), {64, 2});
 }
 
 void Engine::crop(const Sheet &sheet, int plane) {
@@ -123,7 +123,7 @@ void Engine::crop(const Sheet &sheet, int plane) {
                                            storage_.target.buffer(), static_cast<float>(sheet.factor),
                                            samples_ == Samples::linear ? sheet.gain() : cl::Buffer()));
     const Size size = size_of(sheet);
-    device_.launch(crop_, cl::NDRange(size.width, divide_up(size.height, item_rows)), {64, 2});
+    device_.launch(crop_, cl::NDRange(size.width, divide_up(size.height, canvas_item_rows)), {64, 2});
 }
 
 void Engine::filter(bool conjugate) {

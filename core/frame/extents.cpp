@@ -6,11 +6,11 @@
 namespace quell {
 namespace {
 
-constexpr int group_items = 128;
-constexpr int rows_per_item = 32;
+constexpr int extent_items = 128;
+constexpr int extent_rows = 32;
 
 int count_tiles(int width, int height) {
-    return divide_up(width, group_items) * divide_up(height, rows_per_item);
+    return divide_up(width, extent_items) * divide_up(height, extent_rows);
 }
 
 } // namespace
@@ -24,7 +24,7 @@ Extents::Extents(Device &device, const Frames &frames)
     Defines defines;
     frames.define_source(defines);
     const cl::Program program =
-        device.build({kernels::samples, kernels::extent}, defines.set("ITEMS", group_items).set("ROWS", rows_per_item));
+        device.build({kernels::samples, kernels::extent}, defines.set("ITEMS", extent_items).set("ROWS", extent_rows));
     measure_tiles_ = cl::Kernel(program, "measure_tiles");
     merge_tiles_ = cl::Kernel(program, "merge_tiles");
 }
@@ -33,9 +33,9 @@ void Extents::measure(int plane) {
     const Plane &size = frames_.layout().planes()[plane];
     frames_.set_images(measure_tiles_,
                        set_arguments(measure_tiles_, 0, frames_.buffer(), frames_.planes(), plane, tiles_));
-    device_.launch(measure_tiles_, cl::NDRange(size.width, divide_up(size.height, rows_per_item)), {group_items, 1});
+    device_.launch(measure_tiles_, cl::NDRange(size.width, divide_up(size.height, extent_rows)), {extent_items, 1});
     set_arguments(merge_tiles_, 0, tiles_, count_tiles(size.width, size.height), extents_, plane);
-    device_.launch(merge_tiles_, {group_items}, {group_items});
+    device_.launch(merge_tiles_, {extent_items}, {extent_items});
 }
 
 std::array<Extent, QUELL_MAX_PLANES> Extents::read() const {

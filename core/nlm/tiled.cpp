@@ -15,7 +15,6 @@ constexpr int max_window_radius = 31;
 constexpr int gpu_lanes = 32;
 constexpr int gpu_columns = 4;
 constexpr int gpu_span = gpu_lanes * gpu_columns;
-constexpr int cpu_vector = 8;
 
 /// Runs all jobs of a plan in one launch, since a single plane is too small to fill a large GPU.
 class TiledSearch final : public Search {
