@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <locale>
+#include <mutex>
 #include <tuple>
 
 #include "base/error.hpp"
@@ -85,6 +86,9 @@ bool is_gpu(const cl::Device &device) {
 }
 
 std::vector<cl::Device> find_devices() {
+    // While PoCL starts up in one thread, it tells any other that it has no devices.
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
     std::vector<cl::Device> devices;
     for (const cl::Platform &platform : find_platforms()) {
         std::vector<cl::Device> found;
