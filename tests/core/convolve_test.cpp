@@ -62,6 +62,16 @@ TEST_F(Convolve, AnImpulseGivesTheKernelTheRightWayRoundAtItsCentre) {
     }
 }
 
+TEST_F(Convolve, ABrightLastColumnDoesNotReachTheFirst) {
+    input.clip = {format.blank()};
+    for (int y = 0; y < 35; y++)
+        input.clip[0][0].at(42, y) = 1;
+    set_kernel(input, random_kernel(5, 5, 1));
+    const Plane result = run_convolve(library, input)[0][0];
+    EXPECT_NEAR(result.at(0, 17), 0, 1e-6);
+    EXPECT_GT(result.at(41, 17), 0.1);
+}
+
 TEST_F(Convolve, AOneSampleKernelGivesTheInputAtAwkwardSizes) {
     for (const Format &own : {Format("gray16le", 134, 67), Format("gray16le", 4099, 61), Format("yuv420p", 1, 1)}) {
         Input source(own, noisy_scene(own, 1, 3));

@@ -67,6 +67,15 @@ TEST_P(EveryFilter, PassesPlanesThatAreLeftOut) {
     EXPECT_TRUE(result[1] == input.clip[0][1] && result[2] == input.clip[0][2]);
 }
 
+TEST_P(EveryFilter, KeepsTheMeanOfNoisyGreyAndPassesAlpha) {
+    Input input = subject.input(Format("rgba64le", 32, 24), 0);
+    input.clip = with_noise(input.format, {input.format.blank(32768)}, 500, 1);
+    const Picture result = subject.run(library, input)[0];
+    for (const int plane : {0, 1, 2})
+        EXPECT_NEAR(mean(result[plane]), mean(input.clip[0][plane]), 0.05 * 257) << plane; // 0.05 at 8 bits.
+    EXPECT_TRUE(result[3] == input.clip[0][3]);
+}
+
 TEST_P(EveryFilter, RunsBesideItselfUnderADecimalCommaAndLeavesThatAlone) {
     const Input input = subject.input(format, 2);
     const Clip expected = subject.run(library, input);

@@ -120,10 +120,11 @@ TEST_F(Graphs, ADamagedOrUnwritableKernelCacheAndTwoProcessesFillingItChangeNoth
 }
 
 TEST_F(Graphs, CtrlCAbandonsAFrameThatWouldTakeMinutes) {
-    // The signal comes once the filter has been at work for a while; without an answer, the frames would all be
-    // finished.
-    const std::string graph = "-f lavfi -i color=s=1024x1024:d=0.2,format=gray -vf quell_nlmeans=5:3:0:1801 -f null -";
-    const Finished run = shell("timeout -k 60 -s INT 6 " + command(graph, "env"));
+    const auto graph = [](const char *size) {
+        return quell::text("-f lavfi -i color=d=0.2:s=", size, ",format=gray -vf quell_nlmeans=5:3:0:1801 -f null -");
+    };
+    ASSERT_EQ(ffmpeg(graph("16x16")).exit_code, 0); // Compiles the kernels, so that the signal finds them at work.
+    const Finished run = shell("timeout -k 60 -s INT 8 " + command(graph("1024x1024"), "env"));
     EXPECT_EQ(run.exit_code, 124) << run.log;
     EXPECT_THAT(run.log, HasSubstr("Interrupted: the unfinished frames are dropped"));
 }

@@ -13,15 +13,15 @@ SIZE, FRAME_BYTES = "256x192", 2 * 256 * 192
 
 
 class Live(SampleTest):
-    def start(self, viewer):
+    def start(self, viewer, rate=20):
         path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
         environment = {
             **os.environ,
             "PATH": path,
             "SIZE": SIZE,
-            "RATE": "20",
+            "RATE": str(rate),
             "VIEWER": viewer,
-            "OUT": str(self.folder),
+            "FOLDER": str(self.folder),
         }
         command = [SAMPLES / "microscope/live", self.folder, "--frames", str(FRAMES)]
         return subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
@@ -37,12 +37,12 @@ class Live(SampleTest):
         self.assert_recorded(self.start("head -c 1000 >/dev/null"))
 
     def test_a_stalled_viewer_costs_the_recording_nothing(self):
-        whole = f'[ "$(stat -c %s "$OUT/raw.nut" 2>/dev/null || echo 0)" -gt {FRAMES * FRAME_BYTES} ]'
+        whole = f'[ "$(stat -c %s "$FOLDER/raw.nut" 2>/dev/null || echo 0)" -gt {FRAMES * FRAME_BYTES} ]'
         self.assert_recorded(self.start(f"until {whole}; do sleep 0.1; done"))
 
     def test_a_typed_strength_reaches_the_preview_and_the_noise_is_logged(self):
         filtered(noisy(2, 192, 256), "quell=live=1")  # Compiles the kernels.
-        pipeline = self.start('cat >"$OUT/preview.nut"')
+        pipeline = self.start('cat >"$FOLDER/preview.nut"', rate=6)  # The preview has to start in time.
         noise = self.folder / "noise.txt"
         while pipeline.poll() is None and not (noise.exists() and b"frame:1 " in noise.read_bytes()):
             time.sleep(0.02)
