@@ -3,8 +3,8 @@
 // The sum, over a kernel's samples, of each times a tent round where it falls in the plane. That keeps the kernel's sum
 // and its centre of mass. `spacing` is that of the kernel's samples, in the plane's.
 INLINE float resampled(global const float *samples, int2 size, float2 spacing, int2 at) {
-    const float2 width = max(spacing, 1.0f), position = convert_float2(at);
-    const int2 first = max(convert_int2(floor((position - width) / spacing)) + 1 + size / 2, 0);
+    const float2 width = fmax(spacing, (float2)1.0f), position = convert_float2(at);
+    const int2 first = max(convert_int2(floor((position - width) / spacing)) + 1 + size / 2, (int2)0);
     const int2 end = min(convert_int2(ceil((position + width) / spacing)) + size / 2, size);
     float sum = 0.0f;
     for (int y = first.y; y < end.y; y++) {

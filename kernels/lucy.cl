@@ -13,7 +13,7 @@ kernel void divide(global float4 *blurred, global const float4 *observed, ulong 
         return;
     const float4 wanted = observed[index], found = blurred[index];
     const float4 in_the_dark = wanted > DARKEST ? (float4)1.0f : (float4)0.0f;
-    blurred[index] = found > DARKEST ? min(wanted / max(found, DARKEST), most) : in_the_dark;
+    blurred[index] = found > DARKEST ? fmin(wanted / fmax(found, (float4)DARKEST), (float4)most) : in_the_dark;
 }
 
 // Leaves the new estimate in both buffers.
@@ -22,7 +22,8 @@ kernel void correct(global float4 *correction, global float4 *estimate, ulong co
     if (index >= count)
         return;
     const float4 product = is_first ? correction[index] : correction[index] * estimate[index];
-    const float4 bounded = product > FLT_MIN / DARKEST ? min(product, most) : (float4)0.0f; // Subnormals are slow.
+    const float4 bounded =
+        product > FLT_MIN / DARKEST ? fmin(product, (float4)most) : (float4)0.0f; // Subnormals are slow.
     estimate[index] = bounded;
     correction[index] = bounded;
 }

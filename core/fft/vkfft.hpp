@@ -1,9 +1,10 @@
-// Includes VkFFT, kept from the host program's locale and standard output. It is slow to compile: use it in one file.
+// Includes VkFFT, with the few changes that it needs. It is slow to compile: use it in one file.
 #pragma once
 
 #include <algorithm>
 #include <clocale>
 #include <cstdio>
+#include <string>
 
 #include "cl/opencl.hpp"
 
@@ -16,6 +17,18 @@ inline cl_int describe_to_vkfft(cl_device_id device, cl_device_info name, size_t
     return code;
 }
 
+/// Its items overwrite samples that others have read, with barriers between that order local memory only.
+inline cl_program create_fenced_program(cl_context context, cl_uint /*one*/, const char **sources,
+                                        const size_t *lengths, cl_int *code) {
+    constexpr std::string_view fence = "CLK_LOCAL_MEM_FENCE";
+    std::string source(sources[0], lengths[0]);
+    for (size_t at = source.find(fence); at != std::string::npos; at = source.find(fence, at + fence.size()))
+        source.insert(at + fence.size(), " | CLK_GLOBAL_MEM_FENCE");
+    const char *text = source.c_str();
+    return clCreateProgramWithSource(context, 1, &text, nullptr, code);
+}
+
+#define clCreateProgramWithSource create_fenced_program
 #define clGetDeviceInfo describe_to_vkfft
 // Its planner sets the whole process's locale to write numbers. Transform sets that of its own thread instead.
 #define setlocale(category, name) [] { return const_cast<char *>("C"); }()
@@ -27,6 +40,7 @@ inline cl_int describe_to_vkfft(cl_device_id device, cl_device_info name, size_t
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>
 #undef clBuildProgram
+#undef clCreateProgramWithSource
 #undef clGetDeviceInfo
 #undef printf
 #undef setlocale

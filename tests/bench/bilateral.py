@@ -54,7 +54,7 @@ def bilateral(harness, report):
     heading("1080p yuv420p, sigmaR=0.1" + (", on the device" if api else ""))
     nine, check = "quell_bilateral=3:0.1:radius=9", follows_formula(3, 0.1, 9)
     base = report.time("quell_bilateral, radius 9", clip, nine, check, api)
-    for kernel in ("tile", "direct") if harness.on_gpu else ("direct",):
+    for kernel in ("tile", "direct") if harness.on_gpu else ("slide", "tile", "direct"):
         report.time(f"the same, kernel={kernel}", clip, f"{nine}:kernel={kernel}", check, api, base)
     if not harness.on_gpu:
         report.row("OpenCV's bilateralFilter, diameter 19", opencv_milliseconds(clip), base)
