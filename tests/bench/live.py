@@ -29,6 +29,7 @@ def live(harness, report):
         summary = child.stderr.read().strip()
     times = 1000 * np.array(re.findall(rb"\] t:([\d.]+)", log.stderr), float)
     print(f"\nquell=live=1, {size} gray16 from a camera at {rate} frames a second\n{summary}")
-    print(f"Lost: {frames - times.size} of {frames}")
+    delivered = int(re.findall(rb"frame= *(\d+)", log.stderr)[-1])  # The log can have fewer times than frames.
+    print(f"Lost: {frames - delivered} of {frames}")
     print("Through the filter: median {:.2f} ms, 99% within {:.2f} ms".format(*np.percentile(times, [50, 99])))
     report.wrong |= times.size == 0
