@@ -35,6 +35,7 @@ core_sources = files(
   'frame/layers.cpp',
   'frame/layout.cpp',
   'frame/port.cpp',
+  'frame/rows.cpp',
   'frame/scan.cpp',
   'frame/stream.cpp',
   'nlm/arguments.cpp',
@@ -50,7 +51,7 @@ core_sources = files(
 )
 
 public_headers = include_directories('include')
-core_dependencies = [dependency('OpenCL'), meson.get_compiler('cpp').find_library('dl')]
+core_dependencies = [dependency('OpenCL'), dependency('threads'), meson.get_compiler('cpp').find_library('dl')]
 
 # By itself, as VkFFT takes as long to compile as all the rest. It only plans, so it need not be optimised.
 transform = static_library('transform', 'fft/transform.cpp',

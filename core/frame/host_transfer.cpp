@@ -1,22 +1,13 @@
 // Frames in host memory, which go up through a pinned staging copy.
-#include <algorithm>
 #include <cstdlib>
-#include <cstring>
 
 #include "base/error.hpp"
 #include "cl/pinned.hpp"
+#include "frame/rows.hpp"
 #include "frame/transfer.hpp"
 
 namespace quell {
 namespace {
-
-/// The device fetches one piece while the host stages the next.
-constexpr size_t piece_bytes = size_t{1} << 20;
-
-void copy_rows(std::byte *to, ptrdiff_t to_stride, const std::byte *from, ptrdiff_t from_stride, int bytes, int rows) {
-    for (int row = 0; row < rows; row++)
-        std::memcpy(to + row * to_stride, from + row * from_stride, bytes);
-}
 
 class HostTransfer final : public Transfer {
 public:
@@ -31,23 +22,26 @@ public:
         }
     }
 
-    void upload(const cl::CommandQueue &queue, const quell_frame &frame, const cl::Buffer &buffer,
-                size_t offset) override {
+    void stage(const quell_frame &frame) override {
         wait_for_staging();
+        std::vector<Rows> arrays;
         for (size_t index = 0; const Array &array : layout_.arrays()) {
-            const size_t row_bytes = array.row_bytes;
-            const int piece_rows = static_cast<int>(std::max<size_t>(piece_bytes / row_bytes, 1));
-            for (int row = 0; row < array.height; row += piece_rows) {
-                const int rows = std::min(piece_rows, array.height - row);
-                const size_t start = array.offset + row * row_bytes;
-                const std::byte *from = static_cast<const std::byte *>(frame.data[index]) + row * frame.stride[index];
-                copy_rows(staging_.data() + start, array.row_bytes, from, frame.stride[index], array.row_bytes, rows);
-                queue.enqueueWriteBuffer(buffer, CL_FALSE, offset + start, rows * row_bytes, staging_.data() + start,
-                                         nullptr, &staging_read_);
-                queue.flush();
-            }
+            arrays.push_back({staging_.data() + array.offset, array.row_bytes,
+                              static_cast<const std::byte *>(frame.data[index]), frame.stride[index], array.row_bytes,
+                              array.height});
             index++;
         }
+        copy_ = std::make_unique<SharedCopy>(arrays);
+    }
+
+    void abandon() noexcept override { copy_.reset(); }
+
+    void upload(const cl::CommandQueue &queue, const quell_frame & /*frame*/, const cl::Buffer &buffer,
+                size_t offset) override {
+        copy_->finish();
+        copy_.reset();
+        queue.enqueueWriteBuffer(buffer, CL_FALSE, offset, layout_.bytes(), staging_.data(), nullptr, &staging_read_);
+        queue.flush();
     }
 
     void download(const cl::CommandQueue &queue, const cl::Buffer &buffer, const quell_frame &frame) override {
@@ -76,13 +70,14 @@ private:
         } else { // OpenCL has no negative pitches.
             wait_for_staging();
             queue.enqueueReadBuffer(buffer, CL_TRUE, array.offset, rows * row_bytes, staging_.data());
-            copy_rows(to, stride, staging_.data(), array.row_bytes, array.row_bytes, array.height);
+            Rows{to, stride, staging_.data(), array.row_bytes, array.row_bytes, array.height}.copy();
         }
     }
 
     const Layout &layout_;
     Pinned staging_;
     cl::Event staging_read_;
+    std::unique_ptr<SharedCopy> copy_; ///< From stage() to upload().
 };
 
 } // namespace

@@ -65,7 +65,8 @@ public:
     virtual unsigned plan(const Moment &moment) = 0;
     /// Enqueues the filtering of the frame just planned. Not called for a frame that is bypassed.
     virtual void run(const Moment &moment) = 0;
-    /// Ends each frame, and says what was measured on it. May still correct what run() has enqueued.
+    /// Ends each frame, and says what was measured on it. May still correct what run() has enqueued. Precedes the
+    /// next accept() and plan(), but may follow a change of settings.
     virtual void conclude(const Moment & /*moment*/, Measurements & /*measurements*/) {}
 };
 

@@ -53,6 +53,7 @@ void Port::take_out(const cl::Buffer &target, int64_t index, const quell_frame &
 }
 
 void Port::stop() const noexcept {
+    transfer_->abandon();
     // The C calls, as there is nobody to report to.
     clFinish(device_.queue()());
     clFinish(queue_());

@@ -21,6 +21,8 @@ public:
     /// Throws unless the frame fits the layout.
     void check(const quell_frame &frame) const { transfer_->check(frame); }
 
+    /// Begins to read the frame that bring_in is given next.
+    void stage(const quell_frame &frame) { transfer_->stage(frame); }
     /// Makes the caller's frame number `index` of `frames`, for kernels enqueued from now on.
     void bring_in(const quell_frame &frame, Frames &frames, int64_t index);
     /// Enqueues a copy of that frame into `target`.

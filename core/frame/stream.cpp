@@ -105,8 +105,13 @@ void Stream::push(const quell_frame &frame, const quell_frame *second, unsigned 
         const bool by_fields = spec_.interlaced == QUELL_AUTO ? flags & QUELL_PUSH_INTERLACED : spec_.interlaced;
         if (std::exchange(by_fields_, by_fields) != by_fields)
             run_start_ = index;
+        const bool takes_second = second_ && second && !(spec_.second_role == Second::first_kernel && seconds_ > 0);
+        source_.port.stage(frame);
+        if (takes_second)
+            second_->port.stage(*second);
+        conclude();
         source_.port.bring_in(frame, source_.frames, index);
-        if (second_ && second && !(spec_.second_role == Second::first_kernel && seconds_ > 0))
+        if (takes_second)
             second_->port.bring_in(*second, second_->frames, seconds_++);
         scan(by_fields).accept(index);
         waiting_.push_back({(flags & QUELL_PUSH_BYPASS) != 0, by_fields, run_start_, seconds_, {}});
@@ -122,6 +127,8 @@ void Stream::pull(const quell_frame &output) {
     const auto check = [&] { source_.port.check(output); };
     on_device(check, [&] {
         start_frames();
+        if (started_ == pulled_ + 1)
+            conclude();
         source_.port.take_out(target_.buffer(), pulled_, output);
         measurements_ = std::move(waiting_.front().measurements);
         waiting_.pop_front();
@@ -135,6 +142,7 @@ void Stream::start_frames() {
 }
 
 void Stream::start(int64_t frame) {
+    conclude();
     const auto entry = waiting_.begin() + (frame - pulled_);
     Moment moment = {.frame = frame,
                      .before = static_cast<int>(std::min<int64_t>(frame - entry->run_start, needs_.before)),
@@ -151,8 +159,22 @@ void Stream::start(int64_t frame) {
         source_.port.copy(source_.frames, frame, target_.buffer());
     if (!entry->bypassed)
         methods.run(moment);
-    methods.conclude(moment, entry->measurements);
-    source_.port.set_aside(target_.buffer(), frame);
+    unconcluded_ = moment;
+    if (spec_.async_depth == 1 || spec_.layout.in_images())
+        conclude();
+    else
+        device_.queue().flush();
+}
+
+/// A method may have work for the host here. With host frames in flight it is put off until the next one is being
+/// staged, but the device gets its commands in the same order.
+void Stream::conclude() {
+    const std::optional<Moment> moment = std::exchange(unconcluded_, std::nullopt);
+    if (!moment)
+        return;
+    Entry &entry = waiting_[moment->frame - pulled_];
+    scan(entry.by_fields).conclude(*moment, entry.measurements);
+    source_.port.set_aside(target_.buffer(), moment->frame);
 }
 
 } // namespace quell

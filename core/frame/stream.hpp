@@ -54,6 +54,7 @@ private:
     [[nodiscard]] int64_t pushed() const { return pulled_ + std::ssize(waiting_); }
     void start_frames();
     void start(int64_t frame);
+    void conclude();
 
     Device device_;
     StreamSpec spec_;
@@ -65,6 +66,7 @@ private:
     std::optional<Input> second_;
     Frames target_;
     std::deque<Entry> waiting_;
+    std::optional<Moment> unconcluded_; ///< The frame started last.
     Measurements measurements_;
     int64_t started_ = 0, pulled_ = 0, seconds_ = 0, run_start_ = 0;
     bool by_fields_ = false; ///< The latest frame.

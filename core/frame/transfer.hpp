@@ -14,6 +14,10 @@ public:
 
     /// Throws unless the frame fits the layout.
     virtual void check(const quell_frame &frame) const = 0;
+    /// Begins to read a frame in host memory, which the next upload() must be given. The caller may work meanwhile.
+    virtual void stage(const quell_frame & /*frame*/) {}
+    /// In place of that upload: waits until the frame is no longer read.
+    virtual void abandon() noexcept {}
     /// Enqueues a copy into the buffer. Host memory has been read on return.
     virtual void upload(const cl::CommandQueue &queue, const quell_frame &frame, const cl::Buffer &buffer,
                         size_t offset) = 0;

@@ -13,23 +13,14 @@ def live(harness, report):
     size = f"{side}x{side}"
     camera = [sys.executable, ROOT / "samples/microscope/camera.py", "--size", size, "--rate", rate, "--frames", frames]
     source = ["-probesize", "32", "-analyzeduration", "0", "-threads", "1", *RAW, "-pix_fmt", "gray16le", "-s", size]
-    graph = [
-        "-i",
-        "pipe:0",
-        "-vf",
-        "bench=start,quell=live=1,bench=stop",
-        "-fps_mode",
-        "passthrough",
-        "-f",
-        "null",
-        "-",
-    ]
+    graph = ["-vf", "bench=start,quell=live=1,bench=stop", "-fps_mode", "passthrough"]
+    # Without "repeat", ffmpeg logs two equal times as one.
+    command = [*harness.ffmpeg, "-v", "repeat+info", *source, "-i", "pipe:0", *graph, "-f", "null", "-"]
     with subprocess.Popen(map(str, camera), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as child:
-        log = subprocess.run([*harness.ffmpeg, *source, *graph], stdin=child.stdout, capture_output=True, check=True)
+        log = subprocess.run(command, stdin=child.stdout, capture_output=True, check=True)
         summary = child.stderr.read().strip()
     times = 1000 * np.array(re.findall(rb"\] t:([\d.]+)", log.stderr), float)
     print(f"\nquell=live=1, {size} gray16 from a camera at {rate} frames a second\n{summary}")
-    delivered = int(re.findall(rb"frame= *(\d+)", log.stderr)[-1])  # The log can have fewer times than frames.
-    print(f"Lost: {frames - delivered} of {frames}")
+    print(f"Lost: {frames - times.size} of {frames}")
     print("Through the filter: median {:.2f} ms, 99% within {:.2f} ms".format(*np.percentile(times, [50, 99])))
     report.wrong |= times.size == 0

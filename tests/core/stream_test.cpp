@@ -129,6 +129,29 @@ TEST(Stream, FieldsOfEveryHeightWithAGuide) {
     }
 }
 
+TEST(Stream, ChangesAndMeasurementsKeepToTheirFramesInFlight) {
+    Library library;
+    Input input = subjects()[0].input(Format("gray16le", 32, 24), 8);
+    const auto run_at = [&](int depth) {
+        input.async_depth = depth;
+        quell_denoise_params params = defaults(quell_denoise_defaults);
+        const Filter filter = create(quell_denoise_create, library, input, params);
+        return run(library, filter, input, [&](int frame) {
+            params.strength = frame % 2;
+            params.sigma = 1000 + 100 * frame;
+            EXPECT_EQ(quell_denoise_update(filter.get(), &params), QUELL_OK);
+        });
+    };
+    const Output expected = run_at(1);
+    for (int frame = 0; frame < 8; frame++) {
+        EXPECT_EQ(expected.clip[frame] == input.clip[frame], frame % 2 == 0) << frame;
+        EXPECT_NEAR(expected.measured[frame].at("sigma.0"), 1000 + 100 * frame, 1e-3); // Squared as a float.
+    }
+    const Output in_flight = run_at(3);
+    EXPECT_TRUE(in_flight.clip == expected.clip);
+    EXPECT_EQ(in_flight.measured, expected.measured);
+}
+
 TEST(Stream, OutputIsLateOnlyByTheDepthInFlight) {
     Library library;
     quell_denoise_params params = defaults(quell_denoise_defaults);
