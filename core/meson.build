@@ -14,6 +14,7 @@ core_sources = files(
   'cl/device.cpp',
   'cl/discovery.cpp',
   'cl/failure.cpp',
+  'cl/pocl.cpp',
   'denoise/denoise.cpp',
   'denoise/motion.cpp',
   'denoise/options.cpp',

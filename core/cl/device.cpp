@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "cl/discovery.hpp"
 #include "cl/failure.hpp"
+#include "cl/pocl.hpp"
 
 namespace quell {
 namespace {
@@ -79,6 +80,7 @@ Device::Device(const quell_device_params &params) : log_(params.log), borrowed_q
         device_ = choose_device(find_devices(), selector, log_);
     traits_ = read_traits(device_);
     pacer_ = Pacer(traits_.gpu);
+    prepare_pocl(cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()));
     if (!device_.getInfo<CL_DEVICE_IMAGE_SUPPORT>())
         throw Error(QUELL_ERROR_NO_DEVICE, traits_.name, " has no support for OpenCL images. Choose another device");
     if (!context_())
