@@ -80,7 +80,7 @@ Device::Device(const quell_device_params &params) : log_(params.log), borrowed_q
         device_ = choose_device(find_devices(), selector, log_);
     traits_ = read_traits(device_);
     pacer_ = Pacer(traits_.gpu);
-    prepare_pocl(cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()));
+    driver_options_ = prepare_pocl(cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>());
     if (!device_.getInfo<CL_DEVICE_IMAGE_SUPPORT>())
         throw Error(QUELL_ERROR_NO_DEVICE, traits_.name, " has no support for OpenCL images. Choose another device");
     if (!context_())
@@ -121,8 +121,7 @@ cl::Program Device::build(std::initializer_list<std::string_view> sources, const
     std::string source;
     for (const std::string_view part : sources)
         source += part;
-    // PoCL prints a count of warnings to the host program's stderr unless they are off.
-    const std::string options = "-cl-std=CL1.2 -w" + defines.options();
+    const std::string options = build_options + driver_options_ + defines.options();
     const std::scoped_lock lock(programs_->mutex);
     cl::Program &built = programs_->by_options_and_source[options + source];
     if (built())

@@ -97,6 +97,7 @@ private:
     cl::CommandQueue queue_;
     bool borrowed_queue_;
     Traits traits_;
+    std::string driver_options_;
     mutable Pacer pacer_;
     size_t allocated_bytes_ = 0;
     std::shared_ptr<Programs> programs_ = std::make_shared<Programs>();

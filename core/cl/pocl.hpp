@@ -1,11 +1,11 @@
-// What PoCL needs before it can compile Quell's kernels.
+// The faults of PoCL's compiler that Quell's kernels meet.
 #pragma once
 
-#include "cl/opencl.hpp"
+#include <string>
 
 namespace quell {
 
-/// Keeps the compiler of PoCL 6 from aborting the program. Does nothing on another platform.
-void prepare_pocl(const cl::Platform &platform);
+/// Sets the compiler up for the whole process, and returns build options to add. Does nothing on another platform.
+std::string prepare_pocl(const std::string &platform_version);
 
 } // namespace quell

@@ -34,9 +34,8 @@ inline cl_program create_fenced_program(cl_context context, cl_uint /*one*/, con
 #define setlocale(category, name) [] { return const_cast<char *>("C"); }()
 // It prints kernels that fail to build, which would corrupt video on a pipe.
 #define printf(...) static_cast<void>(0)
-// PoCL prints a count of warnings unless they are off.
 #define clBuildProgram(program, count, devices, options, notify, data)                                                 \
-    clBuildProgram(program, count, devices, "-w", notify, data)
+    clBuildProgram(program, count, devices, quell::build_options, notify, data)
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>
 #undef clBuildProgram
