@@ -168,8 +168,8 @@ kernel __attribute__((reqd_work_group_size(COLUMN_ITEMS, SEGMENTS, 1))) void sca
 
 // `centre` points at the patch's centre. Its neighbour to the right is `across` further, the one below `down`.
 #define PATCH_SUM(centre, across, down)                                                                                \
-    ((centre)[P * (down) + P * (across)] - (centre)[P * (down)-RIM * (across)] -                                       \
-     (centre)[-RIM * (down) + P * (across)] + (centre)[-RIM * (down)-RIM * (across)])
+    ((centre)[P * (down) + P * (across)] - (centre)[-RIM * (across) + P * (down)] -                                    \
+     (centre)[-RIM * (down) + P * (across)] + (centre)[-RIM * ((down) + (across))])
 
 #endif
 

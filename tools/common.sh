@@ -52,6 +52,10 @@ install_packages() {
     logged apt apt_as_root install "${missing[@]}"
 }
 
+is_packaged() {
+    has_apt && logged apt apt_as_root update && [[ -n $(apt-cache madison "$1") ]]
+}
+
 # Builds the project in build/NAME with the given Meson options.
 meson_build() {
     local name=$1

@@ -65,6 +65,7 @@ Needs Denoise::needs() const {
 void Denoise::prepare(Device &device, const Storage &storage) {
     const Preset preset = preset_of(params_);
     std::vector<Survey::Subject> subjects;
+    subjects.reserve(tasks_.size());
     for (const Task &task : tasks_) {
         // The noise of U and V does not depend on their own level.
         subjects.push_back({task.plane, task.is_chroma        ? QUELL_MODEL_GAUSSIAN

@@ -11,7 +11,7 @@ namespace quell {
 class Measurements {
 public:
     Measurements() = default;
-    Measurements(Measurements &&) = default;
+    Measurements(Measurements &&) = default; // NOLINT(performance-noexcept-move-constructor): a deque's may allocate.
     Measurements &operator=(Measurements &&) = default;
 
     void add(const char *quantity, int plane, double value) {

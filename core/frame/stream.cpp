@@ -105,7 +105,7 @@ void Stream::push(const quell_frame &frame, const quell_frame *second, unsigned 
         const bool by_fields = spec_.interlaced == QUELL_AUTO ? flags & QUELL_PUSH_INTERLACED : spec_.interlaced;
         if (std::exchange(by_fields_, by_fields) != by_fields)
             run_start_ = index;
-        const bool takes_second = second_ && second && !(spec_.second_role == Second::first_kernel && seconds_ > 0);
+        const bool takes_second = second_ && second && (spec_.second_role != Second::first_kernel || seconds_ == 0);
         source_.port.stage(frame);
         if (takes_second)
             second_->port.stage(*second);

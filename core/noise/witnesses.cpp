@@ -61,11 +61,11 @@ struct Lines {
 /// The median along the diagonal of the survey's middle half.
 float typical_amplitude(const Lines &rows) {
     std::array<float, 15> amplitudes{};
-    for (int index = 0; index < 15; index++)
-        amplitudes[index] =
+    for (int index = 0; index < 15; index++) {
+        const float amplitude =
             rows.at(rows.count * (8 + index) / 30, rows.length * (8 + index) / 30).amplitudes[typical_band];
-    std::ranges::replace_if(
-        amplitudes, [](float amplitude) { return !std::isfinite(amplitude); }, 0);
+        amplitudes[index] = std::isfinite(amplitude) ? amplitude : 0;
+    }
     std::ranges::sort(amplitudes);
     return amplitudes[7];
 }

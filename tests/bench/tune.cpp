@@ -24,9 +24,8 @@ public:
         : format_(shape.joint == 1 ? "yuv420p" : "yuv444p", 1920, 1080),
           device_(support::defaults(quell_device_defaults)),
           source_(device_, Layout(format_.raw), 1 + shape.neighbours, "the input"),
-          target_(device_, Layout(format_.raw), 1, "the output"), plan_{shape, {}, 1.0 / 255}, moment_{
-                                                                                                   0, 0,
-                                                                                                   shape.neighbours} {
+          target_(device_, Layout(format_.raw), 1, "the output"), plan_({shape, {}, 1.0 / 255}),
+          moment_({0, 0, shape.neighbours}) {
         for (int first = 0; first + shape.joint <= 3; first += shape.joint)
             plan_.jobs.push_back({.planes = {first, first + 1, first + 2}, .guide_planes = {}});
         strengths_.fill({.h = 12, .sigma = sigma});

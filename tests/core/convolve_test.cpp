@@ -179,11 +179,9 @@ TEST(FftParts, ATransformTooLargeForTheDeviceIsRefused) {
     quell::Traits small = quell::Device(defaults(quell_device_defaults)).traits();
     small.memory_bytes = size_t{1} << 30U;
     EXPECT_NO_THROW(quell::Transform::require_room(small, {8192, 8192}, 2));
-    EXPECT_THAT(
-        [&] {
-            quell::Transform::require_room(small, {16384, 8192}, 2);
-        },
-        testing::ThrowsMessage<quell::Error>(HasSubstr("16384x8192, padding included, is too large for")));
+    const quell::Size twice_that = {16384, 8192};
+    EXPECT_THAT([&] { quell::Transform::require_room(small, twice_that, 2); },
+                testing::ThrowsMessage<quell::Error>(HasSubstr("16384x8192, padding included, is too large for")));
     EXPECT_EQ(quell_fft_create(library.device(), 46, 40, &fft), QUELL_ERROR_ARGUMENT);
     EXPECT_EQ(quell_fft_length(46), 48);
 }

@@ -11,6 +11,8 @@ using namespace support;
 
 namespace {
 
+constexpr std::array preset_names = {"fast", "balanced", "best"};
+
 class Preset : public DenoiseTest, public testing::WithParamInterface<quell_preset> {
 protected:
     Preset() { params.preset = GetParam(); }
@@ -128,9 +130,7 @@ TEST_P(Preset, ChunksWithAnOverlapOf32GiveTheSameBytes) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Denoise, Preset, testing::Values(QUELL_PRESET_FAST, QUELL_PRESET_BALANCED, QUELL_PRESET_BEST),
-                         [](const auto &test) {
-                             return (std::array{"fast", "balanced", "best"}).at(test.param);
-                         });
+                         [](const auto &test) { return preset_names.at(test.param); });
 
 class Denoiser : public DenoiseTest {
 protected:
