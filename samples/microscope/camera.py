@@ -19,7 +19,7 @@ import numpy as np
 GAIN, OFFSET, READ_NOISE = 2.2, 100, 3.0
 DISTINCT_FRAMES = 16  # Drawing photons is slower than a fast camera, so these repeat.
 BUFFER_FRAMES = 16
-WARM_UP_FRAMES = 3  # These wait for the reader, which has kernels to compile.
+WARM_UP_FRAMES = 3  # These wait for the reader to start.
 
 
 def render(width: int, height: int) -> list[bytes]:
