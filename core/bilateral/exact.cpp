@@ -87,7 +87,7 @@ int choose_bands(const Traits &traits, const Layout &layout, SmoothingPlan plan,
     return std::get<2>(best);
 }
 
-/// For each job, as bilateral.cl has them.
+/// For each job, as bilateral/common.cl has them.
 std::vector<cl_float2> falloffs_of(const SmoothingPlan &plan) {
     const auto along = [](Span span) {
         constexpr double steepest = 1000; // Leaves no weight, and is finite.
@@ -132,8 +132,8 @@ std::unique_ptr<Smoother> make_exact_smoother(Device &device, const Storage &sto
     defines.set("LANES", tile.lanes).set("STRIPS", tile.strips).set("ROWS", tile.rows);
     if (kernel != QUELL_BILATERAL_KERNEL_DIRECT)
         defines.set("RX", radius.s[0]).set("RY", radius.s[1]);
-    const std::array sources = {kernels::bilateral_slide, kernels::bilateral_tile, kernels::bilateral_cpu,
-                                kernels::bilateral_direct};
+    const std::array sources = {kernels::bilateral::slide, kernels::bilateral::tile, kernels::bilateral::cpu,
+                                kernels::bilateral::direct};
     TiledSmoother::Launch launch = {
         .kernel = cl::Kernel(build_bilateral(device, storage, shape, sources.at(kernel - 1), defines), "bilateral"),
         .own_arguments = 1,

@@ -1,4 +1,4 @@
-// The host's side of bilateral_grid.cl.
+// The host's side of bilateral/grid.cl.
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
@@ -22,7 +22,7 @@ constexpr double largest_cell = 12;
 /// LARGEST_SAMPLE of layers.cl.
 constexpr double largest_sample = 1e30;
 
-/// Mirrors GridShape in bilateral_grid.cl.
+/// Mirrors GridShape in bilateral/grid.cl.
 struct GridShape {
     cl_int2 cells;
     cl_float lowest, rate;
@@ -72,7 +72,7 @@ public:
             buffer = device.allocate(sizeof(cl_float2) * (across_.cells + 2) * (down_.cells + 2) * slices_,
                                      "the bilateral grid");
         const cl::Program program =
-            build_bilateral(device, storage, plan_.shape, kernels::bilateral_grid,
+            build_bilateral(device, storage, plan_.shape, kernels::bilateral::grid,
                             Defines().set("MOST_SLICES", most_slices).set("ROWS", grid_item_rows));
         fill_ = cl::Kernel(program, "fill_grid");
         blur_ = cl::Kernel(program, "blur_grid");

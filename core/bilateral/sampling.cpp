@@ -45,7 +45,7 @@ std::unique_ptr<Smoother> make_sampling_smoother(Device &device, const Storage &
 
     device.log()(QUELL_LOG_DEBUG, "Window ", across.size(), "x", down.size(), ": sampled");
     const cl::Buffer table = device.table(shifts);
-    cl::Kernel kernel(build_bilateral(device, storage, plan.shape, kernels::bilateral_direct,
+    cl::Kernel kernel(build_bilateral(device, storage, plan.shape, kernels::bilateral::direct,
                                       Defines().set("LANES", sampling_lanes).set("ROWS", sampling_rows)),
                       "sample_window");
     const cl_uint arguments = set_arguments(kernel, 0, table, count, own_weight);

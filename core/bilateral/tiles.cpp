@@ -12,7 +12,9 @@ cl::Program build_bilateral(const Device &device, const Storage &storage, const 
     defines.add(layer_defines(storage, shape.joint, shape.border))
         .set("GPU", device.traits().gpu)
         .set("PTX", device.traits().nvidia);
-    return device.build({kernels::samples, kernels::layers, kernels::vectors, kernels::bilateral, source}, defines);
+    return device.build(
+        {kernels::frame::samples, kernels::frame::layers, kernels::frame::vectors, kernels::bilateral::common, source},
+        defines);
 }
 
 TiledSmoother::TiledSmoother(Device &device, const Storage &storage, SmoothingPlan plan, Launch launch)

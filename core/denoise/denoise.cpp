@@ -15,7 +15,7 @@ constexpr size_t drift_items_down = 4;
 /// Non-local means takes noise for picture once its lowest band has this many times the mean variance.
 constexpr float coarse_noise = 2;
 
-/// Mirrors Finish in denoise_frames.cl.
+/// Mirrors Finish in denoise/output.cl.
 struct Finish {
     Noise noise;
     cl_float strength;
@@ -85,7 +85,7 @@ void Denoise::prepare(Device &device, const Storage &storage) {
     Defines defines;
     storage.source.define_source(defines);
     defines.set("BORDER", spec_.border).set("DRIFT_SIDE", drift_side).set("DRIFT_ITEMS_DOWN", drift_items_down);
-    const cl::Program program = workspace_->build(kernels::denoise_frames, defines);
+    const cl::Program program = workspace_->build(kernels::denoise::output, defines);
     unpack_ = cl::Kernel(program, "unpack");
     measure_drift_ = cl::Kernel(program, "measure_drift");
     finish_ = cl::Kernel(program, "finish");

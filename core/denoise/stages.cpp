@@ -38,11 +38,11 @@ Stages::Stages(Device &device, const Workspace &workspace, const Motion &motion,
     weights_ = device.allocate(max_phases * plane_bytes / block_side / block_side, "the blocks' weights");
     result_ = device.allocate(plane_bytes, "the denoised plane");
     for (const Stage &stage : stages) {
-        const cl::Program program = workspace.build(kernels::denoise_shrink, Defines()
-                                                                                 .set("PILOT", stage.piloted)
-                                                                                 .set("SIMILAR", stage.merges_similar)
-                                                                                 .set("PHASES", stage.phases)
-                                                                                 .set("SHEETS", sheet_count));
+        const cl::Program program = workspace.build(kernels::denoise::shrink, Defines()
+                                                                                  .set("PILOT", stage.piloted)
+                                                                                  .set("SIMILAR", stage.merges_similar)
+                                                                                  .set("PHASES", stage.phases)
+                                                                                  .set("SHEETS", sheet_count));
         stages_.push_back({stage.phases, {program, "shrink"}, {program, "gather"}});
     }
 }

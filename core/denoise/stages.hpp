@@ -14,7 +14,7 @@ struct Stage {
 /// The model as the kernels take it. Its variance must not be 0.
 Noise kernel_noise(const NoiseModel &model);
 
-/// Runs denoise_shrink.cl on one plane at a time.
+/// Runs denoise/shrink.cl on one plane at a time.
 class Stages {
 public:
     Stages(Device &device, const Workspace &workspace, const Motion &motion, const std::vector<Stage> &stages);

@@ -32,7 +32,7 @@ Workspace::Workspace(Device &device, const Layout &layout, unsigned plane_mask, 
     while (std::max(pyramid_.back().width, pyramid_.back().height) > coarsest_side / needs.before)
         pyramid_.push_back(add_grid(divide_up(pyramid_.back().width, 2), divide_up(pyramid_.back().height, 2)));
     ring_ = device.allocate(frame_size_ * slots_ * sizeof(float), "the neighbouring frames");
-    common_ = build(text(kernels::denoise_motion, kernels::denoise_survey, kernels::denoise_stabilise), {});
+    common_ = build(text(kernels::denoise::motion, kernels::noise::sample, kernels::denoise::stabilise), {});
 }
 
 Grid Workspace::add_grid(int width, int height) {
@@ -58,7 +58,8 @@ cl::Program Workspace::build(std::string_view source, Defines defines) const {
         .set("PTX", device_.traits().nvidia)
         .set("ITEM_ROWS", item_rows)
         .set("PAD", grid_padding);
-    return device_.build({kernels::samples, kernels::blocks, kernels::denoise, source}, defines);
+    return device_.build({kernels::frame::samples, kernels::denoise::blocks, kernels::denoise::window, source},
+                         defines);
 }
 
 void Workspace::launch_blocks(const cl::Kernel &kernel, int across, int down, int deep) const {

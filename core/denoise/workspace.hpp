@@ -1,4 +1,5 @@
-// The host's side of blocks.cl and denoise.cl: the ring of padded float frames that all of the denoiser's parts read.
+// The host's side of blocks.cl and denoise/window.cl: the ring of padded float frames that all of the denoiser's parts
+// read.
 #pragma once
 
 #include <array>

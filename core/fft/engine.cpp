@@ -42,7 +42,8 @@ Engine::Engine(Device &device, const StreamSpec &spec, const Storage &storage, S
         .set("ROWS", canvas_item_rows)
         .set("MEASURED", extents_.has_value())
         .set("POSITIVE", samples == Samples::positive);
-    const cl::Program program = device.build({kernels::samples, kernels::spectra, kernels::canvas}, defines);
+    const cl::Program program =
+        device.build({kernels::frame::samples, kernels::fft::spectra, kernels::fft::canvas}, defines);
     extend_ = cl::Kernel(program, "extend");
     crop_ = cl::Kernel(program, "crop");
 }

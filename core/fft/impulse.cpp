@@ -48,7 +48,7 @@ Impulse::Impulse(Device &device, const Layout &layout, const Frames &second, dou
                                      floats_.layout().bytes()); // Unlike any kernel.
     Defines defines;
     second.define_source(defines);
-    take_ = cl::Kernel(device.build({kernels::samples, kernels::impulse}, defines), "take_kernel");
+    take_ = cl::Kernel(device.build({kernels::frame::samples, kernels::fft::impulse}, defines), "take_kernel");
 }
 
 Impulse::Impulse(Device &device, const Layout &layout, double fwhm)

@@ -33,7 +33,7 @@ int reach_along(std::span<const cl_float2> lines, double scale) {
 
 Spectra::Spectra(const Device &device, Size size)
     : device_(device), transform_(device, size),
-      program_(device.build({kernels::samples, kernels::spectra, kernels::gains, kernels::lucy},
+      program_(device.build({kernels::frame::samples, kernels::fft::spectra, kernels::fft::gains, kernels::fft::lucy},
                             Defines().set("HAS_IMAGES", 0))),
       multiply_(kernel("multiply")) {}
 

@@ -23,8 +23,8 @@ Extents::Extents(Device &device, const Frames &frames)
       extents_(device.table(std::vector<Extent>(QUELL_MAX_PLANES))) {
     Defines defines;
     frames.define_source(defines);
-    const cl::Program program =
-        device.build({kernels::samples, kernels::extent}, defines.set("ITEMS", extent_items).set("ROWS", extent_rows));
+    const cl::Program program = device.build({kernels::frame::samples, kernels::frame::extent},
+                                             defines.set("ITEMS", extent_items).set("ROWS", extent_rows));
     measure_tiles_ = cl::Kernel(program, "measure_tiles");
     merge_tiles_ = cl::Kernel(program, "merge_tiles");
 }

@@ -33,7 +33,7 @@ public:
     ImageTransfer(Device &device, const Layout &layout)
         : device_(device), layout_(layout), arrays_(device.table(layout.arrays())) {
         const cl::Program program = device.build(
-            {kernels::samples, kernels::images},
+            {kernels::frame::samples, kernels::frame::images},
             Defines().set("ENCODING", layout.encoding()).set("ROWS_PER_ITEM", rows_per_item).set("HAS_IMAGES", 1));
         to_buffer_ = cl::Kernel(program, "images_to_buffer");
         to_images_ = cl::Kernel(program, "buffer_to_images");

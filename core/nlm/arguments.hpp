@@ -1,4 +1,4 @@
-// The host's side of nlm.cl.
+// The host's side of nlm/common.cl.
 #pragma once
 
 #include "nlm/search.hpp"

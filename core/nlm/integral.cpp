@@ -25,7 +25,7 @@ struct alignas(cl_int2) Int2 {
     cl_int x, y;
 };
 
-/// Mirrors Batch in nlm_integral.cl.
+/// Mirrors Batch in nlm/integral.cl.
 struct Batch {
     cl_int job, slot;
     cl_int first, end;
@@ -60,8 +60,8 @@ public:
             .set("COLUMN_ITEMS", column_items_)
             .set("SEGMENTS", segments_)
             .set("RUN", run_length);
-        const cl::Program program =
-            device.build({kernels::samples, kernels::layers, kernels::nlm, kernels::nlm_integral}, defines);
+        const cl::Program program = device.build(
+            {kernels::frame::samples, kernels::frame::layers, kernels::nlm::common, kernels::nlm::integral}, defines);
         start_tables_ = cl::Kernel(program, plan_.shape.gauss ? "square_differences" : "scan_rows");
         finish_tables_ = cl::Kernel(program, plan_.shape.gauss ? "smooth" : "scan_columns");
         add_weights_ = cl::Kernel(program, "add_weights");

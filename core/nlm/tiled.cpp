@@ -55,7 +55,7 @@ bool is_tileable(const SearchShape &shape) {
     return shape.patch_radius <= max_patch_radius && shape.window_radius <= max_window_radius;
 }
 
-/// MEMORY_SIZE and EXCHANGE_SIZE of nlm_gpu.cl.
+/// MEMORY_SIZE and EXCHANGE_SIZE of nlm/gpu.cl.
 int local_floats(const Traits &traits, const SearchShape &shape, const GpuTile &tile) {
     const int height = tile.rows * tile.strips;
     const int held = shape.layers() * (height + 2 * shape.patch_radius + tile.pass_steps * tile.shifts - 1) *
@@ -64,7 +64,7 @@ int local_floats(const Traits &traits, const SearchShape &shape, const GpuTile &
     return std::max(held, (1 + shape.joint) * height * gpu_span) + (traits.nvidia ? 0 : exchange);
 }
 
-/// The arrays of nlm_cpu.cl.
+/// The arrays of nlm/cpu.cl.
 int local_floats(const SearchShape &shape, const CpuTile &tile) {
     const int band = shape.patch() + 1;
     const int margin = round_up(shape.window_radius, cpu_vector) + round_up(shape.patch_radius, cpu_vector);
@@ -142,10 +142,10 @@ std::unique_ptr<Search> make_gpu_search(Device &device, const Storage &storage, 
     if (ptx && is_small_block(plan.shape))
         defines.limit_nvidia_registers(168);
     const auto build = [&](bool allowance) {
-        return cl::Kernel(
-            device.build({kernels::samples, kernels::layers, kernels::nlm, kernels::nlm_gpu_block, kernels::nlm_gpu},
-                         Defines(defines).set("ALLOWANCE", allowance)),
-            "nlm_tiles");
+        return cl::Kernel(device.build({kernels::frame::samples, kernels::frame::layers, kernels::nlm::common,
+                                        kernels::nlm::gpu_block, kernels::nlm::gpu},
+                                       Defines(defines).set("ALLOWANCE", allowance)),
+                          "nlm_tiles");
     };
     return std::make_unique<TiledSearch>(device, storage, plan,
                                          TiledSearch::Launch{.kernel = build(false),
@@ -163,9 +163,10 @@ std::unique_ptr<Search> make_cpu_search(Device &device, const Storage &storage, 
         .set("TILE_WIDTH", tile.width)
         .set("TILE_HEIGHT", tile.height)
         .set("TEMPORAL", plan.shape.neighbours > 0);
-    const cl::Kernel kernel(
-        device.build({kernels::samples, kernels::layers, kernels::vectors, kernels::nlm, kernels::nlm_cpu}, defines),
-        "nlm_tiles");
+    const cl::Kernel kernel(device.build({kernels::frame::samples, kernels::frame::layers, kernels::frame::vectors,
+                                          kernels::nlm::common, kernels::nlm::cpu},
+                                         defines),
+                            "nlm_tiles");
     return std::make_unique<TiledSearch>(device, storage, plan,
                                          TiledSearch::Launch{.kernel = kernel,
                                                              .kernel_with_allowance = kernel,

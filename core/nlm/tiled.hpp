@@ -7,12 +7,12 @@
 
 namespace quell {
 
-/// The defines of nlm_gpu.cl.
+/// The defines of nlm/gpu.cl.
 struct GpuTile {
     int rows, strips, splits, shifts, pass_steps;
 };
 
-/// The defines of nlm_cpu.cl.
+/// The defines of nlm/cpu.cl.
 struct CpuTile {
     int width, height;
 };

@@ -24,7 +24,7 @@ Immerkaer::Immerkaer(Device &device, const Frames &frames) : device_(device), fr
     Defines defines;
     frames.define_source(defines);
     defines.set("ITEMS", group_items).set("ROWS", mask_rows);
-    kernel_ = cl::Kernel(device.build({kernels::samples, kernels::immerkaer}, defines), "add_responses");
+    kernel_ = cl::Kernel(device.build({kernels::frame::samples, kernels::noise::immerkaer}, defines), "add_responses");
     const quell_format &format = frames.layout().format();
     totals_ = device.allocate(count_groups(format.width, format.height) * sizeof(float), "the noise estimate");
 }

@@ -8,7 +8,7 @@
 
 namespace quell {
 
-/// Mirrors Sample in denoise_survey.cl.
+/// Mirrors Sample in noise/sample.cl.
 struct BlockSample {
     float level;
     float brightest, brightest_count;

@@ -1,4 +1,4 @@
-// Non-local means (nlm.cl) in tiles, for CPUs: one item for each tile, explicit vectors and no barriers.
+// Non-local means (nlm/common.cl) in tiles, for CPUs: one item for each tile, explicit vectors and no barriers.
 //
 // Within a frame w(x, q) = w(x + q, -q), so half the shifts are computed and each weight goes to both samples. The tile
 // is worked through in bands of rows, all shifts for one band before the next, to stay in the first-level cache.

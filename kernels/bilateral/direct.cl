@@ -1,4 +1,5 @@
-// The bilateral filter (bilateral.cl) straight from the frame, for any radius: in full, or from a sample of the window.
+// The bilateral filter (bilateral/common.cl) straight from the frame, for any radius: in full, or from a sample of the
+// window.
 //
 // LANES  items, one for each column of a tile
 // ROWS   of a tile, which an item holds in registers

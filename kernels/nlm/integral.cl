@@ -1,4 +1,4 @@
-// Non-local means (nlm.cl) by integral images, for patches and windows of any size.
+// Non-local means (nlm/common.cl) by integral images, for patches and windows of any size.
 //
 // Four shifts make the lanes of one table, and a launch fills a batch of tables. A table covers the plane and a rim of
 // P + 1 before and P after. Squared differences are scanned along the rows, then down the columns; four corners then

@@ -1,5 +1,5 @@
-// The bilateral filter (bilateral.cl) in tiles, for CPUs: one item for each tile, explicit vectors and no barriers.
-// Half the shifts are computed, and each weight goes to both of its samples.
+// The bilateral filter (bilateral/common.cl) in tiles, for CPUs: one item for each tile, explicit vectors and no
+// barriers. Half the shifts are computed, and each weight goes to both of its samples.
 //
 // RX, RY       radii
 // LANES, ROWS  columns and rows of a tile; the first is a multiple of VECTOR

@@ -1,6 +1,6 @@
-// Non-local means (nlm.cl) in tiles, for GPUs. No distance or weight ever reaches device memory.
+// Non-local means (nlm/common.cl) in tiles, for GPUs. No distance or weight ever reaches device memory.
 //
-// A work-group loads its tile once, and takes each item's block (nlm_gpu_block.cl) through the window. It is STRIPS
+// A work-group loads its tile once, and takes each item's block (nlm/gpu_block.cl) through the window. It is STRIPS
 // rows of items one above the other, times SPLITS that share out the shifts.
 //
 // R           window radius

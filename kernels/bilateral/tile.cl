@@ -1,5 +1,5 @@
-// The bilateral filter (bilateral.cl) for GPUs, where the window is too wide to slide: a work-group loads its tile and
-// the halo into local memory, and each item takes a few samples of one column through the window.
+// The bilateral filter (bilateral/common.cl) for GPUs, where the window is too wide to slide: a work-group loads its
+// tile and the halo into local memory, and each item takes a few samples of one column through the window.
 //
 // RX, RY         radii
 // LANES, STRIPS  items across and down

@@ -1,5 +1,5 @@
-// The bilateral filter (bilateral.cl) for GPUs. A work-group slides down a strip, one item for each column, and keeps
-// the rows that it still needs in local memory.
+// The bilateral filter (bilateral/common.cl) for GPUs. A work-group slides down a strip, one item for each column, and
+// keeps the rows that it still needs in local memory.
 //
 // The exponentials set the pace, so each serves both of its samples: an item adds to its own sums in registers, and to
 // the neighbour's in local memory. All items take the same shift between two barriers, so no two meet there.

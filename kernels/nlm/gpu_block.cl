@@ -1,4 +1,4 @@
-// One shift of non-local means (nlm.cl) for a block of samples in a GPU item's registers.
+// One shift of non-local means (nlm/common.cl) for a block of samples in a GPU item's registers.
 //
 // A row of LANES items spans a tile. Each holds COLUMNS by ROWS samples with their sums. For each shift it adds squared
 // differences down its own columns, and gets the patch's sides from the items beside it.
