@@ -15,13 +15,20 @@ core_sources = files(
   'cl/discovery.cpp',
   'cl/failure.cpp',
   'cl/pocl.cpp',
+  'denoise/analysis.cpp',
+  'denoise/classic.cpp',
+  'denoise/coarse_scale.cpp',
   'denoise/denoise.cpp',
+  'denoise/features.cpp',
+  'denoise/launcher.cpp',
+  'denoise/learned.cpp',
   'denoise/motion.cpp',
   'denoise/options.cpp',
-  'denoise/stages.cpp',
+  'denoise/output.cpp',
+  'denoise/ring.cpp',
+  'denoise/shrinkage.cpp',
   'denoise/still_pilot.cpp',
-  'denoise/survey.cpp',
-  'denoise/workspace.cpp',
+  'denoise/summary.cpp',
   'fft/bandpass.cpp',
   'fft/convolve.cpp',
   'fft/deconvolve.cpp',
@@ -39,16 +46,24 @@ core_sources = files(
   'frame/rows.cpp',
   'frame/scan.cpp',
   'frame/stream.cpp',
+  'network/convolver.cpp',
+  'network/network.cpp',
+  'network/packing.cpp',
   'nlm/arguments.cpp',
   'nlm/integral.cpp',
   'nlm/nlmeans.cpp',
   'nlm/search.cpp',
   'nlm/tiled.cpp',
+  'noise/device_model.cpp',
+  'noise/estimator.cpp',
+  'noise/evidence.cpp',
   'noise/fit.cpp',
   'noise/immerkaer.cpp',
+  'noise/level_curve.cpp',
   'noise/model.cpp',
+  'noise/sampler.cpp',
+  'noise/selection.cpp',
   'noise/tracker.cpp',
-  'noise/witnesses.cpp',
 )
 
 public_headers = include_directories('include')
@@ -63,8 +78,18 @@ transform = static_library('transform', 'fft/transform.cpp',
   pic: true,
 )
 
+networks = static_library('networks',
+  custom_target('weights',
+    input: files('../weights/balanced.safetensors', '../weights/best.safetensors'),
+    output: 'weights.cpp',
+    command: [find_program('network/embed_weights.py'), '@OUTPUT@', '@INPUT@'],
+  ),
+  gnu_symbol_visibility: 'inlineshidden',
+  pic: true,
+)
+
 libquell = library('quell', core_sources, embedded_kernels,
-  link_whole: transform,
+  link_whole: [transform, networks],
   include_directories: public_headers,
   dependencies: core_dependencies,
   cpp_args: '-DQUELL_VERSION="@0@"'.format(meson.project_version()),
@@ -72,6 +97,13 @@ libquell = library('quell', core_sources, embedded_kernels,
   soversion: 0,
   install: true,
 )
+# For the tests and the training, which reach internals that the C API does not show.
+core_objects = []
+foreach target : [libquell, transform, networks]
+  core_objects += target.extract_all_objects(recursive: false)
+endforeach
+core_headers = include_directories('.', 'include')
+
 install_headers('include/quell/fft.h', 'include/quell/quell.h', subdir: 'quell')
 
 import('pkgconfig').generate(libquell,

@@ -13,11 +13,11 @@ typedef struct DenoiseContext {
 #define OWN(field) offsetof(DenoiseContext, field)
 static const AVOption quell_options[] = {
     QUELL_DOUBLE("strength", "scales the smoothing", PARAM(strength), 1, 0, 100, QUELL_RUNTIME),
-    QUELL_DOUBLE("chroma", "scales it again for the colour planes", PARAM(chroma), 1, 0, 100, QUELL_RUNTIME),
+    QUELL_DOUBLE("chroma", "scales it again for colour", PARAM(chroma), 1, 0, 100, QUELL_RUNTIME),
     QUELL_CHOICE("preset", "speed against quality", PARAM(preset), QUELL_PRESET_BALANCED, 0, 2, QUELL_FLAGS),
-    QUELL_VALUE("preset", "fast", "one stage, 3 frames", QUELL_PRESET_FAST),
-    QUELL_VALUE("preset", "balanced", "two stages, 5 frames", QUELL_PRESET_BALANCED),
-    QUELL_VALUE("preset", "best", "also searches for similar blocks, 9 frames", QUELL_PRESET_BEST),
+    QUELL_VALUE("preset", "fast", "3 frames, and no network", QUELL_PRESET_FAST),
+    QUELL_VALUE("preset", "balanced", "5 frames", QUELL_PRESET_BALANCED),
+    QUELL_VALUE("preset", "best", "9 frames, and a larger network", QUELL_PRESET_BEST),
     QUELL_BOOL("live", "use earlier frames only, and hold none back", PARAM(live)),
     QUELL_CHOICE("model", "how the noise depends on the level", PARAM(model), QUELL_MODEL_AUTO, 0, 2, QUELL_FLAGS),
     QUELL_VALUE("model", "auto", "as the picture shows", QUELL_MODEL_AUTO),
@@ -35,6 +35,18 @@ static const AVOption quell_options[] = {
     QUELL_VALUE("show", "split", "the input on the left, the result on the right", QUELL_SHOW_SPLIT),
     QUELL_VALUE("show", "noise", "what was removed, around mid grey", QUELL_SHOW_NOISE),
     QUELL_COMMON_OPTIONS(QUELL_BORDER_MIRROR, QUELL_BORDER_ZERO, -1),
+    // Options may be given by position, so new ones go last.
+    QUELL_CHOICE("method", "how to denoise", PARAM(method), QUELL_DENOISE_AUTO, 0, 2, QUELL_FLAGS),
+    QUELL_VALUE("method", "auto", "learned for colour, unless the preset is fast or the noise is given",
+                QUELL_DENOISE_AUTO),
+    QUELL_VALUE("method", "classic", "block transforms alone", QUELL_DENOISE_CLASSIC),
+    QUELL_VALUE("method", "learned", "with the network", QUELL_DENOISE_LEARNED),
+    QUELL_CHOICE("kernel", "the network's kernel, for tests and benchmarks", PARAM(kernel), QUELL_NETWORK_KERNEL_AUTO,
+                 0, 3, QUELL_FLAGS),
+    QUELL_VALUE("kernel", "auto", "the fastest for the device", QUELL_NETWORK_KERNEL_AUTO),
+    QUELL_VALUE("kernel", "tensor", "NVIDIA's tensor cores", QUELL_NETWORK_KERNEL_TENSOR),
+    QUELL_VALUE("kernel", "gpu", "plain OpenCL C", QUELL_NETWORK_KERNEL_GPU),
+    QUELL_VALUE("kernel", "cpu", "vectors", QUELL_NETWORK_KERNEL_CPU),
     {0},
 };
 

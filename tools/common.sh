@@ -29,6 +29,14 @@ private_apt() {
         -o "Dir::State::Lists=$1/lists" -o "Dir::Cache=$1" -o APT::Sandbox::User="$(id -un)")
 }
 
+# The mirror from which this machine has Debian's packages, or else Debian's own.
+debian_mirror() {
+    local mirror
+    # shellcheck disable=SC2016 # The variable is apt's.
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+    echo "${mirror:-http://deb.debian.org/debian}"
+}
+
 # Runs a command with its output in build/logs/NAME.log, and shows the end of that if it fails.
 logged() {
     local log=$build/logs/$1.log

@@ -86,5 +86,7 @@ const quell_measurement *quell_filter_measurement(const quell_filter *filter, in
 }
 
 void quell_filter_destroy(quell_filter *filter) {
+    if (filter)
+        guarded(filter->stream.device().log(), [&] { filter->stream.sum_up(); });
     delete filter;
 }

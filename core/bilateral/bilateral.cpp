@@ -91,11 +91,11 @@ void Bilateral::prepare(Device &device, const Storage &storage) {
     }
 }
 
-unsigned Bilateral::plan(const Moment & /*moment*/) {
+unsigned Bilateral::plan(const Position & /*position*/) {
     return params_.sigma_r > 0 && !parts_.empty() ? spec_.planes : 0;
 }
 
-void Bilateral::run(const Moment & /*moment*/) {
+void Bilateral::run(const Position & /*position*/) {
     for (Part &part : parts_)
         if (params_.sigma_r > 0)
             part.smoother->run(params_.sigma_r * spec_.full_scale() * guide_units(spec_));

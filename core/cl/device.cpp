@@ -16,10 +16,13 @@ constexpr size_t mebibyte = size_t{1} << 20;
 
 Traits read_traits(const cl::Device &device) {
     const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
+    const bool nvidia = platform.getInfo<CL_PLATFORM_NAME>() == "NVIDIA CUDA";
+    constexpr cl_uint ampere = 8;
     return {
         .name = device.getInfo<CL_DEVICE_NAME>(),
         .gpu = is_gpu(device),
-        .nvidia = platform.getInfo<CL_PLATFORM_NAME>() == "NVIDIA CUDA",
+        .nvidia = nvidia,
+        .tensor_cores = nvidia && device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= ampere,
         .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
         .local_bytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
         .max_group_size = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),

@@ -17,7 +17,8 @@ namespace quell {
 struct Traits {
     std::string name;
     bool gpu;
-    bool nvidia; ///< NVIDIA's own driver, whose compiler takes inline PTX.
+    bool nvidia;       ///< NVIDIA's own driver, whose compiler takes inline PTX.
+    bool tensor_cores; ///< With the instruction of network/mma.cl.
     int compute_units;
     size_t local_bytes;
     size_t max_group_size;

@@ -2,69 +2,62 @@
 
 #include <deque>
 
-#include "denoise/stages.hpp"
-#include "denoise/still_pilot.hpp"
-#include "denoise/survey.hpp"
-#include "frame/method.hpp"
-#include "noise/tracker.hpp"
+#include "denoise/analysis.hpp"
+#include "denoise/learned.hpp"
+#include "denoise/output.hpp"
+#include "denoise/summary.hpp"
 
 namespace quell {
 
-/// The quell filter: measures the noise of each frame, and filters it accordingly.
-///
-/// Noise seldom changes. So the device starts on a frame with the previous frame's model while the host fits the new
-/// one, and filters a plane again only if the two differ.
+/// The quell filter. For each frame, Analysis gives a window and its noise, a stage turns those into float planes, and
+/// Output writes them.
 class Denoise final : public Method {
 public:
-    /// Tests force `shared_blocks`, the form of the kernels that GPUs get.
-    Denoise(const Device &device, const StreamSpec &spec, const quell_denoise_params &params,
-            std::optional<bool> shared_blocks = {});
+    /// What tests force.
+    struct Overrides {
+        std::optional<bool> shared_blocks; ///< The form of the kernels that GPUs get.
+        std::optional<cl_int2> largest_tile;
+    };
+
+    Denoise(const Device &device, const StreamSpec &spec, const quell_denoise_params &params, Overrides overrides = {});
 
     void update(const quell_denoise_params &params);
 
-    [[nodiscard]] Needs needs() const override;
+    [[nodiscard]] Needs needs() const override { return Analysis::needs(params_); }
     void prepare(Device &device, const Storage &storage) override;
     void accept(int64_t frame) override;
-    unsigned plan(const Moment &moment) override;
-    void run(const Moment &moment) override;
-    void conclude(const Moment &moment, Measurements &measurements) override;
+    unsigned plan(const Position &position) override;
+    void run(const Position &position) override;
+    void conclude(const Position &position, Measurements &measurements) override;
+    void report(int64_t frame, Measurements &measurements) override;
+    void sum_up() const override { summary_.log(); }
 
 private:
-    /// A plane to filter.
-    struct Task {
-        int plane;
-        bool is_chroma;
-        NoiseTracker tracker{};
-        Survey::Finding steadied{}; ///< The latest, after the tracker.
-        bool guessed_well = false;  ///< The one before was close to it.
-        NoiseModel model{};         ///< What the current frame is filtered with.
-        bool is_still = false;
-        bool is_due = false; ///< It has yet to be filtered with that.
+    /// The frame between plan() and conclude().
+    struct Job {
+        quell_denoise_params params; ///< As they were when it was pushed.
+        Window window;
+        Analysis::Noise noise;
+        PlaneStrengths strengths; ///< For the ring's planes.
+        unsigned planes;          ///< Mask of the frame's planes to write.
     };
 
-    [[nodiscard]] double strength_of(const Task &task) const;
-    void adopt(Task &task) const;
-    void filter_due(const Moment &moment, bool only_guesses);
-    void filter(const Window &window, const Task &task);
-    void finish(int64_t frame, const Task &task);
+    void prepare_stages(const quell_denoise_params &params);
 
-    Log log_;
     StreamSpec spec_;
     quell_denoise_params params_;
-    bool shared_blocks_;
-    std::deque<quell_denoise_params> waiting_; ///< As they were when each frame was pushed.
-    quell_denoise_params current_{};
-    bool running_ = false;   ///< The current frame is not bypassed.
-    bool announced_ = false; ///< The noise has been logged.
-    std::vector<Task> tasks_;
-    std::optional<Storage> storage_;
-    std::optional<Workspace> workspace_;
-    std::optional<Motion> motion_;
-    std::optional<Survey> survey_;
-    std::optional<Stages> stages_;
-    std::optional<StillPilot> still_pilot_;
-    cl::Kernel unpack_, measure_drift_, finish_;
-    cl::Buffer drifts_;
+    Preset preset_;
+    Overrides overrides_;
+    quell_network_kernel kernel_;
+    Summary summary_;
+    std::deque<quell_denoise_params> waiting_; ///< For each frame that has been accepted and not planned.
+    std::optional<Job> job_;
+    Device *device_ = nullptr;
+    std::optional<Analysis> analysis_;
+    std::optional<ClassicStage> classic_;
+    std::optional<LearnedStage> learned_;
+    std::optional<Output> output_;
+    cl::Buffer result_;
 };
 
 } // namespace quell

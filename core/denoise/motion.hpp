@@ -1,28 +1,25 @@
 #pragma once
 
-#include "denoise/workspace.hpp"
+#include "denoise/window.hpp"
 
 namespace quell {
 
-/// Finds where each block of the current frame's first plane lies in each neighbour.
-class Motion {
+/// Makes windows: chooses a frame's neighbours, and finds where each part of its first plane lies in each.
+class MotionSearch {
 public:
     /// Cells that share a vector are 8 or 16 samples wide.
-    Motion(Device &device, const Workspace &workspace, int most_neighbours, int log2_cell);
+    MotionSearch(Device &device, const FrameRing &ring, int most_neighbours, int log2_cell);
 
-    /// Builds the pyramid of a frame whose first plane is in the ring.
-    void accept(int64_t frame);
-    void find(const Window &window);
-
-    /// Sets the arguments `ring, window, grid, vectors, field, subsampling`, with which kernels that follow motion
-    /// open.
-    cl_uint set_arguments(cl::Kernel &kernel, const Window &window, int plane) const;
+    /// Enqueues the search. The window is valid until the next call. `earlier` frames are of the same run, and earlier
+    /// ones stand in for the later ones that the end of a run lacks.
+    Window find(int64_t frame, int64_t earlier, int later);
 
 private:
-    const Workspace &workspace_;
-    std::vector<Field> fields_; ///< For each level of the pyramid.
+    const FrameRing &ring_;
+    int most_neighbours_;
+    std::vector<MotionField> fields_; ///< For each level of the pyramid.
     cl::Buffer vectors_;
-    cl::Kernel halve_, find_;
+    cl::Kernel find_;
 };
 
 } // namespace quell

@@ -18,15 +18,44 @@ void check_known(const char *name, double value, double lowest = 0) {
 } // namespace
 
 Preset preset_of(const quell_denoise_params &params) {
+    constexpr Pass threshold = {4, false};
+    constexpr Pass wiener = {8, true};
+    constexpr Pass with_similar = {16, true, true};
+    const ClassicRecipe one_pass = {{threshold}, {{4, true}}, false};
     if (params.preset == QUELL_PRESET_FAST)
-        return {1, 4, 512, 4, {{4, true}, {4, false}}};
+        return {.radius = 1,
+                .log2_motion_cell = 4,
+                .sampled_blocks = 512,
+                .still_search_radius = 4,
+                .classic = one_pass,
+                .guide = one_pass,
+                .network = weights::balanced};
     if (params.preset == QUELL_PRESET_BALANCED)
-        return {2, 4, 1536, 7, {{8, true}, {4, false}, {8, true}}};
-    return {4, 3, 4096, 7, {{16, true, true}, {8, false}, {16, true}}};
+        return {.radius = 2,
+                .log2_motion_cell = 4,
+                .sampled_blocks = 1536,
+                .still_search_radius = 7,
+                .classic = {{threshold, wiener}, {wiener}, true},
+                .guide = {{threshold}, {wiener}, false},
+                .network = weights::balanced};
+    return {.radius = 4,
+            .log2_motion_cell = 3,
+            .sampled_blocks = 4096,
+            .still_search_radius = 7,
+            .classic = {{{8, false}, {16, true}}, {{8, true, true}, with_similar}, true, 0.9},
+            .guide = {{threshold, wiener}, {with_similar}, false},
+            .network = weights::best};
 }
 
 bool has_camera(const quell_denoise_params &params) {
     return !std::isnan(params.gain) || !std::isnan(params.offset) || !std::isnan(params.readnoise);
+}
+
+bool is_learned(const quell_denoise_params &params, const Layout &layout) {
+    if (params.method != QUELL_DENOISE_AUTO)
+        return params.method == QUELL_DENOISE_LEARNED;
+    const bool noise_is_given = !std::isnan(params.sigma) || has_camera(params) || params.model != QUELL_MODEL_AUTO;
+    return layout.colour_plane_count() >= 3 && params.preset != QUELL_PRESET_FAST && !noise_is_given;
 }
 
 void check_options(const quell_denoise_params &params) {
@@ -41,6 +70,8 @@ void check_options(const quell_denoise_params &params) {
     require_range("model", params.model, QUELL_MODEL_AUTO, QUELL_MODEL_POISSON);
     require_range("show", params.show, QUELL_SHOW_RESULT, QUELL_SHOW_NOISE);
     require_range("dither", params.dither, QUELL_UNSET, 1);
+    require_range("method", params.method, QUELL_DENOISE_AUTO, QUELL_DENOISE_LEARNED);
+    require_range("kernel", params.kernel, QUELL_NETWORK_KERNEL_AUTO, QUELL_NETWORK_KERNEL_CPU);
     require(params.reserved == 0, "reserved must be 0");
     require(!has_camera(params) || params.model != QUELL_MODEL_GAUSSIAN,
             "gain, offset and readnoise do not apply to model=gaussian");

@@ -1,28 +1,27 @@
 #pragma once
 
-#include "denoise/workspace.hpp"
+#include "denoise/window.hpp"
 #include "nlm/search.hpp"
+#include "noise/model.hpp"
 
 namespace quell {
+
+/// For each plane, the factor on the deviation of its noise. 0 leaves the plane as it is.
+using PlaneStrengths = std::array<double, QUELL_MAX_PLANES>;
 
 /// A first estimate for planes that have no neighbours in time: non-local means on the variance-stabilised plane.
 /// Its errors have little in common with a transform's, so it is a better pilot than a threshold gives.
 class StillPilot {
 public:
-    StillPilot(Device &device, const Workspace &workspace, const Layout &layout, int window_radius);
+    StillPilot(Device &device, const FrameRing &ring, int search_radius);
 
-    /// Adds a plane of the frame to the next search.
-    void add(int64_t frame, int plane, const Noise &noise, double strength);
-    /// Filters the planes added, all in one launch.
-    void search();
-    /// Writes one of them as a padded plane.
-    void write(int plane, const Noise &noise, const cl::Buffer &pilot);
+    /// Enqueues the filtering of the planes that have a strength, all in one search. They must have some noise.
+    void run(const Window &window, const FrameNoise &noise, const PlaneStrengths &strengths, const cl::Buffer &result);
 
 private:
-    const Workspace &workspace_;
+    const FrameRing &ring_;
     Frames stabilised_, filtered_;
     std::unique_ptr<Search> search_;
-    Strengths strengths_;
     cl::Kernel stabilise_, unstabilise_;
 };
 

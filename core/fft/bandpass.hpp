@@ -11,8 +11,8 @@ public:
 
     [[nodiscard]] Needs needs() const override { return {.reads_images = true}; }
     void prepare(Device &device, const Storage &storage) override;
-    unsigned plan(const Moment & /*moment*/) override { return spec_.planes; }
-    void run(const Moment & /*moment*/) override { engine_->filter(false); }
+    unsigned plan(const Position & /*position*/) override { return spec_.planes; }
+    void run(const Position & /*position*/) override { engine_->filter(false); }
 
 private:
     StreamSpec spec_;

@@ -35,8 +35,8 @@ void Convolve::prepare(Device &device, const Storage &storage) {
         engine_->pad(sheet, in_space ? kernel_->reach(sheet.planes[0]) : first_margin);
 }
 
-unsigned Convolve::plan(const Moment &moment) {
-    if (!kernel_->take(moment, spec_.planes))
+unsigned Convolve::plan(const Position &position) {
+    if (!kernel_->take(position, spec_.planes))
         return spec_.planes;
     for (Engine::Sheet &sheet : engine_->sheets()) {
         if (params_.domain == QUELL_DOMAIN_SPACE)
@@ -47,7 +47,7 @@ unsigned Convolve::plan(const Moment &moment) {
     return spec_.planes;
 }
 
-void Convolve::run(const Moment & /*moment*/) {
+void Convolve::run(const Position & /*position*/) {
     engine_->filter(params_.mode == QUELL_MODE_CORRELATE);
 }
 

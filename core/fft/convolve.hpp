@@ -12,8 +12,8 @@ public:
 
     [[nodiscard]] Needs needs() const override { return {.reads_images = true}; }
     void prepare(Device &device, const Storage &storage) override;
-    unsigned plan(const Moment &moment) override;
-    void run(const Moment &moment) override;
+    unsigned plan(const Position &position) override;
+    void run(const Position &position) override;
 
 private:
     StreamSpec spec_;

@@ -69,8 +69,8 @@ void Deconvolve::adopt_psf(Engine::Sheet &sheet) {
     gains_noise_ = std::min(params_.noise, usual_noise);
 }
 
-unsigned Deconvolve::plan(const Moment &moment) {
-    if (psf_->take(moment, spec_.planes))
+unsigned Deconvolve::plan(const Position &position) {
+    if (psf_->take(position, spec_.planes))
         for (Engine::Sheet &sheet : engine_->sheets())
             adopt_psf(sheet);
     if (is_wiener() && std::exchange(gains_noise_, params_.noise) != params_.noise)
@@ -80,7 +80,7 @@ unsigned Deconvolve::plan(const Moment &moment) {
     return is_wiener() || params_.iterations > 0 ? spec_.planes : 0;
 }
 
-void Deconvolve::run(const Moment & /*moment*/) {
+void Deconvolve::run(const Position & /*position*/) {
     if (is_wiener())
         return engine_->filter(false);
     for (const Engine::Sheet &sheet : engine_->sheets())

@@ -14,8 +14,8 @@ public:
 
     [[nodiscard]] Needs needs() const override { return {.reads_images = true}; }
     void prepare(Device &device, const Storage &storage) override;
-    unsigned plan(const Moment &moment) override;
-    void run(const Moment &moment) override;
+    unsigned plan(const Position &position) override;
+    void run(const Position &position) override;
 
 private:
     [[nodiscard]] bool is_wiener() const { return params_.method == QUELL_DECONVOLVE_WIENER; }

@@ -67,8 +67,8 @@ Impulse::Impulse(Device &device, const Layout &layout, double fwhm)
     extents_[0] = {0, 1, mean, mean};
 }
 
-bool Impulse::take(const Moment &moment, unsigned planes) {
-    const int64_t before = std::exchange(seen_, moment.seconds);
+bool Impulse::take(const Position &position, unsigned planes) {
+    const int64_t before = std::exchange(seen_, position.second_count);
     if (!second_ || before == seen_)
         return before != seen_;
     unsigned own_planes = 0;

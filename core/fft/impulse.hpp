@@ -20,7 +20,7 @@ public:
     Impulse &operator=(const Impulse &) = delete;
 
     /// Looks at the second input, for these planes of the first. Returns whether the kernel has changed.
-    bool take(const Moment &moment, unsigned planes);
+    bool take(const Position &position, unsigned planes);
 
     /// The plane of the kernel that serves a plane of the frame, which the rest take as their argument.
     [[nodiscard]] int serving(int plane) const;
@@ -42,7 +42,7 @@ private:
     Frames floats_;
     std::array<Extent, QUELL_MAX_PLANES> extents_{};
     Scale scale_ = Scale::sum;
-    int64_t seen_ = -1; ///< Moment's `seconds` at the last look.
+    int64_t seen_ = -1; ///< Position's `second_count` at the last look.
 
     const Frames *second_ = nullptr; ///< The rest serves a second input only.
     float background_ = 0;

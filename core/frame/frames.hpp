@@ -40,10 +40,10 @@ private:
 };
 
 /// A frame, and how many of its neighbours exist and are held.
-struct Moment {
+struct Position {
     int64_t frame;
     int before, after;
-    int64_t seconds = 0; ///< Frames of the second input so far. A kernel can have changed only if this has.
+    int64_t second_count = 0; ///< Frames of the second input so far. A kernel can have changed only if this has.
 };
 
 } // namespace quell

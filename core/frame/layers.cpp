@@ -47,16 +47,16 @@ Defines layer_defines(const Storage &storage, int joint, quell_border border) {
         .set("BORDER", border);
 }
 
-SearchArguments layer_arguments(const Storage &storage, const Moment &moment) {
+SearchArguments layer_arguments(const Storage &storage, const Position &position) {
     return {.scales = {},
             .allowances = {},
             .limits = {},
             .source_bytes = storage.source.layout().bytes(),
             .guide_bytes = measured_frames(storage).layout().bytes(),
             .slots = std::max(storage.source.slots(), 1),
-            .slot = storage.source.slot(moment.frame),
-            .before = moment.before,
-            .after = moment.after};
+            .slot = storage.source.slot(position.frame),
+            .before = position.before,
+            .after = position.after};
 }
 
 double usable_scale(const Layout &measured, double scale) {

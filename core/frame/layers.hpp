@@ -39,7 +39,7 @@ int deal_tiles(std::vector<Job> &jobs, const Layout &layout, int tile_width, int
 
 Defines layer_defines(const Storage &storage, int joint, quell_border border);
 /// With every scale 0.
-SearchArguments layer_arguments(const Storage &storage, const Moment &moment);
+SearchArguments layer_arguments(const Storage &storage, const Position &position);
 /// The nearest to `scale` that kernels can work with, on samples of this layout.
 double usable_scale(const Layout &measured, double scale);
 

@@ -27,6 +27,7 @@ struct StreamSpec {
     int async_depth = 1;
     quell_interrupt interrupt{};
     Second second_role = Second::guide;
+    bool is_second_field = false; ///< The first one's method speaks for both in the log.
 
     [[nodiscard]] double full_scale() const { return layout.full_scale(bits); }
 
@@ -58,16 +59,20 @@ public:
     /// Builds programs and allocates. Called once; the device and the frames outlive the method.
     virtual void prepare(Device &device, const Storage &storage) = 0;
     /// A frame has been enqueued into the source. Settings in force now are the ones for it. Numbers may be skipped,
-    /// where frames went to another method; a moment with none `before` follows such a gap.
+    /// where frames went to another method; a position with none `before` follows such a gap.
     virtual void accept(int64_t /*frame*/) {}
     /// Called once for each frame accepted, in order. Returns the mask of planes that run() would write.
     /// Without `after` frames, this follows accept() at once.
-    virtual unsigned plan(const Moment &moment) = 0;
+    virtual unsigned plan(const Position &position) = 0;
     /// Enqueues the filtering of the frame just planned. Not called for a frame that is bypassed.
-    virtual void run(const Moment &moment) = 0;
-    /// Ends each frame, and says what was measured on it. May still correct what run() has enqueued. Precedes the
-    /// next accept() and plan(), but may follow a change of settings.
-    virtual void conclude(const Moment & /*moment*/, Measurements & /*measurements*/) {}
+    virtual void run(const Position &position) = 0;
+    /// Ends each frame, and says what was measured on it. Precedes the next accept() and plan(), but may follow
+    /// a change of settings.
+    virtual void conclude(const Position & /*position*/, Measurements & /*measurements*/) {}
+    /// Adds what only the frame's result shows, once that is complete.
+    virtual void report(int64_t /*frame*/, Measurements & /*measurements*/) {}
+    /// Logs what there is to say of the whole stream.
+    virtual void sum_up() const {}
 };
 
 } // namespace quell

@@ -6,10 +6,10 @@ Port::Port(Device &device, const Layout &layout, int depth)
     : device_(device), layout_(layout), depth_(depth), queue_(depth > 1 ? device.side_queue() : device.queue()),
       transfer_((layout.in_images() ? make_image_transfer : make_host_transfer)(device, layout)) {}
 
-Port::Bay &Port::bay(std::vector<Bay> &bays, int64_t index) {
-    while (std::ssize(bays) < depth_)
-        bays.push_back({device_.allocate(layout_.bytes(), "the frames in flight (see async_depth)"), {}});
-    return bays[index % depth_];
+Port::Transit &Port::transit(std::vector<Transit> &transits, int64_t index) {
+    while (std::ssize(transits) < depth_)
+        transits.push_back({device_.allocate(layout_.bytes(), "the frames in flight (see async_depth)"), {}});
+    return transits[index % depth_];
 }
 
 void Port::bring_in(const quell_frame &frame, Frames &frames, int64_t index) {
@@ -19,7 +19,7 @@ void Port::bring_in(const quell_frame &frame, Frames &frames, int64_t index) {
     } else if (depth_ == 1 || layout_.in_images()) {
         transfer_->upload(kernels, frame, frames.buffer(), frames.offset(index));
     } else {
-        Bay &arrival = bay(arrivals_, index);
+        Transit &arrival = transit(arrivals_, index);
         if (arrival.copied())
             arrival.copied.wait();
         transfer_->upload(queue_, frame, arrival.buffer, 0);
@@ -40,7 +40,7 @@ void Port::copy(const Frames &frames, int64_t index, const cl::Buffer &target) {
 
 void Port::set_aside(const cl::Buffer &target, int64_t index) {
     if (depth_ > 1) {
-        Bay &departure = bay(departures_, index);
+        Transit &departure = transit(departures_, index);
         device_.queue().enqueueCopyBuffer(target, departure.buffer, 0, 0, layout_.bytes(), nullptr, &departure.copied);
     }
     device_.queue().flush();
@@ -48,8 +48,8 @@ void Port::set_aside(const cl::Buffer &target, int64_t index) {
 
 void Port::take_out(const cl::Buffer &target, int64_t index, const quell_frame &frame) {
     if (depth_ > 1)
-        bay(departures_, index).copied.wait();
-    transfer_->download(queue_, depth_ > 1 ? bay(departures_, index).buffer : target, frame);
+        transit(departures_, index).copied.wait();
+    transfer_->download(queue_, depth_ > 1 ? transit(departures_, index).buffer : target, frame);
 }
 
 void Port::stop() const noexcept {

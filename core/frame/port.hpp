@@ -8,8 +8,8 @@ namespace quell {
 
 /// Moves frames between the caller and a stream's buffers.
 ///
-/// At a depth above 1, transfers run in a queue of their own beside the kernels. They then go through bays, as OpenCL
-/// does not let one queue write a buffer that another is using.
+/// At a depth above 1, transfers run in a queue of their own beside the kernels. They then go through transit buffers,
+/// as OpenCL does not let one queue write a buffer that another is using.
 class Port {
 public:
     /// The device and the layout must outlive the port.
@@ -37,19 +37,19 @@ public:
     void stop() const noexcept;
 
 private:
-    struct Bay {
+    struct Transit {
         cl::Buffer buffer;
         cl::Event copied; ///< To or from the stream's own buffer.
     };
 
-    Bay &bay(std::vector<Bay> &bays, int64_t index);
+    Transit &transit(std::vector<Transit> &transits, int64_t index);
 
     Device &device_;
     const Layout &layout_;
     int depth_;
     cl::CommandQueue queue_;
     std::unique_ptr<Transfer> transfer_;
-    std::vector<Bay> arrivals_, departures_;
+    std::vector<Transit> arrivals_, departures_;
 };
 
 } // namespace quell

@@ -5,6 +5,7 @@ namespace quell {
 Scan::Scan(const StreamSpec &spec, const MakeMethod &make, bool by_fields) {
     for (int field = 0; field < (by_fields ? 2 : 1); field++) {
         StreamSpec own = spec;
+        own.is_second_field = field == 1;
         if (by_fields)
             own.layout = spec.layout.field(field);
         if (by_fields && spec.second && spec.second_role == Second::guide)
@@ -36,22 +37,28 @@ void Scan::accept(int64_t frame) {
         part.method->accept(frame);
 }
 
-unsigned Scan::plan(const Moment &moment) {
+unsigned Scan::plan(const Position &position) {
     unsigned in_all = ~0U;
     for (Part &part : parts_)
-        in_all &= part.method->plan(moment);
+        in_all &= part.method->plan(position);
     return in_all;
 }
 
-void Scan::run(const Moment &moment) {
+void Scan::run(const Position &position) {
     for (Part &part : parts_)
-        part.method->run(moment);
+        part.method->run(position);
 }
 
-void Scan::conclude(const Moment &moment, Measurements &measurements) {
+void Scan::conclude(const Position &position, Measurements &measurements) {
     Measurements others;
     for (Part &part : parts_)
-        part.method->conclude(moment, &part == &parts_.front() ? measurements : others);
+        part.method->conclude(position, &part == &parts_.front() ? measurements : others);
+}
+
+void Scan::report(int64_t frame, Measurements &measurements) {
+    Measurements others;
+    for (Part &part : parts_)
+        part.method->report(frame, &part == &parts_.front() ? measurements : others);
 }
 
 } // namespace quell

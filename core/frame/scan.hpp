@@ -22,9 +22,11 @@ public:
 
     /// These do as Method's, for all fields. What is measured is the top field's.
     void accept(int64_t frame);
-    unsigned plan(const Moment &moment);
-    void run(const Moment &moment);
-    void conclude(const Moment &moment, Measurements &measurements);
+    unsigned plan(const Position &position);
+    void run(const Position &position);
+    void conclude(const Position &position, Measurements &measurements);
+    void report(int64_t frame, Measurements &measurements);
+    void sum_up() const { parts_.front().method->sum_up(); }
 
 private:
     struct Part {

@@ -55,6 +55,12 @@ void Stream::update(std::function<void(Method &)> change) {
     latest_change_ = std::move(change);
 }
 
+void Stream::sum_up() const {
+    for (const std::optional<Scan> &scan : scans_)
+        if (scan && !failed_)
+            scan->sum_up();
+}
+
 void Stream::stop() const noexcept {
     source_.port.stop();
     if (second_)
@@ -90,7 +96,7 @@ void Stream::check_second(const quell_frame *second) const {
     else if (second_ && spec_.second_role == Second::guide)
         throw Error(QUELL_ERROR_ARGUMENT, "The frame of the second input is missing");
     else if (second_)
-        require(seconds_ > 0, "The first frame came without a kernel");
+        require(second_count_ > 0, "The first frame came without a kernel");
 }
 
 void Stream::push(const quell_frame &frame, const quell_frame *second, unsigned flags) {
@@ -105,16 +111,17 @@ void Stream::push(const quell_frame &frame, const quell_frame *second, unsigned 
         const bool by_fields = spec_.interlaced == QUELL_AUTO ? flags & QUELL_PUSH_INTERLACED : spec_.interlaced;
         if (std::exchange(by_fields_, by_fields) != by_fields)
             run_start_ = index;
-        const bool takes_second = second_ && second && (spec_.second_role != Second::first_kernel || seconds_ == 0);
+        const bool takes_second =
+            second_ && second && (spec_.second_role != Second::first_kernel || second_count_ == 0);
         source_.port.stage(frame);
         if (takes_second)
             second_->port.stage(*second);
         conclude();
         source_.port.bring_in(frame, source_.frames, index);
         if (takes_second)
-            second_->port.bring_in(*second, second_->frames, seconds_++);
+            second_->port.bring_in(*second, second_->frames, second_count_++);
         scan(by_fields).accept(index);
-        waiting_.push_back({(flags & QUELL_PUSH_BYPASS) != 0, by_fields, run_start_, seconds_, {}});
+        waiting_.push_back({(flags & QUELL_PUSH_BYPASS) != 0, by_fields, run_start_, second_count_, {}});
         start_frames();
     });
 }
@@ -131,6 +138,7 @@ void Stream::pull(const quell_frame &output) {
             conclude();
         source_.port.take_out(target_.buffer(), pulled_, output);
         measurements_ = std::move(waiting_.front().measurements);
+        scan(waiting_.front().by_fields).report(pulled_, measurements_);
         waiting_.pop_front();
         pulled_++;
     });
@@ -144,22 +152,22 @@ void Stream::start_frames() {
 void Stream::start(int64_t frame) {
     conclude();
     const auto entry = waiting_.begin() + (frame - pulled_);
-    Moment moment = {.frame = frame,
-                     .before = static_cast<int>(std::min<int64_t>(frame - entry->run_start, needs_.before)),
-                     .after = 0,
-                     .seconds = entry->seconds};
-    while (moment.after < needs_.after && frame + moment.after + 1 < pushed() &&
-           entry[moment.after + 1].run_start == entry->run_start)
-        moment.after++;
+    Position position = {.frame = frame,
+                         .before = static_cast<int>(std::min<int64_t>(frame - entry->run_start, needs_.before)),
+                         .after = 0,
+                         .second_count = entry->second_count};
+    while (position.after < needs_.after && frame + position.after + 1 < pushed() &&
+           entry[position.after + 1].run_start == entry->run_start)
+        position.after++;
 
     device_.pacer().start_frame();
     Scan &methods = scan(entry->by_fields);
-    const unsigned planned = methods.plan(moment);
+    const unsigned planned = methods.plan(position);
     if (entry->bypassed || !target_.layout().is_filled_by(planned))
         source_.port.copy(source_.frames, frame, target_.buffer());
     if (!entry->bypassed)
-        methods.run(moment);
-    unconcluded_ = moment;
+        methods.run(position);
+    unconcluded_ = position;
     if (spec_.async_depth == 1 || spec_.layout.in_images())
         conclude();
     else
@@ -169,12 +177,12 @@ void Stream::start(int64_t frame) {
 /// A method may have work for the host here. With host frames in flight it is put off until the next one is being
 /// staged, but the device gets its commands in the same order.
 void Stream::conclude() {
-    const std::optional<Moment> moment = std::exchange(unconcluded_, std::nullopt);
-    if (!moment)
+    const std::optional<Position> position = std::exchange(unconcluded_, std::nullopt);
+    if (!position)
         return;
-    Entry &entry = waiting_[moment->frame - pulled_];
-    scan(entry.by_fields).conclude(*moment, entry.measurements);
-    source_.port.set_aside(target_.buffer(), moment->frame);
+    Entry &entry = waiting_[position->frame - pulled_];
+    scan(entry.by_fields).conclude(*position, entry.measurements);
+    source_.port.set_aside(target_.buffer(), position->frame);
 }
 
 } // namespace quell

@@ -26,6 +26,9 @@ public:
     /// Applies `change` to the methods, and to any made later.
     void update(std::function<void(Method &)> change);
 
+    /// Logs what the methods have to say of the frames so far.
+    void sum_up() const;
+
     [[nodiscard]] const Measurements &measurements() const { return measurements_; }
     [[nodiscard]] const Device &device() const { return device_; }
 
@@ -40,8 +43,8 @@ private:
     /// A frame that has been pushed and not yet pulled.
     struct Entry {
         bool bypassed, by_fields;
-        int64_t run_start; ///< The first frame since the last change between whole frames and fields.
-        int64_t seconds;   ///< Frames of the second input so far.
+        int64_t run_start;    ///< The first frame since the last change between whole frames and fields.
+        int64_t second_count; ///< Frames of the second input so far.
         Measurements measurements;
     };
 
@@ -66,9 +69,9 @@ private:
     std::optional<Input> second_;
     Frames target_;
     std::deque<Entry> waiting_;
-    std::optional<Moment> unconcluded_; ///< The frame started last.
+    std::optional<Position> unconcluded_; ///< The frame started last.
     Measurements measurements_;
-    int64_t started_ = 0, pulled_ = 0, seconds_ = 0, run_start_ = 0;
+    int64_t started_ = 0, pulled_ = 0, second_count_ = 0, run_start_ = 0;
     bool by_fields_ = false; ///< The latest frame.
     bool ended_ = false;
     bool failed_ = false;

@@ -36,10 +36,10 @@ Defines search_defines(const Storage &storage, const SearchShape &shape) {
     return defines;
 }
 
-SearchArguments search_arguments(const Storage &storage, const SearchPlan &plan, const Moment &moment,
+SearchArguments search_arguments(const Storage &storage, const SearchPlan &plan, const Position &position,
                                  const Strengths &strengths) {
     const Layout &measured = measured_frames(storage).layout();
-    SearchArguments arguments = layer_arguments(storage, moment);
+    SearchArguments arguments = layer_arguments(storage, position);
     const double limit = std::clamp(-std::log2(plan.cutoff), smallest_limit, largest_limit);
 
     // The exponent is the plain sum of squares of samples times this, over h.

@@ -7,7 +7,7 @@ namespace quell {
 
 Defines search_defines(const Storage &storage, const SearchShape &shape);
 
-SearchArguments search_arguments(const Storage &storage, const SearchPlan &plan, const Moment &moment,
+SearchArguments search_arguments(const Storage &storage, const SearchPlan &plan, const Position &position,
                                  const Strengths &strengths);
 
 } // namespace quell

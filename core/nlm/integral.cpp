@@ -68,14 +68,14 @@ public:
         write_means_ = cl::Kernel(program, "write_means");
     }
 
-    void run(const Moment &moment, const Strengths &strengths) override {
-        const SearchArguments arguments = search_arguments(storage_, plan_, moment, strengths);
+    void run(const Position &position, const Strengths &strengths) override {
+        const SearchArguments arguments = search_arguments(storage_, plan_, position, strengths);
         set_search(start_tables_, 2, storage_, jobs_, arguments);
         set_search(add_weights_, 3, storage_, jobs_, arguments);
         set_search(write_means_, 2, storage_, jobs_, arguments);
         for (int job = 0; job < std::ssize(plan_.jobs); job++)
             if (arguments.scales.s[job] > 0)
-                filter(job, moment, arguments);
+                filter(job, position, arguments);
     }
 
 private:
@@ -142,7 +142,7 @@ private:
         }
     }
 
-    void filter(int job, const Moment &moment, const SearchArguments &arguments) {
+    void filter(int job, const Position &position, const SearchArguments &arguments) {
         const cl::NDRange samples(plane_of(job).width, plane_of(job).height);
         const bool skips = plan_.shape.border == QUELL_BORDER_SKIP;
         Batch batch = describe(job);
@@ -151,10 +151,10 @@ private:
         const int shifts_per_launch = lanes * tables_per_launch(batch);
 
         device_.queue().enqueueFillBuffer(totals_, 0.0F, 0, totals_bytes(job));
-        for (int64_t frame = moment.frame - moment.before; frame <= moment.frame + moment.after; frame++) {
+        for (int64_t frame = position.frame - position.before; frame <= position.frame + position.after; frame++) {
             batch.slot = storage_.source.slot(frame);
             // With other borders, the opposite shift would need a table that reaches past the plane.
-            batch.mutual = skips && frame == moment.frame;
+            batch.mutual = skips && frame == position.frame;
             for (batch.first = batch.mutual ? shifts / 2 + 1 : 0; batch.first < shifts; batch.first = batch.end) {
                 batch.end = std::min(batch.first + shifts_per_launch, shifts);
                 fill_tables(batch);

@@ -113,12 +113,12 @@ Strength Nlmeans::strength_of(const quell_nlmeans_params &params, int plane, int
     return {.h = h * guide_units(spec_), .sigma = sigma * guide_units(spec_)};
 }
 
-unsigned Nlmeans::plan(const Moment &moment) {
+unsigned Nlmeans::plan(const Position &position) {
     const quell_nlmeans_params params = waiting_.front();
     waiting_.pop_front();
     uses_noise_ = params.h == QUELL_AUTO || params.sigma == QUELL_AUTO;
     if (uses_noise_)
-        measure_noise(moment.frame);
+        measure_noise(position.frame);
     unsigned planes = 0;
     for (Part &part : parts_) {
         for (size_t index = 0; index < part.plan.jobs.size(); index++) {
@@ -131,12 +131,12 @@ unsigned Nlmeans::plan(const Moment &moment) {
     return planes;
 }
 
-void Nlmeans::run(const Moment &moment) {
+void Nlmeans::run(const Position &position) {
     for (Part &part : parts_)
-        part.search->run(moment, part.strengths);
+        part.search->run(position, part.strengths);
 }
 
-void Nlmeans::conclude(const Moment & /*moment*/, Measurements &measurements) {
+void Nlmeans::conclude(const Position & /*position*/, Measurements &measurements) {
     for (int plane = 0; plane < spec_.layout.plane_count() && uses_noise_; plane++)
         if (has_plane(spec_.planes, plane))
             measurements.add("sigma", plane, noise_[plane]);

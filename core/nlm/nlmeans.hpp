@@ -17,9 +17,9 @@ public:
     [[nodiscard]] Needs needs() const override;
     void prepare(Device &device, const Storage &storage) override;
     void accept(int64_t frame) override;
-    unsigned plan(const Moment &moment) override;
-    void run(const Moment &moment) override;
-    void conclude(const Moment &moment, Measurements &measurements) override;
+    unsigned plan(const Position &position) override;
+    void run(const Position &position) override;
+    void conclude(const Position &position, Measurements &measurements) override;
 
 private:
     /// One launch.

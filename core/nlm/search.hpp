@@ -41,7 +41,7 @@ class Search {
 public:
     virtual ~Search() = default;
     /// Enqueues the filtering of the plan's planes, from the source into the target.
-    virtual void run(const Moment &moment, const Strengths &strengths) = 0;
+    virtual void run(const Position &position, const Strengths &strengths) = 0;
 };
 
 /// The one place that chooses between the kernels. Throws if a forced one cannot hold the shape.

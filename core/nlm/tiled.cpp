@@ -31,13 +31,13 @@ public:
         jobs_ = device.table(plan_.jobs);
     }
 
-    void run(const Moment &moment, const Strengths &strengths) override {
+    void run(const Position &position, const Strengths &strengths) override {
         const bool has_allowance = std::ranges::any_of(strengths, [](Strength strength) { return strength.sigma > 0; });
         cl::Kernel &kernel = has_allowance ? launch_.kernel_with_allowance : launch_.kernel;
-        set_search(kernel, 0, storage_, jobs_, search_arguments(storage_, plan_, moment, strengths));
+        set_search(kernel, 0, storage_, jobs_, search_arguments(storage_, plan_, position, strengths));
         const double comparisons = static_cast<double>(tiles_) * launch_.tile_width * launch_.tile_height *
                                    plan_.shape.window() * plan_.shape.window() * plan_.shape.joint *
-                                   (1 + moment.before + moment.after);
+                                   (1 + position.before + position.after);
         device_.launch_in_parts(kernel, {tiles_ * launch_.lanes, launch_.warps}, {launch_.lanes, launch_.warps}, 0,
                                 comparisons);
     }

@@ -5,18 +5,12 @@
 
 namespace quell {
 
-double NoiseModel::variance_at(double at) const {
-    return std::max(gain * at + intercept, least);
-}
-
-bool NoiseModel::is_close_to(const NoiseModel &other) const {
-    const auto within = [](double a, double b, double share) { return std::abs(a - b) <= share * b; };
-    // At the typical level, and well above it.
-    const double steepest = std::max(std::abs(gain), std::abs(other.gain));
-    const double bright = level + (steepest > 0 ? std::min(variance() / steepest, 10 * std::sqrt(variance())) : 0);
-    return within(variance(), other.variance_at(level), 0.02) &&
-           within(variance_at(bright), other.variance_at(bright), 0.08) &&
-           std::ranges::equal(colour, other.colour, [&](float a, float b) { return within(a, b, 0.15); });
+NoiseModel NoiseModel::times(double factor) const {
+    NoiseModel scaled = *this;
+    scaled.gain *= factor;
+    scaled.intercept *= factor;
+    scaled.least *= factor;
+    return scaled;
 }
 
 std::array<float, 64> NoiseModel::whitening() const {
@@ -26,7 +20,7 @@ std::array<float, 64> NoiseModel::whitening() const {
     for (int across = 0; across < 8; across++) {
         for (int down = 0; down < 8; down++) {
             const auto along_row = [&](int row) {
-                return 0.75F * colour[4 * row + across / 2] + 0.25F * colour[4 * row + beside(across)];
+                return 0.75F * spectrum[4 * row + across / 2] + 0.25F * spectrum[4 * row + beside(across)];
             };
             factors[8 * across + down] = 1 / std::sqrt(0.75F * along_row(down / 2) + 0.25F * along_row(beside(down)));
         }
@@ -41,9 +35,11 @@ NoiseModel with_known_values(NoiseModel measured, const quell_denoise_params &kn
     const bool has_readnoise = !std::isnan(known.readnoise);
     if (!std::isnan(known.sigma)) {
         model.gain = 0;
+        model.bend = {};
         model.intercept = model.least = known.sigma * known.sigma;
     } else if (counts_light && (has_gain || has_offset || has_readnoise)) {
         // What is not given is chosen so that the line still passes through the measured variance at the typical level.
+        model.bend = {};
         const double dark = has_readnoise ? known.readnoise * known.readnoise : 0;
         if (has_gain)
             model.gain = known.gain;

@@ -1,7 +1,10 @@
+// What the estimator tells the denoiser's stages.
 #pragma once
 
 #include <array>
+#include <optional>
 
+#include "noise/curve.hpp"
 #include "quell/quell.h"
 
 namespace quell {
@@ -10,12 +13,16 @@ constexpr int band_count = 16;
 /// One value for each 2x2 terms of an 8x8 spectrum, at 4 * vertical + horizontal frequency.
 using Bands = std::array<float, band_count>;
 
-/// The noise of one plane, in own units.
+/// The most points that a model's bend has.
+constexpr int max_bend_points = 12;
+
+/// The noise of one plane, in own units: variance = max(gain * level + intercept, least) * bend(level).
+/// For a plane of colour differences, the level is that of the picture's brightness.
 struct NoiseModel {
-    double gain = 0, intercept = 0; ///< variance = gain * level + intercept
-    double least = 0;               ///< The variance where the line is lower.
-    double level = 0;               ///< A typical level of the picture.
-    Bands colour = white();         ///< The variance in each band, relative to their mean.
+    double gain = 0, intercept = 0, least = 0;
+    Curve bend{};             ///< What gamma, clipping and tone curves make of a camera's straight line.
+    double level = 0;         ///< A typical level of the picture.
+    Bands spectrum = white(); ///< The variance in each band, relative to their mean.
 
     static constexpr Bands white() {
         Bands bands{};
@@ -23,13 +30,27 @@ struct NoiseModel {
         return bands;
     }
 
-    [[nodiscard]] double variance_at(double at) const;
+    [[nodiscard]] double line_at(double at) const { return std::max(gain * at + intercept, least); }
+    [[nodiscard]] double variance_at(double at) const { return line_at(at) * bend.at(at); }
     [[nodiscard]] double variance() const { return variance_at(level); }
-    /// Whether filtering with the one is as good as with the other.
-    [[nodiscard]] bool is_close_to(const NoiseModel &other) const;
+    /// The same model with its variance multiplied by `factor`.
+    [[nodiscard]] NoiseModel times(double factor) const;
     /// 1 / the relative deviation of each term of a spectrum, at 8 * horizontal + vertical frequency.
     [[nodiscard]] std::array<float, 64> whitening() const;
 };
+
+struct PlaneNoise {
+    NoiseModel model{};
+    /// The variance that the frame shows by itself. It exceeds the model's on texture, and where an encoder has
+    /// frozen the noise.
+    double spatial_variance = 0;
+    bool is_still = false;                         ///< No neighbour shows the same picture with other noise.
+    bool is_repeated = false;                      ///< The earlier neighbours and the next one are exact copies.
+    double darkest = 0, median = 0, brightest = 0; ///< Of the levels, but for a fiftieth at each end.
+    std::optional<double> drawn_detail{};          ///< Its amplitude, if the plane looks like text or a cartoon.
+};
+
+using FrameNoise = std::array<PlaneNoise, QUELL_MAX_PLANES>;
 
 /// Replaces what was measured with what the user knows. The camera's figures apply only to planes that count light.
 NoiseModel with_known_values(NoiseModel measured, const quell_denoise_params &known, bool counts_light);

@@ -20,7 +20,8 @@ NoiseModel NoiseTracker::add(const NoiseModel &estimate) {
     if (estimate.variance() == 0)
         return estimate;
 
-    NoiseModel mean = {.level = estimate.level, .colour = {}};
+    NoiseModel mean = estimate;
+    std::vector<Curve::Point> &points = mean.bend.points; // Their values are variances until the line is known.
     double total = 0;
     for (const NoiseModel &earlier : recent_) {
         // Compared at both frames' levels, so that a line is never carried into a scene that it has not seen.
@@ -35,8 +36,12 @@ NoiseModel NoiseTracker::add(const NoiseModel &estimate) {
         mean.intercept = std::lerp(mean.intercept, earlier.intercept, share);
         mean.least = std::lerp(mean.least, earlier.least, share);
         for (int band = 0; band < band_count; band++)
-            mean.colour[band] += static_cast<float>(share) * (earlier.colour[band] - mean.colour[band]);
+            mean.spectrum[band] += static_cast<float>(share) * (earlier.spectrum[band] - mean.spectrum[band]);
+        for (Curve::Point &point : points)
+            point.value = std::lerp(point.value, earlier.variance_at(point.level), share);
     }
+    for (Curve::Point &point : points)
+        point.value = mean.line_at(point.level) > 0 ? point.value / mean.line_at(point.level) : 1;
     return mean;
 }
 

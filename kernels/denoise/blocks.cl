@@ -14,20 +14,30 @@
     UNROLL                                                                                                             \
     for (int row = 0; row < SIDE; row++)
 
+// PoCL does not always inline vload4 and vload2.
+INLINE float4 four_at(global const float *first) {
+    return (float4)(first[0], first[1], first[2], first[3]);
+}
+
+INLINE float2 two_at(global const float *first) {
+    return (float2)(first[0], first[1]);
+}
+
 // A plane of floats, with PAD more on each side. It begins at index `start` of a frame in the ring.
 typedef struct {
     ulong start;
     int pitch, width, height;
-} Grid;
+    int unused;
+} PaddedPlane;
 
 // Counted from the plane's own beginning.
-INLINE long index_of(Grid grid, int x, int y) {
-    return (long)(y + PAD) * grid.pitch + (x + PAD);
+INLINE long index_of(PaddedPlane plane, int x, int y) {
+    return (long)(y + PAD) * plane.pitch + (x + PAD);
 }
 
 // The nearest corner at which a block lies within the padded plane.
-INLINE int2 keep_within(Grid grid, int2 corner) {
-    return min(max(corner, (int2)(-PAD)), (int2)(grid.width, grid.height) + PAD - SIDE);
+INLINE int2 keep_within(PaddedPlane plane, int2 corner) {
+    return min(max(corner, (int2)(-PAD)), (int2)(plane.width, plane.height) + PAD - SIDE);
 }
 
 #if SIDE_ITEMS == 1
@@ -152,10 +162,10 @@ INLINE float column_of(Row row, int column, local float *exchange) {
     return add_across(COLUMN_NUMBERS == (float)column ? row : (Row)0.0f, exchange);
 }
 
-INLINE void load_block(Row rows[SIDE], global const float *frame, Grid grid, int2 corner) {
-    global const float *first = frame + index_of(grid, corner.x, corner.y);
+INLINE void load_block(Row rows[SIDE], global const float *frame, PaddedPlane plane, int2 corner) {
+    global const float *first = frame + index_of(plane, corner.x, corner.y);
     EACH_ROW(row)
-        rows[row] = ROW_AT(first + row * grid.pitch);
+        rows[row] = ROW_AT(first + row * plane.pitch);
 }
 
 INLINE float mean_of(const Row rows[SIDE], local float *exchange) {

@@ -1,25 +1,5 @@
 // Motion between frames, found on a pyramid of the first plane from the coarsest level to the finest.
 
-// Each sample of `to` is the mean of four of `from`. Both are in one frame; the padding repeats the edge.
-kernel void halve(global float *ring, ulong frame, Grid from, Grid to) {
-    const int x = get_global_id(0) - PAD;
-    if (x >= to.width + PAD)
-        return;
-    float means[ITEM_ROWS];
-    EACH_ITEM_ROW(row) {
-        const int y = ITEM_TOP + row - PAD;
-        global const float *four =
-            ring + frame + from.start +
-            index_of(from, 2 * fold(x, to.width, BORDER_CLAMP), 2 * fold(y, to.height, BORDER_CLAMP));
-        means[row] = (0.25f * four[0] + 0.25f * four[1]) + (0.25f * four[from.pitch] + 0.25f * four[from.pitch + 1]);
-    }
-    EACH_ITEM_ROW(row) {
-        const int y = ITEM_TOP + row - PAD;
-        if (y < to.height + PAD)
-            ring[frame + to.start + index_of(to, x, y)] = means[row];
-    }
-}
-
 // A cell is matched over a square of this side round its centre, which steadies the result in noise.
 #define MATCH_SIDE (2 * SIDE)
 // What noise alone can gain is not worth leaving the predicted vector for.
@@ -28,54 +8,95 @@ kernel void halve(global float *ring, ulong frame, Grid from, Grid to) {
 typedef struct {
     Row samples[MATCH_SIDE][MATCH_SIDE / SIDE];
     global const float *other;
-    Grid grid;
+    PaddedPlane plane;
     int2 corner, best;
     float cost;
 } Match;
 
-INLINE int2 match_corner(Grid grid, int2 corner) {
-    return min(max(corner, (int2)(-PAD)), (int2)(grid.width, grid.height) + PAD - MATCH_SIDE);
+INLINE int2 match_corner(PaddedPlane plane, int2 corner) {
+    return min(max(corner, (int2)(-PAD)), (int2)(plane.width, plane.height) + PAD - MATCH_SIDE);
+}
+
+INLINE void start_match(Match *match, global const float *current, global const float *other, PaddedPlane plane,
+                        int2 cell, int log2_cell) {
+    match->other = other;
+    match->plane = plane;
+    match->corner = (cell << log2_cell) + ((1 << log2_cell) - MATCH_SIDE) / 2;
+    match->best = 0;
+    match->cost = INFINITY;
+    UNROLL
+    for (int row = 0; row < MATCH_SIDE; row++) {
+        UNROLL
+        for (int part = 0; part < MATCH_SIDE / SIDE; part++)
+            match->samples[row][part] =
+                ROW_AT(current + index_of(plane, match->corner.x + part * SIDE, match->corner.y + row));
+    }
+}
+
+INLINE void take_if_least(Match *match, int2 vector, float cost) {
+    match->best = cost < match->cost ? vector : match->best;
+    match->cost = cost < match->cost ? cost : match->cost;
 }
 
 // Takes the vector if its sum of absolute differences, times `handicap`, is the least so far.
 INLINE void try_vector(Match *match, int2 vector, float handicap, local float *exchange) {
-    const int2 corner = match_corner(match->grid, match->corner + vector);
-    global const float *first = match->other + index_of(match->grid, corner.x, corner.y);
+    const int2 corner = match_corner(match->plane, match->corner + vector);
+    global const float *first = match->other + index_of(match->plane, corner.x, corner.y);
     Row sums[MATCH_SIDE / SIDE] = {0.0f, 0.0f};
     UNROLL
     for (int row = 0; row < MATCH_SIDE; row++) {
         UNROLL
         for (int part = 0; part < MATCH_SIDE / SIDE; part++)
-            sums[part] += magnitude(ROW_AT(first + row * match->grid.pitch + part * SIDE) - match->samples[row][part]);
+            sums[part] += magnitude(ROW_AT(first + row * match->plane.pitch + part * SIDE) - match->samples[row][part]);
     }
-    const float cost = handicap * add_across(sums[0] + sums[1], exchange);
-    if (cost < match->cost) {
-        match->cost = cost;
-        match->best = corner - match->corner;
+    take_if_least(match, corner - match->corner, handicap * add_across(sums[0] + sums[1], exchange));
+}
+
+// Fills costs[y][x] for the vector plus (x - 1, y - 1) with sums of absolute differences, or of squares after scaling.
+// The nine share their loads. Returns the vector, which may have been moved to keep within the padding.
+INLINE int2 measure_around(float costs[3][3], const Match *match, int2 vector, bool squared, float scale,
+                           local float *exchange) {
+    const int2 last = (int2)(match->plane.width, match->plane.height) + PAD - MATCH_SIDE - 1;
+    const int2 corner = min(max(match->corner + vector, (int2)(1 - PAD)), last);
+    UNROLL
+    for (int x = 0; x < 3; x++) {
+        global const float *first = match->other + index_of(match->plane, corner.x + x - 1, corner.y - 1);
+        Row sums[3][2] = {{0.0f, 0.0f}, {0.0f, 0.0f}, {0.0f, 0.0f}};
+        UNROLL
+        for (int row = 0; row < MATCH_SIDE + 2; row++) {
+            UNROLL
+            for (int part = 0; part < MATCH_SIDE / SIDE; part++) {
+                const Row other = ROW_AT(first + row * match->plane.pitch + part * SIDE);
+                UNROLL
+                for (int y = 0; y < 3; y++) {
+                    if (row - y >= 0 && row - y < MATCH_SIDE) {
+                        const Row difference = other - match->samples[row - y][part];
+                        if (squared)
+                            sums[y][part] += (difference * scale) * (difference * scale);
+                        else
+                            sums[y][part] += magnitude(difference);
+                    }
+                }
+            }
+        }
+        UNROLL
+        for (int y = 0; y < 3; y++)
+            costs[y][x] = add_across(sums[y][0] + sums[y][1], exchange);
     }
+    return corner - match->corner;
 }
 
 // One block for each cell of the field and each neighbour (dimension 2). The vectors of the coarser level, if it has
-// any columns, are the first guesses; then all vectors up to `reach` round the best of them are tried.
-kernel void find_motion(global const float *ring, Window window, Grid grid, global int2 *vectors, Field field,
-                        Field coarser, int reach) {
+// any columns, are the first guesses; then all vectors up to `reach`, which is 1 or 4, round the best of them are
+// tried.
+kernel void find_motion(global const float *ring, FrameStarts starts, PaddedPlane plane, global int2 *vectors,
+                        MotionField field, MotionField coarser, int reach) {
     DECLARE_EXCHANGE;
     const int2 cell = min((int2)(BLOCK_NUMBER, get_global_id(1)), (int2)(field.columns, field.rows) - 1);
     const int neighbour = get_global_id(2);
-    ring += grid.start;
+    ring += plane.start;
     Match match;
-    match.other = ring + window.neighbours[neighbour];
-    match.grid = grid;
-    match.corner = (cell << field.log2_cell) + ((1 << field.log2_cell) - MATCH_SIDE) / 2;
-    match.best = 0;
-    match.cost = INFINITY;
-    UNROLL
-    for (int row = 0; row < MATCH_SIDE; row++) {
-        UNROLL
-        for (int part = 0; part < MATCH_SIDE / SIDE; part++)
-            match.samples[row][part] =
-                ROW_AT(ring + window.current + index_of(grid, match.corner.x + part * SIDE, match.corner.y + row));
-    }
+    start_match(&match, ring + starts.current, ring + starts.neighbours[neighbour], plane, cell, field.log2_cell);
 
     // No motion, the parent's vector, and those of the two cells that border on this quarter of the parent.
     const int2 side = 2 * (cell & 1) - 1;
@@ -87,10 +108,14 @@ kernel void find_motion(global const float *ring, Window window, Grid grid, glob
     }
     const int2 centre = match.best;
     NO_UNROLL
-    for (int y = -reach; y <= reach; y++) {
-        NO_UNROLL
-        for (int x = -reach; x <= reach; x += y == 0 && x == -1 ? 2 : 1)
-            try_vector(&match, centre + (int2)(x, y), RELUCTANCE, exchange);
+    for (int square = 0; square < (reach > 1 ? 9 : 1); square++) {
+        float costs[3][3];
+        const int2 offset = reach > 1 ? 3 * (int2)(square % 3 - 1, square / 3 - 1) : (int2)0;
+        const int2 middle = measure_around(costs, &match, centre + offset, false, 1.0f, exchange);
+        UNROLL
+        for (int index = 0; index < 9; index++)
+            take_if_least(&match, middle + (int2)(index % 3 - 1, index / 3 - 1),
+                          RELUCTANCE * costs[index / 3][index % 3]);
     }
     if (IS_FIRST_ITEM && BLOCK_NUMBER < field.columns && get_global_id(1) < field.rows)
         vectors[vector_index(field, neighbour, cell)] = match.best;

@@ -4,6 +4,7 @@
 //     stabilised = 2 (sqrt(v + 3/8 s^2) - 1) / s,   which is written so that s may be 0.
 //
 // Past the knee at which the variance reaches its floor, the curve goes on as a straight line.
+// A bend in the noise is straightened first, by an addition to z.
 
 // The z that is nearest to `z` and not past the knee.
 INLINE float before_knee(Noise noise, float z) {
@@ -32,30 +33,31 @@ INLINE float unbiased_inverse(Noise noise, float value) {
     return z + 0.25f * noise.slope * (1.0f - exp(-2.0f * photons));
 }
 
-kernel void stabilise(global const float *ring, ulong frame, Grid grid, Noise noise, global uchar *to,
-                      constant Plane *planes, int index) {
+kernel void stabilise(global const float *ring, ulong frame, PaddedPlane plane, Noise noise, Ramps straightening,
+                      global uchar *to, constant Plane *planes, int index) {
     const int x = get_global_id(0);
-    if (x >= grid.width)
+    if (x >= plane.width)
         return;
     float levels[ITEM_ROWS];
     EACH_ITEM_ROW(row)
-        levels[row] = ring[frame + grid.start + index_of(grid, x, ITEM_TOP + row)];
+        levels[row] = from_pivot(noise, ring[frame + plane.start + index_of(plane, x, ITEM_TOP + row)]);
     EACH_ITEM_ROW(row)
-        if (ITEM_TOP + row < grid.height)
+        if (ITEM_TOP + row < plane.height)
             encode(to + byte_of(planes[index], x, ITEM_TOP + row), F32, 0,
-                   stabilised(noise, (levels[row] - noise.pivot) / noise.unit));
+                   stabilised(noise, levels[row] + ramps_at(straightening, levels[row])));
 }
 
 // The padding of `to` is its mirror image.
-kernel void unstabilise(global float *to, Grid grid, Noise noise, global const uchar *from, constant Plane *planes,
-                        int index) {
+kernel void unstabilise(global float *to, PaddedPlane plane, Noise noise, Ramps bending, global const uchar *from,
+                        constant Plane *planes, int index) {
     const int x = get_global_id(0) - PAD, top = ITEM_TOP - PAD;
-    if (x >= grid.width + PAD)
+    if (x >= plane.width + PAD)
         return;
     float values[ITEM_ROWS];
     EACH_ITEM_ROW(row)
-        values[row] = extended_sample(from, F32, planes[index], BORDER_MIRROR, x, top + row);
+        values[row] = unbiased_inverse(noise, extended_sample(from, F32, planes[index], BORDER_MIRROR, x, top + row));
     EACH_ITEM_ROW(row)
-        if (top + row < grid.height + PAD)
-            to[index_of(grid, x, top + row)] = noise.pivot + noise.unit * unbiased_inverse(noise, values[row]);
+        if (top + row < plane.height + PAD)
+            to[plane.start + index_of(plane, x, top + row)] =
+                noise.pivot + noise.unit * (values[row] + ramps_at(bending, values[row]));
 }

@@ -18,14 +18,25 @@ INLINE ulong texel_byte(Array array, int x, int y) {
 kernel void images_to_buffer(global uchar *buffer, ulong offset, constant Array *arrays IMAGE_PARAMS) {
     const int index = get_global_id(2), x = get_global_id(0), top = get_global_id(1) * ROWS_PER_ITEM;
     const Array array = arrays[index];
-    if (x >= array.width)
+    if (x >= array.width || top >= array.height)
         return;
-    for (int y = top; y < min(top + ROWS_PER_ITEM, array.height); y++) {
-        const float4 texel = read_texel(index, (int2)(x, y)IMAGE_ARGS);
-        const float4 values = IS_FLOAT(ENCODING) ? texel : texel * unit_of(ENCODING) + 0.5f;
-        for (int channel = 0; channel < array.channels; channel++)
-            encode(buffer + offset + texel_byte(array, x, y) + channel * SAMPLE_BYTES, ENCODING, 0,
-                   lane_of(values, channel));
+    float4 texels[ROWS_PER_ITEM]; // All reads first and with no branch between them, so that they overlap.
+    UNROLL
+    for (int fixed = 0; fixed < 4; fixed++) {
+        if (fixed != index)
+            continue;
+        UNROLL
+        for (int row = 0; row < ROWS_PER_ITEM; row++)
+            texels[row] = read_texel(fixed, (int2)(x, min(top + row, array.height - 1)) IMAGE_ARGS);
+    }
+    UNROLL
+    for (int row = 0; row < ROWS_PER_ITEM; row++) {
+        const float4 values = IS_FLOAT(ENCODING) ? texels[row] : texels[row] * unit_of(ENCODING) + 0.5f;
+        UNROLL
+        for (int channel = 0; channel < 4; channel++)
+            if (channel < array.channels && top + row < array.height)
+                encode(buffer + offset + texel_byte(array, x, top + row) + channel * SAMPLE_BYTES, ENCODING, 0,
+                       lane_of(values, channel));
     }
 }
 

@@ -165,12 +165,17 @@ INLINE float extended_sample(global const uchar *frame, int encoding, Plane plan
     return border == BORDER_ZERO && !(is_inside(x, plane.width) && is_inside(y, plane.height)) ? 0.0f : value;
 }
 
+// An integer sample's value, clipped and ready to be truncated.
+INLINE float rounded_up(Plane plane, float value) {
+    return (value > plane.peak ? plane.peak : value > 0.0f ? value : 0.0f) + 0.5f;
+}
+
 // Writes the filtered `value` of the sample that was `stored`. Integers are rounded and clipped; a float that was not
 // finite stays as it was.
 INLINE void write_sample(global uchar *frame, int encoding, Plane plane, int x, int y, float stored, float value) {
     if (IS_FLOAT(encoding))
         value = is_finite(stored) ? value : stored;
     else
-        value = (value > plane.peak ? plane.peak : value > 0.0f ? value : 0.0f) + 0.5f;
+        value = rounded_up(plane, value);
     encode(frame + byte_of(plane, x, y), encoding, plane.shift, value);
 }

@@ -5,10 +5,21 @@
 
 // A band is 2x2 terms of the spectrum, without the mean. Its amplitude is their root mean square.
 typedef struct {
-    float level;
-    float brightest, brightest_count; // The largest sample, and how many have that value.
+    float level;            // The mean.
+    float brightness;       // The level that the noise depends on.
+    float peak, peak_count; // The largest sample, and how many have that value.
+    float repeat_share;     // Of the samples that equal the one above.
     float amplitudes[BANDS];
 } Sample;
+
+// The blocks of one plane: `count` across and down, which are numbered from `first` on.
+typedef struct {
+    float4 mix; // If `mixed`, the plane is this mix of three consecutive ones.
+    PaddedPlane plane;
+    int2 subsampling, margin, count;
+    int first, mixed, by_brightness;
+    int unused;
+} Lattice;
 
 INLINE float largest_across(Row row, local float *exchange) {
     Row copies[SIDE];
@@ -46,38 +57,65 @@ INLINE void write_amplitudes(global Sample *sample, bool wanted, Row rows[SIDE],
     }
 }
 
-// `count` blocks across and down. Dimension 2 is 0 for the frame itself and 1 for its change from `neighbour`.
-kernel void survey(global const float *ring, Window window, Grid grid, global const int2 *vectors, Field field,
-                   int2 subsampling, int neighbour, int2 count, global Sample *samples, int first_sample) {
-    DECLARE_EXCHANGE;
-    const int2 place = (int2)(BLOCK_NUMBER, get_global_id(1));
-    const bool wanted = IS_FIRST_ITEM && place.x < count.x && place.y < count.y;
-    const int change = get_global_id(2);
-    global Sample *sample = samples + first_sample + (change * count.y + place.y) * count.x + place.x;
-    const int2 corner = min(place, count - 1) * ((int2)(grid.width, grid.height) - SIDE) / max(count - 1, (int2)1);
+INLINE void load_mixed(Row rows[SIDE], global const float *frame, constant Lattice *lattice, int2 corner) {
+    const PaddedPlane plane = lattice->plane;
+    load_block(rows, frame + plane.start, plane, corner);
+    if (!lattice->mixed)
+        return;
+    const long size = (long)plane.pitch * (plane.height + 2 * PAD);
+    Row second[SIDE], third[SIDE];
+    load_block(second, frame + plane.start + size, plane, corner);
+    load_block(third, frame + plane.start + 2 * size, plane, corner);
+    EACH_ROW(row)
+        rows[row] = lattice->mix.x * rows[row] + lattice->mix.y * second[row] + lattice->mix.z * third[row];
+}
 
-    ring += grid.start;
+// Dimension 2 is 0 for `frame` itself, and 1 for its change from `other`. The motion there is the `neighbour`'s times
+// `direction`.
+kernel void sample_blocks(global const float *ring, ulong frame, ulong other, PaddedPlane brightness,
+                          global const int2 *vectors, MotionField field, int neighbour, int direction,
+                          constant Lattice *lattices, int lattice_count, int block_count, global Sample *samples) {
+    DECLARE_EXCHANGE;
+    const int number = get_global_id(1) * (get_global_size(0) / SIDE_ITEMS) + BLOCK_NUMBER;
+    const bool wanted = IS_FIRST_ITEM && number < block_count;
+    const int change = get_global_id(2), block = min(number, block_count - 1);
+    global Sample *sample = samples + change * block_count + block;
+    constant Lattice *lattice = lattices + lattice_count - 1;
+    while (lattice->first > block)
+        lattice--;
+    const int2 count = lattice->count;
+    const int2 place = (int2)((block - lattice->first) % count.x, (block - lattice->first) / count.x);
+    const int2 room = (int2)(lattice->plane.width, lattice->plane.height) - SIDE - 2 * lattice->margin;
+    const int2 corner = lattice->margin + place * room / max(count - 1, (int2)1);
+
     Row rows[SIDE];
-    load_block(rows, ring + window.current, grid, corner);
+    load_mixed(rows, ring + frame, lattice, corner);
     float level = mean_of(rows, exchange);
-    Row largest = rows[0], ties = 0.0f;
+    Row largest = rows[0], peaks = 0.0f, repeats = 0.0f;
     EACH_ROW(row)
         largest = larger(largest, rows[row]);
-    const float brightest = largest_across(largest, exchange);
-    EACH_ROW(row)
-        ties += rows[row] == brightest ? (Row)1.0f : (Row)0.0f;
-    const float brightest_count = add_across(ties, exchange);
+    const float peak = largest_across(largest, exchange);
+    EACH_ROW(row) {
+        peaks += rows[row] == peak ? (Row)1.0f : (Row)0.0f;
+        if (row > 0)
+            repeats += rows[row] == rows[row - 1] ? (Row)1.0f : (Row)0.0f;
+    }
+    const float peak_count = add_across(peaks, exchange), repeat_count = add_across(repeats, exchange);
 
-    Row other[SIDE];
-    load_block(other, ring + (change ? window.neighbours[neighbour] : window.current), grid,
-               change ? follow(vectors, field, neighbour, grid, subsampling, corner) : corner);
-    level = 0.5f * level + 0.5f * mean_of(other, exchange);
+    Row moved[SIDE];
+    const int2 motion =
+        change ? direction * motion_of(vectors, field, neighbour, lattice->subsampling, corner) : (int2)0;
+    load_mixed(moved, ring + (change ? other : frame), lattice, keep_within(lattice->plane, corner + motion));
+    level = 0.5f * level + 0.5f * mean_of(moved, exchange);
     EACH_ROW(row)
-        rows[row] -= change ? other[row] : (Row)0.0f;
+        rows[row] -= change ? moved[row] : (Row)0.0f;
     if (wanted) {
         sample->level = level;
-        sample->brightest = brightest;
-        sample->brightest_count = brightest_count;
+        sample->brightness =
+            lattice->by_brightness ? brightness_at(ring, brightness, lattice->subsampling, corner) : level;
+        sample->peak = peak;
+        sample->peak_count = peak_count;
+        sample->repeat_share = repeat_count / (AREA - SIDE);
     }
     write_amplitudes(sample, wanted, rows, change ? M_SQRT1_2_F : 1.0f, exchange);
 }

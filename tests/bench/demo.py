@@ -1,18 +1,19 @@
-"""Adds noise to a sample clip, denoises it, and writes a before-and-after picture and video."""
+"""Adds a camera's noise to a sample clip, compresses and denoises it, and writes a before-and-after picture and video."""
 
 import argparse
 import tempfile
 from pathlib import Path
 
-from harness import LAUNCHER, ROOT, Harness, psnr
+from harness import LAUNCHER, ROOT, Harness
+from quality import CASES, make_case
 
-# Non-local means has the strength that suits this clip best.
-FILTERS = ["quell", "quell_nlmeans=s=8", "nlmeans=s=8"]
+# The others have the strengths that suit this clip best.
+FILTERS = ["quell", "quell_nlmeans=s=3", "nlmeans=s=3"]
 
 
-def write_comparison(harness, clip, folder):
+def write_comparison(harness, noisy, folder):
     graph = f"split[before][noisy];[noisy]{FILTERS[0]}[after];[before][after]hstack,scale=iw*2:ih*2:flags=neighbor"
-    source = [*clip.arguments(), "-filter_complex", graph, "-y"]
+    source = [*noisy.arguments(), "-filter_complex", graph, "-y"]
     picture, video = folder / "before-after.png", folder / "before-after.mkv"
     harness.run(source, ["-ss", "0.16", "-frames:v", "1", "-update", "1", str(picture)])
     harness.run(["-stream_loop", "5", *source], ["-c:v", "ffv1", str(video)])
@@ -24,14 +25,14 @@ def main():
     folder = ROOT / "build/demo"
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        harness = Harness(LAUNCHER, ROOT / "samples/city.mkv", Path(scratch))
-        clip = harness.clip("yuv420p", 360, 202)
-        print(f"\nsamples/city.mkv, 360x202, with noise added. Quell runs on {harness.device}.\n")
-        print(f"{'':<24}{'PSNR, dB':>10}{'frames/s':>10}\n{'the noisy clip':<24}{psnr(clip.noisy, clip.clean):10.2f}")
+        harness = Harness(LAUNCHER, None, Path(scratch))
+        noisy, truth = make_case(harness, *CASES[0][1:])
+        print(f"\nsamples/city.mkv, 360x202, with a camera's noise, after x264. Quell runs on {harness.device}.\n")
+        print(f"{'':<24}{'PSNR, dB':>10}{'frames/s':>10}\n{'the compressed clip':<24}{noisy.psnr(truth):10.2f}")
         for graph in FILTERS:
-            quality = psnr(harness.first_frame(clip, graph), clip.clean)
-            print(f"{graph:<24}{quality:10.2f}{1000 / harness.milliseconds(clip, graph):10.1f}", flush=True)
-        write_comparison(harness, clip, folder)
+            quality = noisy.filtered(graph).psnr(truth)
+            print(f"{graph:<24}{quality:10.2f}{1000 / harness.milliseconds(noisy, graph):10.1f}", flush=True)
+        write_comparison(harness, noisy, folder)
 
 
 if __name__ == "__main__":

@@ -66,9 +66,10 @@ def quell(harness, report):
     api = "opencl" if harness.on_gpu else None
     heading("1080p yuv420p, no options" + (", on the device" if api else ""))
     base = report.time("quell", clip, "quell", denoises, api)
-    for preset in ("fast", "best"):
-        report.time(f"quell=preset={preset}", clip, f"quell=preset={preset}", denoises, api, base)
+    for graph in ("quell=preset=fast", "quell=method=classic", "quell=preset=best"):
+        report.time(graph, clip, graph, denoises, api, base)
     if harness.on_gpu:
+        report.time("quell without tensor cores, kernel=gpu", clip, "quell=kernel=gpu", denoises, api, base)
         report.time("quell, software frames in and out", clip, "quell", denoises, None, base)
         report.time("the same, async_depth=3", clip, "quell=async_depth=3", denoises, None, base)
     else:

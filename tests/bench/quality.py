@@ -1,4 +1,4 @@
-"""Scores denoisers by PSNR on the pictures in samples/, with noise of several kinds added."""
+"""Scores denoisers by PSNR on the pictures in samples/, with noise of several kinds, and by the bits that they save."""
 
 import argparse
 import shlex
@@ -6,69 +6,83 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import LAUNCHER, RAW, ROOT, Harness, psnr
+from footage import Footage
+from harness import LAUNCHER, Harness
+from noises import camera, coarse, photons, white
 
-QUELL = ["quell=preset=fast", "quell", "quell=preset=best"]
+QUELL = {"fast": "quell=preset=fast", "classic": "quell=method=classic", "quell": "quell", "best": "quell=preset=best"}
 # Each peer gets the best of these strengths, for each row by itself. They are multiples of the noise's deviation.
 PEERS = {
-    "nlmeans": lambda sigma: [f"nlmeans=s={np.clip(sigma * k, 1, 30):.2f}" for k in (0.5, 0.6, 0.7, 0.8, 0.95, 1.2)],
+    "nlmeans": lambda sigma: [
+        f"nlmeans=s={np.clip(sigma * k, 1, 30):.2f}" for k in (0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.95, 1.2)
+    ],
     "fftdnoiz": lambda sigma: [
-        f"fftdnoiz=sigma={min(sigma * k, 100):.2f}:prev={n}:next={n}" for k in (1, 1.5, 2, 3, 4, 6) for n in (0, 1)
+        f"fftdnoiz=sigma={min(sigma * k, 100):.2f}:prev={n}:next={n}" for k in (0.5, 1, 1.5, 2, 3, 4, 6) for n in (0, 1)
     ],
     "hqdn3d": lambda sigma: [
-        f"hqdn3d={sigma * k:.2f}:0:{sigma * t:.2f}" for k in (0.5, 1, 2, 3) for t in (0.5, 1.5, 3)
+        f"hqdn3d={sigma * k:.2f}:{sigma * k:.2f}:{sigma * t:.2f}" for k in (0.2, 0.5, 1, 2, 3) for t in (0.5, 1.5, 3)
     ],
 }
 
-
-def white(sigma):
-    return lambda clean, random: clean + sigma * random.standard_normal(clean.shape)
-
-
-def coarse(sigma):
-    """Neighbours correlate by 0.5, as after demosaicing or scaling."""
-
-    def add(clean, random):
-        noise = random.standard_normal(clean.shape)
-        for axis in (1, 2):
-            noise = (noise + np.roll(noise, 1, axis)) / np.sqrt(2)
-        return clean + sigma * noise
-
-    return add
-
-
-def photons(at_white):
-    return lambda clean, random: random.poisson(clean * (at_white / 255)) * (255 / at_white)
-
-
-CITY = ("city.mkv", 360, 202)
+CITY = ("city.mkv", "yuv420p", 360, 202)
+# A slow pan over a still, so that parts of the picture are smooth.
+PAN = ("camera.png", "yuv420p", 448, 320, "loop=15:1,crop=448:320:2*n:40")
 CASES = [
-    ("still, deviation 25", ("camera.png", 512, 512), white(25)),
-    ("still, 40 photons at white", ("cell.png", 550, 660), photons(40)),
-    ("video, deviation 20", CITY, white(20)),
-    ("video, deviation 5", CITY, white(5)),
-    ("video, correlated, deviation 10", CITY, coarse(10)),
+    ("city, camera, x264 CRF 23", CITY, camera(8), ("libx264", 23)),
+    ("city, camera, x265 CRF 24", CITY, camera(8), ("libx265", 24)),
+    ("pan, camera, x264 CRF 23", PAN, camera(8), ("libx264", 23)),
+    ("city, camera", CITY, camera(8), None),
+    ("city, white 20", CITY, white(20), None),
+    ("city, white 5", CITY, white(5), None),
+    ("city, correlated 10", CITY, coarse(10), None),
+    ("city as RGB, white 20", ("city.mkv", "gbrp", 360, 202), white(20), None),
+    ("grey still, white 25", ("camera.png", "gray", 512, 512), white(25), None),
+    ("grey still, 40 photons at white", ("cell.png", "gray", 550, 660), photons(40), None),
 ]
 
 
-def score_case(harness, picture, add_noise):
-    """The PSNR of the noisy clip, of each peer at its best, and of Quell's presets."""
-    name, width, height = picture
-    grey = [*RAW, "-pix_fmt", "gray"]
+def best_graph(graphs, noisy, truth):
+    """The peer's strength that suits this clip, and its PSNR."""
+    sigma = np.std(noisy.frames - truth.frames.astype(float))
+    return max(((graph, noisy.filtered(graph).psnr(truth)) for graph in graphs(sigma)), key=lambda pair: pair[1])
 
-    def frames(arguments):
-        return np.frombuffer(harness.run(arguments, [*grey, "-"]).stdout, np.uint8).reshape(-1, height, width)
 
-    clean = frames(["-i", str(ROOT / "samples" / name), "-frames:v", "9"]).astype(float)
-    noisy = np.clip(np.rint(add_noise(clean, np.random.default_rng(1))), 0, 255)
-    path = harness.folder / "noisy.raw"
-    noisy.astype(np.uint8).tofile(path)
+def make_case(harness, picture, add_noise, encoder):
+    truth = Footage.load(harness, *picture)
+    noisy = truth.with_noise(add_noise)
+    return noisy.encoded(*encoder)[0] if encoder else noisy, truth
 
-    def score(graph):
-        return psnr(frames([*grey, "-s", f"{width}x{height}", "-i", str(path), "-vf", graph]), clean)
 
-    sigma = np.std(noisy - clean)
-    return [psnr(noisy, clean), *(max(map(score, graphs(sigma))) for graphs in PEERS.values()), *map(score, QUELL)]
+def print_scores(harness):
+    print(f"{'PSNR in dB':<32}" + "".join(f"{name:>10}" for name in ["noisy", *PEERS, *QUELL]))
+    for label, *case in CASES:
+        noisy, truth = make_case(harness, *case)
+        peers = [best_graph(graphs, noisy, truth)[1] for graphs in PEERS.values()]
+        scores = [noisy.psnr(truth), *peers, *(noisy.filtered(graph).psnr(truth) for graph in QUELL.values())]
+        print(f"{label:<32}" + "".join(f"{score:10.2f}" for score in scores), flush=True)
+
+
+def rate_curve(footage, truth):
+    """The PSNR after x264 at falling CRF, as long as it rises, and the logarithm of the size."""
+    points = []
+    for crf in range(36, 15, -2):
+        decoded, size = footage.encoded("libx264", crf)
+        if not points or decoded.psnr(truth) > points[-1][0]:
+            points.append((decoded.psnr(truth), np.log(size)))
+    return np.transpose(points)
+
+
+def print_savings(harness):
+    """Each rival is encoded at CRF 23. Quell's result is then encoded at the rate that gives the same PSNR."""
+    print(f"\n{'Bits that quell saves, against':<32}{'no filter':>10}{'hqdn3d':>10}")
+    for label, *case in CASES[:4]:
+        noisy, truth = make_case(harness, *case)
+        scores, log_sizes = rate_curve(noisy.filtered("quell"), truth)
+        savings = []
+        for rival in (noisy, noisy.filtered(best_graph(PEERS["hqdn3d"], noisy, truth)[0])):
+            decoded, size = rival.encoded("libx264", 23)
+            savings.append(1 - np.exp(np.interp(decoded.psnr(truth), scores, log_sizes, right=np.nan)) / size)
+        print(f"{label:<32}" + "".join(f"{saving:10.0%}" for saving in savings), flush=True)
 
 
 def main():
@@ -77,10 +91,8 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         harness = Harness(arguments.ffmpeg, None, Path(folder))
-        print(f"{'PSNR in dB':<32}" + "".join(f"{name:>10}" for name in ["noisy", *PEERS, "fast", "balanced", "best"]))
-        for label, picture, add_noise in CASES:
-            scores = score_case(harness, picture, add_noise)
-            print(f"{label:<32}" + "".join(f"{score:10.2f}" for score in scores), flush=True)
+        print_scores(harness)
+        print_savings(harness)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ public:
           device_(support::defaults(quell_device_defaults)),
           source_(device_, Layout(format_.raw), 1 + shape.neighbours, "the input"),
           target_(device_, Layout(format_.raw), 1, "the output"), plan_({shape, {}, 1.0 / 255}),
-          moment_({0, 0, shape.neighbours}) {
+          position_({0, 0, shape.neighbours}) {
         for (int first = 0; first + shape.joint <= 3; first += shape.joint)
             plan_.jobs.push_back({.planes = {first, first + 1, first + 2}, .guide_planes = {}});
         strengths_.fill({.h = 12, .sigma = sigma});
@@ -53,7 +53,7 @@ private:
     support::Clip result_of(Search &search) {
         support::Bytes bytes(format_.frame_bytes());
         device_.queue().enqueueFillBuffer(target_.buffer(), cl_uchar{0}, 0, bytes.size());
-        search.run(moment_, strengths_);
+        search.run(position_, strengths_);
         device_.queue().enqueueReadBuffer(target_.buffer(), CL_TRUE, 0, bytes.size(), bytes.data());
         return format_.unpack(bytes);
     }
@@ -65,7 +65,7 @@ private:
         for (double &round : rounds) {
             const auto start = std::chrono::steady_clock::now();
             for (int launch = 0; launch < launches; launch++)
-                search.run(moment_, strengths_);
+                search.run(position_, strengths_);
             device_.queue().finish();
             round = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
         }
@@ -77,7 +77,7 @@ private:
     Device device_;
     Frames source_, target_;
     SearchPlan plan_;
-    Moment moment_;
+    Position position_;
     Strengths strengths_;
     support::Clip expected_;
 };

@@ -3,8 +3,6 @@
 
 #include <gmock/gmock.h>
 
-#include "denoise/denoise.hpp"
-#include "frame/stream.hpp"
 #include "support/denoise.hpp"
 
 using namespace support;
@@ -13,9 +11,9 @@ namespace {
 
 constexpr std::array preset_names = {"fast", "balanced", "best"};
 
-class Preset : public DenoiseTest, public testing::WithParamInterface<quell_preset> {
+class Preset : public DenoiseTest, public testing::WithParamInterface<std::pair<quell_preset, quell_denoise_method>> {
 protected:
-    Preset() { params.preset = GetParam(); }
+    Preset() { std::tie(params.preset, params.method) = GetParam(); }
 
     /// In the middle frame.
     double gain(const Format &format, const Clip &truth, const Clip &noisy, int plane = 0) {
@@ -34,7 +32,8 @@ TEST_P(Preset, GainsOnStillsAndMoreOnVideoEvenInFastMotion) {
     EXPECT_GT(alone, 8);
     for (const int speed : {0, 9}) {
         const Clip truth = moving_scene(grey, 5, 40, 210, speed);
-        EXPECT_GT(gain(grey, truth, with_noise(grey, truth, 15, 1)), alone + (GetParam() == QUELL_PRESET_FAST ? 0 : 1))
+        EXPECT_GT(gain(grey, truth, with_noise(grey, truth, 15, 1)),
+                  alone + (params.preset == QUELL_PRESET_FAST ? 0 : 1))
             << speed;
     }
 }
@@ -75,7 +74,10 @@ TEST_P(Preset, KeepsAMeanOfLessThanOneCount) {
     }
 }
 
-TEST_P(Preset, AFlashKeepsItsHeightAndLeavesNoGhost) {
+/// What only the classic method promises.
+class ClassicPreset : public Preset {};
+
+TEST_P(ClassicPreset, AFlashKeepsItsHeightAndLeavesNoGhost) {
     constexpr double background = 10;
     const double deviation = std::sqrt(background * camera.gain * camera.gain + camera.readnoise * camera.readnoise);
     const double level = camera.offset + camera.gain * background;
@@ -129,17 +131,30 @@ TEST_P(Preset, ChunksWithAnOverlapOf32GiveTheSameBytes) {
     EXPECT_TRUE(std::equal(chunk.begin() + 32, chunk.end() - 32, whole.begin() + 37));
 }
 
-INSTANTIATE_TEST_SUITE_P(Denoise, Preset, testing::Values(QUELL_PRESET_FAST, QUELL_PRESET_BALANCED, QUELL_PRESET_BEST),
-                         [](const auto &test) { return preset_names.at(test.param); });
+using Setting = Preset::ParamType;
+constexpr std::array<Setting, 5> settings = {{{QUELL_PRESET_FAST, QUELL_DENOISE_CLASSIC},
+                                              {QUELL_PRESET_BALANCED, QUELL_DENOISE_CLASSIC},
+                                              {QUELL_PRESET_BEST, QUELL_DENOISE_CLASSIC},
+                                              {QUELL_PRESET_BALANCED, QUELL_DENOISE_LEARNED},
+                                              {QUELL_PRESET_BEST, QUELL_DENOISE_LEARNED}}};
 
-class Denoiser : public DenoiseTest {
+std::string setting_name(const testing::TestParamInfo<Setting> &test) {
+    return std::string(preset_names.at(test.param.first)) +
+           (test.param.second == QUELL_DENOISE_LEARNED ? "_learned" : "");
+}
+
+INSTANTIATE_TEST_SUITE_P(Denoise, Preset, testing::ValuesIn(settings), setting_name);
+INSTANTIATE_TEST_SUITE_P(Denoise, ClassicPreset, testing::ValuesIn(settings.begin(), settings.begin() + 3),
+                         setting_name);
+
+class Denoiser : public EachMethodTest {
 protected:
     const Format format{"yuv420p", 96, 80};
     const Clip truth = moving_scene(format, 3, 40, 210);
     const Clip noisy = with_noise(format, truth, 10, 1);
 };
 
-TEST_F(Denoiser, AStreamThatOpensBlackIsDenoisedAfterwards) {
+TEST_P(Denoiser, AStreamThatOpensBlackIsDenoisedAfterwards) {
     Clip clip(20, format.blank(16));
     clip.insert(clip.end(), noisy.begin(), noisy.end());
     const Clip result = denoise(format, clip).clip;
@@ -147,14 +162,14 @@ TEST_F(Denoiser, AStreamThatOpensBlackIsDenoisedAfterwards) {
     EXPECT_GT(gain_db(truth[0][0], noisy[0][0], result[20][0]), 7);
 }
 
-TEST_F(Denoiser, RepeatedFramesAreDenoisedAsWellAsSingleOnes) {
+TEST_P(Denoiser, RepeatedFramesAreDenoisedAsWellAsSingleOnes) {
     const double alone = gain_db(truth[0][0], noisy[0][0], denoise(format, {noisy[0]}).clip[0][0]);
     EXPECT_GT(gain_db(truth[0][0], noisy[0][0], denoise(format, Clip(5, noisy[0])).clip[2][0]), alone - 0.1);
     const Clip doubled = {noisy[0], noisy[0], noisy[1], noisy[1], noisy[2], noisy[2]};
     EXPECT_GT(gain_db(truth[1][0], noisy[1][0], denoise(format, doubled).clip[2][0]), alone);
 }
 
-TEST_F(Denoiser, AChangeOfBrightnessInOneFrameIsKept) {
+TEST_P(Denoiser, AChangeOfBrightnessInOneFrameIsKept) {
     Clip clip = with_noise(format, Clip(5, format.blank(100)), 10, 1);
     clip[2] = transformed(format, {clip[2]}, [](double sample) { return sample + 2; })[0];
     const Clip result = denoise(format, clip).clip;
@@ -162,7 +177,7 @@ TEST_F(Denoiser, AChangeOfBrightnessInOneFrameIsKept) {
         EXPECT_NEAR(mean(result[frame][0]), mean(clip[frame][0]), 0.05);
 }
 
-TEST_F(Denoiser, LiveHoldsNoFrameBack) {
+TEST_P(Denoiser, LiveHoldsNoFrameBack) {
     params.live = 1;
     const Input input(format, noisy);
     const Filter filter = create(quell_denoise_create, library, input, params);
@@ -171,10 +186,11 @@ TEST_F(Denoiser, LiveHoldsNoFrameBack) {
     EXPECT_TRUE(quell_filter_ready(filter.get()));
 }
 
-TEST_F(Denoiser, StrengthChromaKeepAndShow) {
+TEST_P(Denoiser, StrengthChromaKeepAndShow) {
     const Picture result = denoise(format, noisy).clip[1];
     const auto with = [&](auto quell_denoise_params::*field, auto value) {
         params = defaults(quell_denoise_defaults);
+        params.method = GetParam();
         params.*field = value;
         return denoise(format, noisy).clip[1];
     };
@@ -198,7 +214,38 @@ TEST_F(Denoiser, StrengthChromaKeepAndShow) {
     }
 }
 
-TEST_F(Denoiser, TheResultIsTheSameAtEveryDepthAndScale) {
+TEST_P(Denoiser, MeasuresWhatItRemoved) {
+    Input input(format, noisy);
+    input.flags[1] = QUELL_PUSH_BYPASS;
+    input.async_depth = 2;
+    params.keep = 0.2;
+    const Output output = denoise(input);
+    for (int frame = 0; frame < 3; frame++)
+        for (int plane = 0; plane < 3; plane++) // Summed in floats.
+            EXPECT_NEAR(output.measured[frame].at(quell::text("removed.", plane)),
+                        rms_difference(output.clip[frame][plane], noisy[frame][plane]), 1e-3);
+    params.show = QUELL_SHOW_NOISE;
+    EXPECT_EQ(denoise(input).measured, output.measured);
+}
+
+TEST_P(Denoiser, TheResultIsTheSameAtEveryDepth) {
+    const Format real("grayf32le", 96, 80);
+    const Clip clip = with_noise(Format("gray", 96, 80), moving_scene(real, 3, 40, 210), 10, 1);
+    const auto result_at = [&](const Format &other) {
+        const double scale = other.full_scale() / 255;
+        const Clip result =
+            denoise(other, transformed(other, clip, [&](double sample) { return sample * scale; })).clip;
+        return transformed(real, result, [&](double sample) { return sample / scale; })[1][0];
+    };
+    const Plane expected = result_at(real);
+    for (const char *name : {"gray", "gray10le", "gray12le", "gray16be"}) {
+        const Format other(name, 96, 80);
+        // Rounding and dither give 0.41 of a step, and the rounded input moves a few of the estimator's choices.
+        EXPECT_LT(rms_difference(result_at(other), expected), 0.03 + 0.41 * 255 / other.full_scale()) << name;
+    }
+}
+
+TEST_F(DenoiseTest, TheClassicResultIsTheSameAtEveryScale) {
     const Format grey("gray", 96, 80);
     const Format real("grayf32le", 96, 80);
     for (const int frames : {1, 3}) {
@@ -217,7 +264,7 @@ TEST_F(Denoiser, TheResultIsTheSameAtEveryDepthAndScale) {
     }
 }
 
-TEST_F(Denoiser, NonFiniteAndHugeSamplesAreKeptAndSpoilNothing) {
+TEST_P(Denoiser, NonFiniteAndHugeSamplesAreKeptAndSpoilNothing) {
     const Format real("grayf32le", 96, 80);
     for (const int frames : {1, 3}) {
         const Clip clean = moving_scene(real, frames, 0, 1);
@@ -236,7 +283,7 @@ TEST_F(Denoiser, NonFiniteAndHugeSamplesAreKeptAndSpoilNothing) {
     }
 }
 
-TEST_F(Denoiser, SeededSizesFormatsAndBorders) {
+TEST_P(Denoiser, SeededSizesFormatsAndBorders) {
     params.sigma = 10;
     for (unsigned seed = 0; seed < 12; seed++) {
         Random random(seed);
@@ -252,11 +299,11 @@ TEST_F(Denoiser, SeededSizesFormatsAndBorders) {
     }
 }
 
-TEST_F(Denoiser, ImagesGiveTheBytesOfHostFramesOnEveryRun) {
+TEST_P(Denoiser, ImagesGiveTheBytesOfHostFramesOnEveryRun) {
     EXPECT_TRUE(denoise(Format("yuv420p", 96, 80, QUELL_MEMORY_IMAGES), noisy).clip == denoise(format, noisy).clip);
 }
 
-TEST_F(Denoiser, OptionsThatContradictEachOtherAreRefused) {
+TEST_P(Denoiser, OptionsThatContradictEachOtherAreRefused) {
     params.sigma = 5;
     params.gain = 2;
     EXPECT_FALSE(create(quell_denoise_create, library, {format, {}}, params));
@@ -267,26 +314,15 @@ TEST_F(Denoiser, OptionsThatContradictEachOtherAreRefused) {
                 testing::ElementsAre(testing::HasSubstr("sigma is noise"), testing::HasSubstr("model=gaussian")));
 }
 
+INSTANTIATE_TEST_SUITE_P(Denoise, Denoiser, each_method(), method_name);
+
 // Small enough for a simulator. The first frame is a still, and the second has a neighbour.
-TEST_F(Denoiser, TinyClipComesOutAlikeFromBothFormsOfTheKernels) {
+TEST_F(DenoiseTest, TinyClipComesOutAlikeFromBothFormsOfTheKernels) {
     const Format small("grayf32le", 25, 16);
     const Input input(small, with_noise(small, Clip(2, small.blank(100)), 5, 1));
     params.preset = QUELL_PRESET_BEST;
     params.live = 1;
-    const quell::Device device(defaults(quell_device_defaults));
-    const quell::StreamSpec spec = {quell::Layout(small.raw), {}, 1, 0, QUELL_BORDER_DEFAULT};
-    std::array<Clip, 2> results;
-    for (const bool shared_blocks : {false, true}) {
-        quell::Stream stream(device, spec, [&](const quell::StreamSpec &part) {
-            return std::make_unique<quell::Denoise>(device, part, params, shared_blocks);
-        });
-        for (const Picture &picture : input.clip) {
-            const Frame frame(library, small, picture);
-            stream.push(*frame.get(), nullptr, false);
-            stream.pull(*frame.get());
-            results[shared_blocks].push_back(frame.read());
-        }
-    }
+    const std::array results = {denoise_with(input, {false, {}}), denoise_with(input, {true, {}})};
     EXPECT_LT(largest_difference(results[0], results[1]), 0.05); // Sums are taken in another order.
     EXPECT_GT(gain_db(small.blank(100)[0], input.clip[1][0], results[1][1][0]), 8);
 }

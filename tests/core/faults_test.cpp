@@ -104,8 +104,9 @@ TEST_P(Faults, EachCallThatFailsIsNamedWithNoLeakAndNoWrongFrame) {
         Input input = GetParam().input(Format("gray16le", 32, 24, memory), 3);
         input.async_depth = memory == QUELL_MEMORY_HOST ? 2 : 1;
         Attempt attempt(GetParam(), input, library);
-        // A transform takes long to plan, each time anew.
-        const bool plans = GetParam().options.find("convolve") != std::string::npos || GetParam().name == "Bandpass";
+        // A transform takes long to plan, and a network to load, each time anew.
+        const bool plans = GetParam().options.find("convolve") != std::string::npos || GetParam().name == "Bandpass" ||
+                           GetParam().name == "Learned";
         const bool every = !plans || std::getenv("QUELL_THOROUGH");
         if (!every && memory == QUELL_MEMORY_IMAGES)
             continue;

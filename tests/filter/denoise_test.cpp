@@ -36,14 +36,47 @@ TEST_F(QuellFilter, BeatsNlmeansAtItsBestOnEveryPlane) {
     }
 }
 
+TEST_F(QuellFilter, CleansEveryFrameOfACompressedTripodShotAlike) {
+    const Format format("yuv420p", 360, 202);
+    const Picture truth = output("-i samples/city.mkv -frames:v 1", format)[0];
+    const Clip coded = output("-i tests/data/tripod-x264.mkv", format);
+    ASSERT_EQ(coded.size(), 16);
+    const Clip result = filtered(format, coded, "quell");
+    for (size_t frame = 0; frame < result.size(); frame++) {
+        EXPECT_GT(gain_db(truth[0], coded[frame][0], result[frame][0]), 1) << frame;
+        EXPECT_GT(gain_db(truth[1], coded[frame][1], result[frame][1]), 1) << frame;
+        EXPECT_NEAR(gain_db(truth[0], result[frame ? frame - 1 : 0][0], result[frame][0]), 0, 0.6) << frame;
+    }
+}
+
+void expect_above_50_db(const Clip &result, const Clip &expected) {
+    ASSERT_EQ(result.size(), expected.size());
+    for (size_t frame = 0; frame < expected.size(); frame++)
+        for (size_t plane = 0; plane < expected[frame].size(); plane++)
+            EXPECT_LT(rms_difference(result[frame][plane], expected[frame][plane]), 255 / std::pow(10, 50 / 20.0))
+                << "frame " << frame << ", plane " << plane;
+}
+
 TEST_F(QuellFilter, LeavesRendersAlone) {
+    for (const char *source :
+         {"testsrc2=s=320x240 -frames:v 1", "testsrc2=s=320x240 -frames:v 6", "life=mold=10:seed=1 -frames:v 40"}) {
+        for (const Format &format : {Format("yuv420p", 320, 240), Format("gbrp", 320, 240)}) {
+            SCOPED_TRACE(source + (" as " + format.name));
+            const Clip render = output(std::string("-f lavfi -i ") + source, format);
+            for (const char *graph : {"quell", "quell=method=classic"})
+                expect_above_50_db(filtered(format, render, graph), render);
+        }
+    }
+}
+
+TEST_F(QuellFilter, LeavesACartoonAndAScreenWithSmallTextAlone) {
     const Format format("yuv420p", 320, 240);
-    for (const char *frames : {"1", "6"}) {
-        const Clip render = output(std::string("-f lavfi -i testsrc2=s=320x240 -frames:v ") + frames, format);
-        const Clip result = filtered(format, render, "quell");
-        for (size_t frame = 0; frame < render.size(); frame++)
-            for (int plane = 0; plane < 3; plane++)
-                EXPECT_LT(rms_difference(result[frame][plane], render[frame][plane]), 255 / std::pow(10, 50 / 20.0));
+    for (const char *name : {"cartoon", "screen"}) {
+        SCOPED_TRACE(name);
+        const Clip scrolling =
+            output(std::string("-loop 1 -i tests/data/") + name + ".png -vf crop=320:240:0:n*3 -frames:v 4", format);
+        expect_above_50_db(filtered(format, scrolling, "quell"), scrolling);
+        expect_above_50_db(filtered(format, {scrolling[0]}, "quell=preset=best"), {scrolling[0]});
     }
 }
 
@@ -76,12 +109,14 @@ TEST_F(QuellFilter, EveryOptionReachesTheLibrary) {
     params.offset = -20;
     params.readnoise = 4;
     params.show = QUELL_SHOW_SPLIT;
+    params.method = QUELL_DENOISE_LEARNED;
+    params.kernel = QUELL_NETWORK_KERNEL_GPU;
     Input source(small, clip);
     source.planes = 3;
     source.border = QUELL_BORDER_REPEAT;
     EXPECT_TRUE(filtered(small, clip,
                          "quell=1.5:chroma=0.5:keep=0.2:preset=fast:live=1:dither=1:model=poisson:gain=1/"
-                         "2:offset=-20:readnoise=4:show=split:planes=3:border=repeat") ==
+                         "2:offset=-20:readnoise=4:show=split:planes=3:border=repeat:method=learned:kernel=gpu") ==
                 run(library, create(quell_denoise_create, library, source, params), source).clip);
 }
 
@@ -93,6 +128,17 @@ TEST_F(QuellFilter, MeasurementsAreLoggedAndSetOnEachFrameAndAGivenValueWins) {
     EXPECT_THAT(log, testing::AllOf(HasSubstr("lavfi.quell.gain.2="), HasSubstr("lavfi.quell.intercept.1=")));
     filtered(small, clip, "quell=sigma=4,metadata=print");
     EXPECT_THAT(logged_values(log, "lavfi.quell.sigma.0"), testing::ElementsAre(4, 4, 4));
+}
+
+TEST_F(QuellFilter, OneLineSumsUpTheStreamAndOneNamesTheFastPresetOnASlowDevice) {
+    filtered(small, clip, "quell=interlaced=1,metadata=print");
+    EXPECT_EQ(count(log, "Denoised 3 frames with method=learned. By plane, the noise was "), 1);
+    EXPECT_EQ(count(log, "preset=fast"), Library().is_gpu() ? count(log, "The network takes") : 1);
+    EXPECT_THAT(logged_values(log, "lavfi.quell.removed.1"),
+                testing::AllOf(testing::SizeIs(3), testing::Each(testing::DoubleNear(9, 2))));
+    filtered(small, clip, "quell=preset=fast");
+    EXPECT_EQ(count(log, "Denoised 3 frames with method=classic"), 1);
+    EXPECT_EQ(count(log, "The network takes"), 0);
 }
 
 TEST_F(QuellFilter, CommandsApplyFromTheirFrameOnThoughFramesAreHeldBack) {

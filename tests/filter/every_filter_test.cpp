@@ -43,7 +43,7 @@ TEST_P(EachFilter, GivesTheLibrarysBytesInSoftwareAndOpenclFramesInFlightAndDisa
 TEST_P(EachFilter, FollowsTheInterlaceFlagWhenAskedAndKeepsTagsAndVariableTimestamps) {
     Input source = subject.input(Format("gray16le", 32, 48), 3);
     source.interlaced = 1;
-    const std::string options = subject.name == "Denoise" ? "" : ":interlaced=auto";
+    const std::string options = subject.options.starts_with("quell=") ? "" : ":interlaced=auto";
     const std::string tags = "settb=1/90000,setpts=N*N*4000+7,setparams=tff:pc:bt2020:smpte2084";
     EXPECT_TRUE(output(graph(source, tags, options, "showinfo"), source.format) == subject.run(library, source));
     for (const char *kept : {"color_range:pc", "smpte2084", "i:T", "1/90000", " 4007 ", " 16007 "})
@@ -71,7 +71,7 @@ TEST_F(Graphs, AChainOnTheDeviceMovesEachFrameOnce) {
     const std::string many = transfers(8);
     EXPECT_EQ(logged_values(many, "clEnqueueWriteImage"), std::vector{8.0}) << many;
     EXPECT_EQ(logged_values(many, "clEnqueueReadImage"), std::vector{8.0});
-    // Only the denoiser's sample of the noise goes to the host besides.
+    // Only the denoiser's measurements go to the host besides.
     for (const char *call : {"clEnqueueWriteBuffer", "clEnqueueMapBuffer", "clEnqueueReadBufferRect", "clBuildProgram"})
         EXPECT_EQ(logged_values(many, call), logged_values(few, call)) << call;
 }

@@ -42,4 +42,13 @@ double read(const Plane &plane, int x, int y, Border border) {
     return std::isfinite(plane.at(x, y)) ? plane.at(x, y) : mean_of_finite_neighbours(plane, x, y);
 }
 
+double interpolate(const Plane &plane, double x, double y) {
+    const int left = static_cast<int>(std::floor(x));
+    const int top = static_cast<int>(std::floor(y));
+    const auto along = [&](int row) {
+        return std::lerp(read(plane, left, row, Border::clamp), read(plane, left + 1, row, Border::clamp), x - left);
+    };
+    return std::lerp(along(top), along(top + 1), y - top);
+}
+
 } // namespace reference

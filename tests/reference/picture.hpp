@@ -28,4 +28,7 @@ enum class Border { clamp, mirror, repeat, zero, skip };
 /// The sample at any position. A NaN or infinity reads as the mean of its finite 3x3 neighbours.
 double read(const Plane &plane, int x, int y, Border border);
 
+/// Linear interpolation, with the edge samples repeated.
+double interpolate(const Plane &plane, double x, double y);
+
 } // namespace reference

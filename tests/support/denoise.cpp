@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "frame/stream.hpp"
+
 namespace support {
 namespace {
 
@@ -18,6 +20,27 @@ double shade(int x, int y, unsigned seed) {
 }
 
 } // namespace
+
+Clip DenoiseTest::denoise_with(const Input &input, quell::Denoise::Overrides overrides) {
+    const quell::Device device(defaults(quell_device_defaults));
+    const quell::Layout layout(input.format.raw);
+    quell::Stream stream(device, {layout, {}, (1U << layout.plane_count()) - 1, 0, QUELL_BORDER_DEFAULT},
+                         [&](const quell::StreamSpec &part) {
+                             return std::make_unique<quell::Denoise>(device, part, params, overrides);
+                         });
+    Clip result;
+    const auto pull_all = [&] {
+        for (const Frame frame(library, input.format, input.clip[0]); stream.ready(); result.push_back(frame.read()))
+            stream.pull(*frame.get());
+    };
+    for (const Picture &picture : input.clip) {
+        stream.push(*Frame(library, input.format, picture).get(), nullptr, 0);
+        pull_all();
+    }
+    stream.end();
+    pull_all();
+    return result;
+}
 
 Clip moving_scene(const Format &format, int frames, double low, double high, int speed, unsigned seed) {
     Plane wide(format.raw.width + speed * frames, format.raw.height);

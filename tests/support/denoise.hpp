@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include "denoise/denoise.hpp"
 #include "support/library.hpp"
 #include "support/scenes.hpp"
 
@@ -14,10 +15,25 @@ protected:
     Output denoise(const Input &input) {
         return run(library, create(quell_denoise_create, library, input, params), input);
     }
+    /// Through the internals, with what the C API cannot choose.
+    Clip denoise_with(const Input &input, quell::Denoise::Overrides overrides);
 
     Library library;
     quell_denoise_params params = defaults(quell_denoise_defaults);
 };
+
+class EachMethodTest : public DenoiseTest, public testing::WithParamInterface<quell_denoise_method> {
+protected:
+    EachMethodTest() { params.method = GetParam(); }
+};
+
+inline auto each_method() {
+    return testing::Values(QUELL_DENOISE_CLASSIC, QUELL_DENOISE_LEARNED);
+}
+
+inline std::string method_name(const testing::TestParamInfo<quell_denoise_method> &test) {
+    return test.param == QUELL_DENOISE_CLASSIC ? "classic" : "learned";
+}
 
 /// Smooth shading, discs and a band of stripes between `low` and `high`, moving left by `speed` samples a frame.
 Clip moving_scene(const Format &format, int frames, double low, double high, int speed = 1, unsigned seed = 0);

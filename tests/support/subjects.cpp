@@ -23,6 +23,8 @@ std::vector<Subject> list_subjects() {
     quell_deconvolve_params lucy = wiener;
     lucy.method = QUELL_DECONVOLVE_RL;
     lucy.iterations = 2;
+    quell_denoise_params learned = defaults(quell_denoise_defaults);
+    learned.method = QUELL_DENOISE_LEARNED;
     return {
         {"Denoise", "quell=1", creator(quell_denoise_create, defaults(quell_denoise_defaults))},
         {"Nlmeans", "quell_nlmeans=5:3:0:5:prev=1:next=1", creator(quell_nlmeans_create, nlmeans)},
@@ -33,6 +35,7 @@ std::vector<Subject> list_subjects() {
         {"Wiener", "quell_deconvolve=2.5", creator(quell_deconvolve_create, wiener)},
         {"Lucy", "quell_deconvolve=2.5:method=rl:iterations=2", creator(quell_deconvolve_create, lucy)},
         {"Bandpass", "quell_bandpass=3:40", creator(quell_bandpass_create, defaults(quell_bandpass_defaults))},
+        {"Learned", "quell=method=learned", creator(quell_denoise_create, learned)},
     };
 }
 

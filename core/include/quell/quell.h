@@ -206,11 +206,25 @@ typedef enum quell_preset { QUELL_PRESET_FAST, QUELL_PRESET_BALANCED, QUELL_PRES
 typedef enum quell_model { QUELL_MODEL_AUTO, QUELL_MODEL_GAUSSIAN, QUELL_MODEL_POISSON } quell_model;
 typedef enum quell_show { QUELL_SHOW_RESULT, QUELL_SHOW_SPLIT, QUELL_SHOW_NOISE } quell_show;
 
-/* The options of the quell filter. It measures "sigma.N", "gain.N" and "intercept.N" for each plane N. */
+typedef enum quell_denoise_method {
+    /* LEARNED for colour. CLASSIC for grey, for the FAST preset, and where the noise or its model is given. */
+    QUELL_DENOISE_AUTO,
+    QUELL_DENOISE_CLASSIC, /* Block transforms alone, which add nothing that the frames do not show. */
+    QUELL_DENOISE_LEARNED  /* With the network. */
+} quell_denoise_method;
+
+typedef enum quell_network_kernel {
+    QUELL_NETWORK_KERNEL_AUTO,
+    QUELL_NETWORK_KERNEL_TENSOR, /* The tensor cores of NVIDIA's GPUs, from Ampere on. */
+    QUELL_NETWORK_KERNEL_GPU,    /* Plain OpenCL C, for other GPUs. */
+    QUELL_NETWORK_KERNEL_CPU     /* Vectors, for CPUs. */
+} quell_network_kernel;
+
+/* The options of the quell filter. It measures "sigma.N", "gain.N", "intercept.N" and "removed.N" for each plane N. */
 typedef struct quell_denoise_params {
     size_t size;
     double strength; /* Scales the smoothing, from 0 (none) to 100. Default 1. */
-    double chroma;   /* Scales it again for U and V. Default 1. */
+    double chroma;   /* Scales it again for U and V, or for the colour differences of RGB. Default 1. */
     double keep;     /* The share of the removed noise to put back. Default 0. */
     /* Known noise in own units: its deviation, or variance = gain * (level - offset) + readnoise^2.
      * Default NaN: measured. */
@@ -221,6 +235,8 @@ typedef struct quell_denoise_params {
     int live;     /* Use earlier frames only. Otherwise output is up to 4 frames late. */
     int dither;   /* Round by a fixed pattern: 0, 1, or the default QUELL_UNSET for grey above 8 bits. */
     int reserved; /* 0. */
+    quell_denoise_method method;
+    quell_network_kernel kernel; /* Anything but AUTO is for tests and benchmarks. */
 } quell_denoise_params;
 
 QUELL_API void quell_denoise_defaults(quell_denoise_params *params, size_t size);

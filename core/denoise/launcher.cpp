@@ -1,0 +1,51 @@
+#include "denoise/launcher.hpp"
+
+#include "base/arithmetic.hpp"
+#include "kernels.hpp"
+
+namespace quell {
+namespace {
+
+constexpr int item_rows = 4;
+constexpr int items_across = 64, items_down = 2;
+/// As Pacer counts, for the costliest kernel.
+constexpr double steps_for_block = 2000;
+
+} // namespace
+
+PaddedPlane PaddedPlane::at(size_t start, int width, int height) {
+    return {start, round_up(width + 2 * plane_padding, plane_padding), width, height};
+}
+
+Launcher::Launcher(const Device &device, bool shared_blocks)
+    : device_(device), side_items_(shared_blocks ? block_side : 1),
+      common_(build(text(kernels::denoise::planes, kernels::denoise::motion, kernels::denoise::flow,
+                         kernels::noise::sample, kernels::denoise::stabilise),
+                    {})) {}
+
+cl::Program Launcher::build(std::string_view source, Defines defines) const {
+    defines.set("SIDE_ITEMS", side_items_)
+        .set("PTX", device_.traits().nvidia)
+        .set("ITEM_ROWS", item_rows)
+        .set("GROUP_ITEMS", long{items_across} * items_down)
+        .set("PAD", plane_padding);
+    return device_.build(
+        {kernels::frame::samples, kernels::denoise::blocks, kernels::denoise::window, kernels::noise::model, source},
+        defines);
+}
+
+void Launcher::on_blocks(const cl::Kernel &kernel, int across, int down, int deep) const {
+    device_.launch_in_parts(kernel, cl::NDRange(static_cast<size_t>(across) * side_items_, down, deep),
+                            side_items_ > 1 ? cl::NDRange(32, 4, 1) : cl::NDRange(1, 1, 1), deep > down ? 2 : 1,
+                            steps_for_block * across * down * deep);
+}
+
+void Launcher::on_samples(const cl::Kernel &kernel, int width, int height, int deep) const {
+    device_.launch(kernel, cl::NDRange(width, divide_up(height, item_rows), deep), {items_across, items_down, 1});
+}
+
+int Launcher::count_groups(int width, int height) {
+    return divide_up(width, items_across) * divide_up(height, item_rows * items_down);
+}
+
+} // namespace quell

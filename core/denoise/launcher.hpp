@@ -1,0 +1,51 @@
+// The host's side of denoise/blocks.cl: how the denoiser's kernels are built and launched.
+#pragma once
+
+#include "cl/device.hpp"
+
+namespace quell {
+
+constexpr int block_side = 8;
+/// Room for a block that overhangs the plane, and for the search for similar ones round it.
+constexpr int plane_padding = 32;
+
+/// A plane of floats with `plane_padding` more on each side. Mirrors its namesake in denoise/blocks.cl.
+struct PaddedPlane {
+    cl_ulong start;
+    cl_int pitch, width, height;
+    cl_int unused = 0;
+
+    static PaddedPlane at(size_t start, int width, int height);
+    /// In floats.
+    [[nodiscard]] size_t size() const { return static_cast<size_t>(pitch) * (height + 2 * plane_padding); }
+};
+
+class Launcher {
+public:
+    /// With `shared_blocks`, eight items share a block, as suits a GPU.
+    Launcher(const Device &device, bool shared_blocks);
+
+    [[nodiscard]] const Device &device() const { return device_; }
+    /// A kernel that needs no defines of its own. These share one program, as each costs time to load.
+    [[nodiscard]] cl::Kernel kernel(const char *name) const { return {common_, name}; }
+    /// Builds `source` after the headers that it needs.
+    [[nodiscard]] cl::Program build(std::string_view source, Defines defines) const;
+
+    /// Launches a kernel on blocks, `across` of them along dimension 0.
+    void on_blocks(const cl::Kernel &kernel, int across, int down, int deep = 1) const;
+    /// Launches a kernel with an item for each column and for each ITEM_ROWS rows.
+    void on_samples(const cl::Kernel &kernel, int width, int height, int deep = 1) const;
+    /// The same for a plane with its padding.
+    void on_padded(const cl::Kernel &kernel, const PaddedPlane &plane, int deep = 1) const {
+        on_samples(kernel, plane.width + 2 * plane_padding, plane.height + 2 * plane_padding, deep);
+    }
+    /// The work-groups that on_samples() launches for each unit of depth.
+    [[nodiscard]] static int count_groups(int width, int height);
+
+private:
+    const Device &device_;
+    int side_items_;
+    cl::Program common_;
+};
+
+} // namespace quell

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+
+#include "cl/pinned.hpp"
+#include "denoise/still_pilot.hpp"
+#include "frame/method.hpp"
+
+namespace quell {
+
+/// Writes a stage's float planes in the caller's format, and measures what the frame has lost. It is the only part of
+/// the denoiser that rounds.
+class Output {
+public:
+    Output(Device &device, const FrameRing &ring, const StreamSpec &spec, const Storage &storage);
+
+    /// Enqueues the writing of the frame's planes in the mask. `classic` has the strengths of those that the classic
+    /// stage made, from which spots may be missing.
+    void write(const Window &window, const FrameNoise &noise, const PlaneStrengths &classic, const cl::Buffer &result,
+               unsigned planes, const quell_denoise_params &params);
+    /// The root mean square of what was taken from each plane of a frame. Frames are asked for in turn, and before
+    /// `async_depth` more are written. Waits for the device.
+    std::array<double, QUELL_MAX_PLANES> removed(int64_t frame);
+
+private:
+    struct Written {
+        int64_t frame;
+        unsigned planes;
+        double unit;
+        cl::Event copied;
+    };
+
+    void measure_changes(const Window &window, const cl::Buffer &result, unsigned planes);
+    [[nodiscard]] std::byte *copy_of(int64_t frame) const { return copies_.data() + frame % depth_ * losses_bytes_; }
+
+    const FrameRing &ring_;
+    Storage storage_;
+    int depth_;
+    float mid_grey_;
+    int changes_stride_, losses_stride_; ///< Entries for each plane.
+    size_t losses_bytes_;
+    cl::Buffer changes_, losses_;
+    Pinned copies_;
+    std::deque<Written> written_;
+    cl::Kernel measure_changes_, measure_balance_, write_plane_, write_rgb_;
+};
+
+} // namespace quell

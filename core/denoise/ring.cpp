@@ -1,0 +1,83 @@
+#include "denoise/ring.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/arithmetic.hpp"
+#include "denoise/opponents.hpp"
+#include "kernels.hpp"
+
+namespace quell {
+namespace {
+
+/// The level of the pyramid that has one sample for each block.
+constexpr size_t block_level = 3;
+
+} // namespace
+
+FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &source, const Shape &shape)
+    : launcher_(launcher), source_(source), shape_(shape), held_(shape.slots, -1), planes_(QUELL_MAX_PLANES) {
+    for (int index = 0; index < layout().plane_count(); index++)
+        if (has_plane(shape.planes, index))
+            planes_[index] = add_plane(layout().planes()[index].width, layout().planes()[index].height);
+    planes_size_ = frame_size_;
+    pyramid_.push_back(planes_[0]);
+    const auto is_too_fine = [&] {
+        return std::max(pyramid_.back().width, pyramid_.back().height) > shape.coarsest_side;
+    };
+    while (is_too_fine() || pyramid_.size() <= block_level) {
+        search_levels_ += is_too_fine();
+        pyramid_.push_back(add_plane(divide_up(pyramid_.back().width, 2), divide_up(pyramid_.back().height, 2)));
+    }
+    buffer_ = device.allocate(frame_size_ * shape.slots * sizeof(float), "the neighbouring frames");
+    table_ = device.table(planes_);
+
+    Defines defines;
+    source.define_source(defines);
+    defines.set("BORDER", shape.border).set("OPPONENTS", shape.opponents);
+    unpack_ = cl::Kernel(launcher.build(kernels::denoise::unpack, defines), "unpack");
+    halve_ = launcher.kernel("halve");
+}
+
+PaddedPlane FrameRing::add_plane(int width, int height) {
+    const PaddedPlane plane = PaddedPlane::at(frame_size_, width, height);
+    frame_size_ += plane.size();
+    return plane;
+}
+
+void FrameRing::store(int64_t frame) {
+    held_[frame % std::ssize(held_)] = frame;
+    set_arguments(unpack_, 0, source_.buffer(), cl_ulong{source_.offset(frame)}, source_.planes(), buffer_,
+                  start(frame), table_, from_opponents[0], from_opponents[1], from_opponents[2]);
+    const quell_format &format = layout().format();
+    launcher_.on_padded(unpack_, PaddedPlane::at(0, format.width, format.height),
+                        static_cast<int>(std::bit_width(shape_.planes)));
+    for (size_t level = 1; level < pyramid_.size(); level++) {
+        set_arguments(halve_, 0, buffer_, start(frame), pyramid_[level - 1], pyramid_[level]);
+        launcher_.on_padded(halve_, pyramid_[level]);
+    }
+}
+
+cl_int2 FrameRing::subsampling(int plane) const {
+    const quell_plane &first = layout().format().planes[0];
+    const quell_plane &own = layout().format().planes[plane];
+    return {{std::max(own.log2_subsampling_x - first.log2_subsampling_x, 0),
+             std::max(own.log2_subsampling_y - first.log2_subsampling_y, 0)}};
+}
+
+bool FrameRing::is_difference(int plane) const {
+    const bool is_yuv = layout().format().colour == QUELL_COLOUR_YUV;
+    return plane > 0 && plane < (is_yuv ? layout().colour_plane_count() : shape_.opponents ? 3 : 0);
+}
+
+PaddedPlane FrameRing::brightness(int64_t frame) const {
+    PaddedPlane means = pyramid_[block_level];
+    means.start += start(frame);
+    return means;
+}
+
+cl::Buffer FrameRing::allocate_planes(Device &device, const char *purpose) const {
+    return device.allocate(planes_size_ * sizeof(float), purpose);
+}
+
+} // namespace quell

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+
+#include "denoise/launcher.hpp"
+#include "frame/frames.hpp"
+
+namespace quell {
+
+/// The mask of Y, U and V, or of G, B and R.
+constexpr unsigned colour_planes = 7;
+
+/// The latest frames of a stream as padded float planes, each with a pyramid of its first plane.
+class FrameRing {
+public:
+    struct Shape {
+        unsigned planes; ///< Mask of those to hold. It includes the first.
+        bool opponents;  ///< The first three are RGB, and are held as brightness and colour differences.
+        int slots;
+        int coarsest_side; ///< The pyramid ends at a level with at most this many samples on its longer side.
+        quell_border border;
+    };
+
+    /// Both `launcher` and `source` must outlive this.
+    FrameRing(Device &device, const Launcher &launcher, const Frames &source, const Shape &shape);
+
+    /// Enqueues the copying of a frame from the source, in place of the oldest.
+    void store(int64_t frame);
+    [[nodiscard]] bool holds(int64_t frame) const { return held_[frame % std::ssize(held_)] == frame; }
+    /// The index of a frame's first float in the buffer.
+    [[nodiscard]] cl_ulong start(int64_t frame) const { return frame % std::ssize(held_) * frame_size_; }
+
+    [[nodiscard]] const Launcher &launcher() const { return launcher_; }
+    [[nodiscard]] const cl::Buffer &buffer() const { return buffer_; }
+    [[nodiscard]] const Layout &layout() const { return source_.layout(); }
+    [[nodiscard]] const Shape &shape() const { return shape_; }
+    /// Within a frame, or within a buffer from allocate_planes().
+    [[nodiscard]] const PaddedPlane &plane(int index) const { return planes_[index]; }
+    /// The same, for a `constant PaddedPlane *` argument.
+    [[nodiscard]] const cl::Buffer &planes() const { return table_; }
+    /// The mask of the ring's planes that these of the frame's are made from.
+    [[nodiscard]] unsigned working_planes(unsigned planes) const {
+        return shape_.opponents && (planes & colour_planes) ? planes | colour_planes : planes;
+    }
+    /// The logarithms of the factors by which the first plane is larger.
+    [[nodiscard]] cl_int2 subsampling(int plane) const;
+    /// Whether the plane is a colour difference, whose noise follows the first plane's level and not its own.
+    [[nodiscard]] bool is_difference(int plane) const;
+    /// The first plane, then ever smaller copies of it. Motion is sought on the first `search_levels()`.
+    [[nodiscard]] const std::vector<PaddedPlane> &pyramid() const { return pyramid_; }
+    [[nodiscard]] size_t search_levels() const { return search_levels_; }
+    /// The means of a frame's first plane over squares of a block's size, within the buffer.
+    [[nodiscard]] PaddedPlane brightness(int64_t frame) const;
+
+    /// Room for one frame's planes, as a stage writes them.
+    [[nodiscard]] cl::Buffer allocate_planes(Device &device, const char *purpose) const;
+
+private:
+    PaddedPlane add_plane(int width, int height);
+
+    const Launcher &launcher_;
+    const Frames &source_;
+    Shape shape_;
+    std::vector<int64_t> held_;
+    size_t frame_size_ = 0, planes_size_ = 0, search_levels_ = 1;
+    std::vector<PaddedPlane> planes_, pyramid_;
+    cl::Buffer buffer_, table_;
+    cl::Kernel unpack_, halve_;
+};
+
+} // namespace quell

@@ -1,0 +1,17 @@
+// A layer's weights in the orders that the kernels in network/ describe.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "network/weights.hpp"
+
+namespace quell {
+
+std::vector<uint16_t> pack_for_tensor_cores(const LayerWeights &layer);
+std::vector<float> pack_for_gpu(const LayerWeights &layer);
+std::vector<float> pack_for_cpu(const LayerWeights &layer);
+/// For 3x3 taps.
+std::vector<float> pack_for_winograd(const LayerWeights &layer);
+
+} // namespace quell

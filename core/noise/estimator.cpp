@@ -1,0 +1,74 @@
+#include "noise/estimator.hpp"
+
+#include <utility>
+
+namespace quell {
+namespace {
+
+/// Non-local means takes noise for picture once its lowest band has this many times the mean variance. Such a plane is
+/// filtered as if it had neighbours.
+constexpr float coarse_noise = 2;
+
+std::vector<BlockSampler::Source> sources_of(const std::vector<NoiseEstimator::Request> &requests) {
+    std::vector<BlockSampler::Source> sources(requests.size());
+    std::ranges::transform(requests, sources.begin(), &NoiseEstimator::Request::source);
+    return sources;
+}
+
+} // namespace
+
+NoiseEstimator::NoiseEstimator(Device &device, const FrameRing &ring, const std::vector<Request> &requests,
+                               int most_blocks)
+    : requests_(requests), sampler_(device, ring, sources_of(requests), most_blocks), histories_(requests.size()) {}
+
+void NoiseEstimator::sample(const Window &window) {
+    if (window.find(-1) < 0) // What was learnt before a gap no longer counts.
+        histories_.assign(requests_.size(), {});
+    if (std::exchange(sampled_ahead_, std::nullopt) != window.frame)
+        sampler_.sample_current(window);
+    if (window.find(1) >= 0) {
+        sampler_.sample_next(window);
+        sampled_ahead_ = window.frame + 1;
+    }
+}
+
+bool NoiseEstimator::repeats(int64_t frame, size_t request) const {
+    return std::ranges::all_of(sampler_.change(frame, request), is_flat);
+}
+
+void NoiseEstimator::weigh(int64_t frame, bool has_previous) {
+    for (size_t index = 0; index < requests_.size(); index++) {
+        Evidence &evidence = evidence_.emplace_back(sampler_.blocks(frame, index), requests_[index].shape);
+        if (has_previous) {
+            History &history = histories_[index];
+            evidence.add_change(sampler_.change(frame, index), history.spatial_variance);
+            history.copies = repeats(frame, index) ? history.copies + 1 : 0;
+        }
+    }
+}
+
+void NoiseEstimator::work_ahead() {
+    if (sampled_ahead_ && evidence_.empty())
+        weigh(*sampled_ahead_, true);
+}
+
+std::vector<PlaneNoise> NoiseEstimator::estimate(const Window &window) {
+    if (evidence_.empty())
+        weigh(window.frame, window.find(-1) >= 0);
+    std::vector<PlaneNoise> results;
+    for (size_t index = 0; index < requests_.size(); index++) {
+        Evidence &evidence = evidence_[index];
+        if (sampled_ahead_ && !evidence.is_settled())
+            evidence.add_change(sampler_.change(*sampled_ahead_, index));
+        PlaneNoise &noise = results.emplace_back(evidence.estimate());
+        histories_[index].spatial_variance = noise.spatial_variance;
+        noise.model = histories_[index].tracker.add(noise.model);
+        const auto earlier = std::ranges::count_if(window.offsets, [](int offset) { return offset < 0; });
+        noise.is_repeated = histories_[index].copies >= earlier && (!sampled_ahead_ || repeats(*sampled_ahead_, index));
+        noise.is_still = noise.is_still && noise.model.spectrum[0] < coarse_noise;
+    }
+    evidence_.clear();
+    return results;
+}
+
+} // namespace quell

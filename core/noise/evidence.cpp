@@ -1,0 +1,67 @@
+#include "noise/evidence.hpp"
+
+#include "base/arithmetic.hpp"
+
+namespace quell {
+namespace {
+
+/// A change with this much more variance than the frame itself holds a cut, or motion that was not followed.
+constexpr double most_change = 1.15;
+/// A change with less than this is mostly a copy of the same noise, if the other neighbour shows more.
+constexpr double least_change = 0.3;
+/// After a rise of the noise by this factor, the change holds a mixture of the old and the new.
+constexpr double most_step = 1.5;
+
+void find_levels(PlaneNoise &noise, std::span<const BlockSample> samples) {
+    std::vector<float> levels;
+    for (size_t index = 0; index < samples.size(); index += 1 + samples.size() / 256)
+        if (std::isfinite(samples[index].level))
+            levels.push_back(samples[index].level);
+    if (levels.empty())
+        return;
+    const auto ranked = [&](size_t rank) {
+        std::ranges::nth_element(levels, levels.begin() + static_cast<ptrdiff_t>(rank));
+        return levels[rank];
+    };
+    const size_t outside = std::min(divide_up<size_t>(levels.size(), 50), (levels.size() - 1) / 2);
+    noise.darkest = ranked(outside);
+    noise.median = ranked(levels.size() / 2);
+    noise.brightest = ranked(levels.size() - 1 - outside);
+}
+
+} // namespace
+
+void Evidence::add_change(std::span<const BlockSample> change, double neighbours_variance) {
+    std::vector<int> changing = usable_;
+    if (!drop_overlays({change, frame_.columns}, changing))
+        return;
+    const NoiseModel model = fit_noise(change, changing, shape_);
+    spatial_variance_ = fit_noise(frame_.samples, changing, shape_, &model.spectrum).variance();
+    const bool stepped = neighbours_variance > 0 && neighbours_variance * most_step < spatial_variance_;
+    if (stepped || model.variance() > most_change * spatial_variance_) {
+        // Even so, the change holds half of this frame's noise.
+        ceiling_ = std::min(ceiling_, (stepped ? 2 : 1) * model.variance());
+        rejected_ = model;
+        return;
+    }
+    if (!temporal_ || model.variance() > temporal_->variance())
+        temporal_ = model;
+    settled_ = model.variance() >= least_change * spatial_variance_;
+}
+
+PlaneNoise Evidence::estimate() const {
+    PlaneNoise noise = {.spatial_variance = spatial_variance_, .drawn_detail = find_drawn_detail(frame_.samples)};
+    find_levels(noise, frame_.samples);
+    if (temporal_) {
+        noise.model = *temporal_;
+    } else if (const NoiseModel spatial = fit_noise(frame_.samples, usable_, shape_); spatial.variance() > ceiling_) {
+        noise.model = rejected_; // The spatial estimate has taken texture for noise.
+    } else {
+        noise.model = spatial;
+        noise.spatial_variance = spatial.variance();
+        noise.is_still = true;
+    }
+    return noise;
+}
+
+} // namespace quell

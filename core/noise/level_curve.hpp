@@ -1,0 +1,28 @@
+// The variance of the noise as a function of the level.
+#pragma once
+
+#include <vector>
+
+#include "noise/model.hpp"
+
+namespace quell {
+
+/// What a fit may find.
+struct NoiseShape {
+    quell_model slope; ///< GAUSSIAN: none. POISSON: any that rises. AUTO: any that is significant.
+    bool may_bend;
+    bool may_be_blotchy; ///< As in colour, which cameras blur, and where little picture could be taken for it.
+};
+
+/// The flattest blocks among those of about one level.
+struct Bin {
+    double level, variance;
+    double texture; ///< How much of the variance may be picture.
+    double quiet;   ///< The variance by its quietest blocks alone.
+    double count;
+};
+
+/// A line through the bins, which are by rising level, and a bend where they clearly leave it.
+NoiseModel fit_level_curve(const std::vector<Bin> &bins, NoiseShape shape);
+
+} // namespace quell

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "cl/pinned.hpp"
+#include "denoise/window.hpp"
+#include "noise/selection.hpp"
+
+namespace quell {
+
+/// Runs noise/sample.cl, and holds its results for two consecutive frames on the host.
+class BlockSampler {
+public:
+    /// One plane to sample: a plane of the ring, or one of the frame's own that is mixed from the first three.
+    struct Source {
+        int plane;
+        bool from_opponents = false;
+    };
+
+    BlockSampler(Device &device, const FrameRing &ring, const std::vector<Source> &sources, int most_blocks);
+
+    /// Enqueues the sampling of the window's frame, and of its change from the previous one if there is one.
+    void sample_current(const Window &window);
+    /// The same for the next frame, which the window must hold.
+    void sample_next(const Window &window);
+
+    /// These wait for that frame's samples, but not for what was enqueued after them.
+    [[nodiscard]] SampledPlane blocks(int64_t frame, size_t source) const { return read(frame, source, 0); }
+    [[nodiscard]] std::span<const BlockSample> change(int64_t frame, size_t source) const {
+        return read(frame, source, count_).samples;
+    }
+
+private:
+    /// Mirrors its namesake in noise/sample.cl.
+    struct Lattice {
+        cl_float4 mix;
+        PaddedPlane plane;
+        cl_int2 subsampling, margin, count;
+        cl_int first, mixed, by_brightness;
+        std::array<cl_int, 1> unused;
+    };
+
+    static std::vector<Lattice> lay_out(const FrameRing &ring, const std::vector<Source> &sources, int most_blocks);
+    void sample(const Window &window, int64_t frame, int neighbour, bool is_neighbours);
+    [[nodiscard]] SampledPlane read(int64_t frame, size_t source, int offset) const;
+    [[nodiscard]] size_t frame_bytes() const { return 2 * sizeof(BlockSample) * std::max(count_, 1); }
+
+    const FrameRing &ring_;
+    std::vector<Lattice> lattices_;
+    int count_; ///< Blocks of all sources.
+    cl::Buffer table_, samples_;
+    Pinned copies_;
+    mutable std::array<cl::Event, 2> copied_;
+    cl::Kernel kernel_;
+};
+
+} // namespace quell

@@ -1,0 +1,61 @@
+// How the network's activations are stored: as [channel / 32][y][x][channel % 32], in pieces of eight channels.
+//
+// HALVES  1 for half floats, 0 for floats
+// PTX     1 on NVIDIA's GPUs
+
+#define GROUP_CHANNELS 32
+#define GROUP_PIECES 4
+
+INLINE int piece_index(int2 size, int group, int x, int y) {
+    return ((group * size.y + y) * size.x + x) * GROUP_PIECES;
+}
+
+#if !HALVES
+
+typedef float8 Piece;
+#define pack(values) (values)
+#define unpack(piece) (piece)
+
+#elif PTX
+
+typedef uint4 Piece;
+
+INLINE uint pack_pair(float2 pair) {
+    uint bits;
+    __asm__("{ .reg .b16 l, h; cvt.rn.f16.f32 l, %1; cvt.rn.f16.f32 h, %2; mov.b32 %0, {l, h}; }"
+            : "=r"(bits)
+            : "f"(pair.x), "f"(pair.y));
+    return bits;
+}
+
+INLINE float2 unpack_pair(uint bits) {
+    float low, high;
+    __asm__("{ .reg .b16 l, h; mov.b32 {l, h}, %2; cvt.f32.f16 %0, l; cvt.f32.f16 %1, h; }"
+            : "=f"(low), "=f"(high)
+            : "r"(bits));
+    return (float2)(low, high);
+}
+
+INLINE Piece pack(float8 values) {
+    return (Piece)(pack_pair(values.s01), pack_pair(values.s23), pack_pair(values.s45), pack_pair(values.s67));
+}
+
+INLINE float8 unpack(Piece piece) {
+    return (float8)(unpack_pair(piece.x), unpack_pair(piece.y), unpack_pair(piece.z), unpack_pair(piece.w));
+}
+
+#else
+
+typedef uint4 Piece;
+
+INLINE Piece pack(float8 values) {
+    Piece piece;
+    vstore_half8_rte(values, 0, (half *)&piece);
+    return piece;
+}
+
+INLINE float8 unpack(Piece piece) {
+    return vload_half8(0, (const half *)&piece);
+}
+
+#endif

@@ -1,0 +1,147 @@
+// What the learned method adds to the denoiser's promises.
+#include <cmath>
+
+#include <gmock/gmock.h>
+
+#include "denoise/denoise.hpp"
+#include "frame/stream.hpp"
+#include "support/denoise.hpp"
+
+using namespace support;
+using testing::HasSubstr;
+
+namespace {
+
+class Learned : public DenoiseTest {
+protected:
+    Clip with_method(quell_denoise_method method, const Format &other, const Clip &clip) {
+        params.method = method;
+        return denoise(other, clip).clip;
+    }
+
+    const Format format{"yuv420p", 96, 80};
+    const Clip truth = moving_scene(format, 3, 40, 210);
+    const Clip noisy = with_noise(format, truth, 10, 1);
+};
+
+TEST_F(Learned, IsWhatAutoChoosesForColourUnlessThePresetIsFastOrTheNoiseIsGiven) {
+    const auto expect_auto = [&](quell_denoise_method method, const Format &other) {
+        const Clip clip = noisy_scene(other, 2, 1);
+        const Clip classic = with_method(QUELL_DENOISE_CLASSIC, other, clip);
+        EXPECT_EQ(with_method(QUELL_DENOISE_AUTO, other, clip) == classic, method == QUELL_DENOISE_CLASSIC)
+            << other.name;
+        EXPECT_FALSE(with_method(QUELL_DENOISE_LEARNED, other, clip) == classic) << other.name;
+        params = defaults(quell_denoise_defaults);
+    };
+    expect_auto(QUELL_DENOISE_LEARNED, format);
+    expect_auto(QUELL_DENOISE_LEARNED, Format("gbrp", 96, 80));
+    expect_auto(QUELL_DENOISE_CLASSIC, Format("gray", 96, 80));
+    params.preset = QUELL_PRESET_FAST;
+    expect_auto(QUELL_DENOISE_CLASSIC, format);
+    params.sigma = 10;
+    expect_auto(QUELL_DENOISE_CLASSIC, format);
+    params.model = QUELL_MODEL_GAUSSIAN;
+    expect_auto(QUELL_DENOISE_CLASSIC, format);
+    params.gain = 1;
+    expect_auto(QUELL_DENOISE_CLASSIC, format);
+}
+
+TEST_F(Learned, GivesWayToTheClassicMethodForFramesWhoseSigmaIsSetMidway) {
+    const Clip learned = denoise(format, noisy).clip;
+    params.sigma = 7;
+    const Clip classic = denoise(format, noisy).clip;
+    const Input input(format, noisy);
+    const Filter filter = create(quell_denoise_create, library, input, params);
+    const Clip result = run(library, filter, input, [&](int frame) {
+                            params.sigma = frame == 1 ? NAN : 7;
+                            EXPECT_EQ(quell_denoise_update(filter.get(), &params), QUELL_OK);
+                        }).clip;
+    EXPECT_TRUE(result == Clip({classic[0], learned[1], classic[2]}));
+}
+
+TEST_F(Learned, AProgramFromBeforeTheMethodOptionGetsIt) {
+    const Clip expected = denoise(format, noisy).clip;
+    params.method = QUELL_DENOISE_CLASSIC; // Beyond the size, and so not read.
+    params.size = offsetof(quell_denoise_params, method);
+    EXPECT_TRUE(denoise(format, noisy).clip == expected);
+}
+
+TEST_F(Learned, EveryKernelThatTheDeviceHasGivesTheSamePicture) {
+    const Clip expected = denoise(format, noisy).clip;
+    for (const quell_network_kernel kernel : {QUELL_NETWORK_KERNEL_GPU, QUELL_NETWORK_KERNEL_CPU}) {
+        params.kernel = kernel;
+        EXPECT_LE(largest_difference(denoise(format, noisy).clip, expected), 1) << kernel;
+    }
+    params.kernel = QUELL_NETWORK_KERNEL_TENSOR;
+    const bool has_tensor_cores = quell::Device(defaults(quell_device_defaults)).traits().tensor_cores;
+    EXPECT_EQ(create(quell_denoise_create, library, {format, {}}, params) != nullptr, has_tensor_cores);
+    EXPECT_THAT(library.errors, testing::Each(HasSubstr("kernel=tensor needs")));
+}
+
+TEST_F(Learned, TilesLeaveNoSeams) {
+    const Format deep("yuv420p16le", 390, 290);
+    const Input input(deep, noisy_scene(deep, 1, 1));
+    const Clip whole = denoise(input).clip;
+    const Clip tiled = denoise_with(input, {.shared_blocks = {}, .largest_tile = cl_int2{{100, 96}}});
+    // Sums on a CPU depend in their last bits on where a tile starts.
+    EXPECT_LE(largest_difference(tiled, whole), 1);
+}
+
+TEST_F(Learned, EightKTakesUnderFourGibibytes) {
+    const quell::Device device(defaults(quell_device_defaults));
+    const quell::StreamSpec spec = {
+        quell::Layout(Format("yuv420p10le", 7680, 4320).raw), {}, 7, 0, QUELL_BORDER_DEFAULT};
+    if (device.traits().max_buffer_bytes < size_t{2} << 30U)
+        GTEST_SKIP() << "The device has too little memory";
+    const quell::Stream stream(device, spec, [&](const quell::StreamSpec &part) {
+        return std::make_unique<quell::Denoise>(device, part, params);
+    });
+    EXPECT_LT(stream.device().allocated_bytes(), size_t{4} << 30U);
+}
+
+TEST_F(Learned, DeepFloatAndHdrCopiesGainAsMuchAsEightBits) {
+    const Format eight("gbrp", 192, 144);
+    const Clip scene = moving_scene(eight, 3, 40, 210);
+    const Clip clip = with_coarse_noise(eight, scene, 6, 1);
+    const double expected = gain_db(scene[1][0], clip[1][0], denoise(eight, clip).clip[1][0]);
+    const auto expect_same_gain = [&](const Format &other, const std::function<double(double)> &convert) {
+        const Clip copy = transformed(other, clip, convert);
+        const Plane clean = transformed(Format("grayf32le", 1, 1), scene, convert)[1][0];
+        // Eight bits lose a little more to rounding.
+        EXPECT_GT(gain_db(clean, copy[1][0], denoise(other, copy).clip[1][0]), expected - 0.3) << other.name;
+    };
+    const Format real("gbrpf32le", 192, 144);
+    expect_same_gain(Format("gbrp14le", 192, 144), [](double code) { return code * 64; });
+    expect_same_gain(Format("rgb48le", 192, 144), [](double code) { return code * 16; });
+    expect_same_gain(real, [](double code) { return code / 255; });
+    expect_same_gain(real, [](double code) { return code * 0x1p60; });
+    expect_same_gain(real, [](double code) { // SMPTE ST 2084, with white at 203 nits.
+        const double power = std::pow(0.0203 * std::pow(code / 255, 2.4), 0.1593017578125);
+        return std::pow((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power), 78.84375);
+    });
+}
+
+TEST_F(Learned, ChangesNoSampleByMoreThanItsBoundWhateverTheInput) {
+    const Format real("gbrpf32le", 96, 80);
+    params.method = QUELL_DENOISE_LEARNED;
+    params.sigma = 0.01;
+    for (unsigned seed = 0; seed < 6; seed++) {
+        Random random(seed);
+        const Clip clip = transformed(real, noisy_scene(real, 2, seed), [&](double sample) {
+            return between(random, 0, 300 << seed)
+                       ? sample
+                       : one_of<double>(random, {NAN, INFINITY, -0x1p127, 1e10, -40, 1e-44});
+        });
+        const Clip result = denoise(real, clip).clip;
+        // Eight units in each opponent, of which blue has 2.93 in all. Keeping the mean may double a change.
+        constexpr double bound = 2 * 2.93 * 8 * 0.0183;
+        for (size_t index = 0; index < clip[1][1].samples.size(); index++) {
+            const double before = clip[1][1].samples[index];
+            const double after = result[1][1].samples[index];
+            ASSERT_TRUE(std::isnan(before) ? std::isnan(after) : after == before || std::abs(after - before) < bound)
+                << "seed " << seed << ": " << before << " became " << after;
+        }
+    }
+}
+
+} // namespace

@@ -1,0 +1,102 @@
+// The three convolution kernels against the network in double precision.
+#include <gtest/gtest.h>
+
+#include "network/network.hpp"
+#include "reference/network.hpp"
+#include "support/activations.hpp"
+#include "support/library.hpp"
+#include "support/scenes.hpp"
+
+using namespace support;
+
+namespace {
+
+/// The instruction of network/mma.cl by its definition in the PTX manual, for devices without tensor cores.
+constexpr std::string_view emulated_mma = R"(
+#undef UNROLL
+#define UNROLL NO_UNROLL
+#undef DEFINE_KERNEL
+#define DEFINE_KERNEL(taps) \
+    kernel void convolve_##taps(KERNEL_PARAMS) { \
+        local uint words[8 * 32 * 6]; \
+        convolve(in, weights, skip, out, layer, words, taps); \
+    }
+#undef LAYER_PARAMS
+#define KERNEL_PARAMS \
+    global const Piece *in, global const Weights *weights, global const Piece *skip, global Piece *out, Layer layer
+#define LAYER_PARAMS KERNEL_PARAMS, local uint *words
+#define multiply_add(sums, a, b) emulate(sums, a, b, words)
+
+INLINE void emulate(float sums[4], uint4 a, uint2 b, local uint *words) {
+    const int lane = get_local_id(0);
+    words += (get_local_id(2) * get_local_size(1) + get_local_id(1)) * 32 * 6;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    vstore4(a, 0, words + 6 * lane);
+    vstore2(b, 2, words + 6 * lane);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int index = 0; index < 4 * 16; index++) {
+        const int sum = index / 16, k = index % 16, row = lane / 4 + sum / 2 * 8, column = lane % 4 * 2 + sum % 2;
+        local const half *left = (local const half *)(words + 6 * (row % 8 * 4 + k % 8 / 2) + row / 8 + k / 8 * 2);
+        local const half *right = (local const half *)(words + 6 * (column * 4 + k % 8 / 2) + 4 + k / 8);
+        sums[sum] += vload_half(k % 2, left) * vload_half(k % 2, right);
+    }
+}
+)";
+
+constexpr std::array network_kernel_names = {"", "tensor", "gpu", "cpu"};
+
+class NetworkKernel : public testing::TestWithParam<quell_network_kernel> {
+protected:
+    [[nodiscard]] bool is_emulated() const {
+        return GetParam() == QUELL_NETWORK_KERNEL_TENSOR && !device.traits().tensor_cores;
+    }
+
+    void expect_reference(const quell::NetworkWeights &weights, int width, int height, unsigned seed) {
+        SCOPED_TRACE(testing::Message() << width << "x" << height << ", seed " << seed);
+        Random random(seed);
+        Picture input(weights.layers[0].inputs, Plane(width, height));
+        for (Plane &channel : input)
+            for (double &sample : channel.samples)
+                sample = between(random, -512, 512) / 256.0;
+        const bool halves = quell::Convolver::has_halves(GetParam());
+        quell::Network network(device, weights, {device, GetParam(), is_emulated() ? emulated_mma : ""},
+                               input[0].samples.size());
+        write_activations(device, network.input(), halves, input);
+        network.run({{width, height}});
+
+        const Picture expected = reference::run_network(weights, input);
+        const Picture result =
+            read_activations(device, network.output(), halves, static_cast<int>(expected.size()), {{width, height}});
+        const double largest = largest_difference({expected}, {Picture(expected.size(), Plane(width, height))});
+        ASSERT_GT(largest, 0.01);
+        // Each layer rounds its output to 11 bits, or its sums to 24.
+        EXPECT_LT(largest_difference({result}, {expected}), (halves ? 3e-3 : 1e-5) * largest);
+    }
+
+    quell::Device device{defaults(quell_device_defaults)};
+};
+
+TEST_P(NetworkKernel, FollowsBothNetworksAtSeededSizes) {
+    for (unsigned seed = 0; seed < (is_emulated() ? 1 : 4); seed++) {
+        Random random(seed);
+        const int width = is_emulated() ? 20 : 4 * between(random, 1, 16);
+        expect_reference(seed % 2 ? quell::weights::best : quell::weights::balanced, width,
+                         is_emulated() ? 8 : 4 * between(random, 1, 6), seed);
+    }
+}
+
+// The first layers of a network, and the one that would enlarge their output again. Small enough for a simulator.
+TEST_P(NetworkKernel, FollowsEachKindOfLayer) {
+    const std::span<const quell::LayerWeights> all = quell::weights::balanced.layers;
+    const auto enlarging = std::ranges::find_if(all.rbegin(), all.rend(), &quell::LayerWeights::enlarges);
+    std::array layers = {all[0], all[2], all[3], *enlarging};
+    layers[3].skip = 1;
+    expect_reference({4, layers}, 4, 2, 1);
+}
+
+INSTANTIATE_TEST_SUITE_P(Network, NetworkKernel,
+                         testing::Values(QUELL_NETWORK_KERNEL_TENSOR, QUELL_NETWORK_KERNEL_GPU,
+                                         QUELL_NETWORK_KERNEL_CPU),
+                         [](const auto &test) { return network_kernel_names.at(test.param); });
+
+} // namespace

@@ -1,0 +1,281 @@
+// The denoiser's stages against their references, each on a window and a noise model of the test's own.
+#include <gtest/gtest.h>
+
+#include "denoise/analysis.hpp"
+#include "denoise/learned.hpp"
+#include "reference/classic.hpp"
+#include "reference/learned.hpp"
+#include "reference/nlmeans.hpp"
+#include "support/denoise.hpp"
+
+using namespace support;
+
+namespace {
+
+constexpr double stage_deviation = 0.03;
+
+/// A clip of floats from 0 to 1 in the ring, and the window of its middle frame.
+class Bench {
+public:
+    Bench(const Format &format, Clip frames, quell_preset preset = QUELL_PRESET_BALANCED)
+        : clip(std::move(frames)), source_(device, floats(format), 1, "the input"),
+          analysis_(device, {source_.layout(), {}, 1, 0, QUELL_BORDER_MIRROR}, source_, params(preset),
+                    device.traits().gpu),
+          preset(quell::preset_of(params(preset))), result(ring().allocate_planes(device, "the result")) {
+        const int count = static_cast<int>(clip.size());
+        for (int frame = 0; frame < count; frame++) {
+            for (size_t index = 0; const Plane &plane : clip[frame]) {
+                const std::vector<float> samples(plane.samples.begin(), plane.samples.end());
+                device.queue().enqueueWriteBuffer(source_.buffer(), CL_TRUE, source_.layout().planes()[index++].offset,
+                                                  samples.size() * sizeof(float), samples.data());
+            }
+            analysis_.accept(frame);
+        }
+        window = analysis_.open({count / 2, count / 2, (count - 1) / 2});
+    }
+
+    [[nodiscard]] const quell::FrameRing &ring() const { return analysis_.ring(); }
+    [[nodiscard]] const Picture &frame() const { return clip[window.frame]; }
+
+    template <typename T>
+    [[nodiscard]] std::vector<T> download(const cl::Buffer &buffer) const {
+        std::vector<T> values(buffer.getInfo<CL_MEM_SIZE>() / sizeof(T));
+        device.queue().enqueueReadBuffer(buffer, CL_TRUE, 0, values.size() * sizeof(T), values.data());
+        return values;
+    }
+
+    [[nodiscard]] Picture read_result() const {
+        const std::vector<float> values = download<float>(result);
+        Picture picture = frame();
+        for (int index = 0; Plane & plane : picture) {
+            const quell::PaddedPlane &padded = ring().plane(index++);
+            const float *first = &values[padded.start + size_t{quell::plane_padding} * (padded.pitch + 1)];
+            for (int y = 0; y < plane.height; y++)
+                std::copy_n(first + ptrdiff_t{y} * padded.pitch, plane.width, &plane.at(0, y));
+        }
+        return picture;
+    }
+
+    /// With the motion that the device found.
+    [[nodiscard]] std::vector<reference::Neighbour> neighbours(int plane) const {
+        std::vector<reference::Neighbour> found;
+        const quell::MotionField field = window.motion;
+        const int log2 = ring().subsampling(plane).s[0];
+        for (int index = 0; const int offset : window.offsets) {
+            const auto motion = [=, vectors = download<cl_int2>(window.vectors)](int left, int top) {
+                const int column = std::clamp((left + 4) << log2 >> field.log2_cell, 0, field.columns - 1);
+                const int row = std::clamp((top + 4) << log2 >> field.log2_cell, 0, field.rows - 1);
+                const cl_int2 vector = vectors[(index * field.rows + row) * field.columns + column];
+                return reference::Shift{vector.s[0] / (1 << log2), vector.s[1] / (1 << log2)};
+            };
+            found.push_back({clip[window.frame + offset][plane], motion});
+            index++;
+        }
+        return found;
+    }
+
+    quell::Device device{defaults(quell_device_defaults)};
+    Clip clip;
+
+private:
+    static quell::Layout floats(const Format &format) { return quell::Layout(format.raw).as_floats(); }
+
+    static quell_denoise_params params(quell_preset preset) {
+        quell_denoise_params params = defaults(quell_denoise_defaults);
+        params.preset = preset;
+        params.method = QUELL_DENOISE_LEARNED;
+        return params;
+    }
+
+    quell::Frames source_;
+    quell::Analysis analysis_;
+
+public:
+    quell::Preset preset;
+    cl::Buffer result;
+    quell::Window window{};
+};
+
+Clip noisy_floats(const Format &format, int frames, unsigned seed) {
+    const Format real("grayf32le", 1, 1);
+    return with_noise(real, moving_scene(format, frames, 0.15, 0.85, 2, seed), stage_deviation, seed);
+}
+
+/// Noise that rises with the level, has a hump, and is stronger at low frequencies.
+quell::NoiseModel bent_noise() {
+    constexpr double variance = stage_deviation * stage_deviation;
+    quell::NoiseModel model = {.gain = variance, .intercept = variance / 2, .least = 0.7 * variance, .level = 0.5};
+    model.bend.points = {{0.2, 0.6}, {0.4, 1.5}, {0.8, 0.8}};
+    for (int band = 0; band < quell::band_count; band++)
+        model.spectrum[band] = 1.5F - 0.05F * static_cast<float>(band);
+    return model;
+}
+
+double bent_variance(double level) {
+    const double bend =
+        0.6 + 0.9 * std::clamp((level - 0.2) / 0.2, 0.0, 1.0) - 0.7 * std::clamp((level - 0.4) / 0.4, 0.0, 1.0);
+    return stage_deviation * stage_deviation * std::max(level + 0.5, 0.7) * bend;
+}
+
+/// Floats carry 24 bits, and a GPU's reciprocal 22.
+void expect_close(const Plane &result, const Plane &expected, double deviations = 2e-3) {
+    EXPECT_LT(largest_difference({{result}}, {{expected}}), deviations * stage_deviation);
+}
+
+TEST(Stages, ThresholdAndWienerPassesWithNeighbours) {
+    const Format format("yuv420p", 48, 40);
+    Bench bench(format, noisy_floats(format, 5, 1));
+    quell::Shrinkage shrinkage(bench.device, bench.ring());
+    const Plane brightness = reference::reduced(bench.frame()[0], 8);
+    for (const int plane : {0, 1}) {
+        const auto variance = [&](int left, int top, double mean) {
+            const int x = std::clamp((left + 4) / 4, 0, brightness.width - 1);
+            return bent_variance(plane ? brightness.at(x, std::clamp((top + 4) / 4, 0, brightness.height - 1)) : mean);
+        };
+        Plane pilot;
+        for (const quell::Pass pass : {quell::Pass{4, false}, {8, true}}) {
+            SCOPED_TRACE(testing::Message() << "plane " << plane << ", " << pass.phases << " phases");
+            shrinkage.prepare(pass);
+            shrinkage.run(pass, bench.window, shrinkage.subject(plane), bent_noise(), 1, bench.result);
+            const Plane expected =
+                reference::shrink(bench.frame()[plane], bench.neighbours(plane), {variance, bent_noise().whitening()},
+                                  {pass.phases, pass.piloted ? &pilot : nullptr});
+            pilot = bench.read_result()[plane];
+            expect_close(pilot, expected);
+        }
+    }
+}
+
+TEST(Stages, StillPilotAndPassWithSimilarBlocks) {
+    const Format format("gray", 45, 37);
+    Bench bench(format, noisy_floats(format, 1, 2));
+    const double variance = stage_deviation * stage_deviation;
+    const quell::NoiseModel model = {.intercept = variance, .least = variance};
+    quell::StillPilot(bench.device, bench.ring(), 7).run(bench.window, {{{model}}}, {1}, bench.result);
+    const Plane pilot = bench.read_result()[0];
+    const reference::Nlmeans options = {.patch = 5,
+                                        .window = 15,
+                                        .h = 0.75 * stage_deviation,
+                                        .sigma = stage_deviation,
+                                        .cutoff = 0,
+                                        .measured_planes = {0}};
+    Plane expected_pilot = pilot;
+    for (int y = 0; y < pilot.height; y++)
+        for (int x = 0; x < pilot.width; x++)
+            expected_pilot.at(x, y) = reference::nlmeans(bench.clip, bench.clip, options, {0, 0, x, y}).low;
+    expect_close(pilot, expected_pilot);
+
+    quell::Shrinkage shrinkage(bench.device, bench.ring());
+    constexpr quell::Pass pass = {16, true, true};
+    shrinkage.prepare(pass);
+    shrinkage.run(pass, bench.window, shrinkage.subject(0), model, 1, bench.result);
+    const Plane expected = reference::shrink(
+        bench.frame()[0], {}, {[&](int, int, double) { return variance; }, model.whitening()}, {16, &pilot, true});
+    // Mirrored blocks tie along the edges, and either may be taken.
+    expect_close(cropped(bench.read_result()[0], 8, 8, 29, 21), cropped(expected, 8, 8, 29, 21));
+}
+
+TEST(Stages, CoarseScale) {
+    const Format format("gray", 77, 50);
+    Bench bench(format, noisy_floats(format, 1, 3));
+    quell::Shrinkage shrinkage(bench.device, bench.ring());
+    bench.device.queue().enqueueCopyBuffer(bench.window.frames, bench.result, 0, 0,
+                                           bench.result.getInfo<CL_MEM_SIZE>());
+    quell::CoarseScale(bench.device, bench.ring(), shrinkage).run(bench.window, 0, bent_noise(), 1, 2, bench.result);
+
+    quell::NoiseModel small;
+    const auto passed = [](int band) {
+        const double angle = std::numbers::pi * (4 * band + 1) / 16;
+        return std::max(std::pow(std::sin(angle) / angle, 4), 0.01);
+    };
+    for (int band = 0; band < quell::band_count; band++)
+        small.spectrum[band] = static_cast<float>(passed(band / 4) * passed(band % 4));
+    const auto variance = [](int, int, double mean) { return bent_variance(mean) * 1.5 / 16 / 2; };
+    expect_close(bench.read_result()[0], reference::without_blotches(bench.frame()[0], {variance, small.whitening()}));
+}
+
+TEST(Stages, FlowFindsAFractionOfASample) {
+    const Format format("gray", 96, 64);
+    Clip clip(3, format.blank());
+    for (int frame = 0; frame < 3; frame++) {
+        for (int y = 0; y < 64; y++) {
+            for (int x = 0; x < 96; x++) {
+                const double u = x - 2.3 * frame, v = y + 0.4 * frame;
+                clip[frame][0].at(x, y) =
+                    0.5 + 0.2 * std::sin(0.31 * u + 0.1 * v + std::sin(0.07 * v)) + 0.2 * std::sin(0.43 * v - 0.15 * u);
+            }
+        }
+    }
+    Bench bench(format, clip);
+    quell::Features features(bench.device, bench.ring(), 4, false, 1);
+    features.align(bench.window);
+    const std::vector<cl_float2> flow = bench.download<cl_float2>(features.flow());
+    for (int neighbour = 0; neighbour < 2; neighbour++) {
+        for (int cell = 0; cell < 6 * 10; cell++) { // Not those along the edges.
+            const cl_float2 vector = flow[(neighbour * 8 + 1 + cell / 10) * 12 + 1 + cell % 10];
+            const int offset = bench.window.offsets[neighbour];
+            // The nearest whole vector is 0.5 away.
+            EXPECT_LT(std::hypot(vector.s[0] - 2.3 * offset, vector.s[1] + 0.4 * offset), 0.125) << cell;
+        }
+    }
+}
+
+struct LearnedCase {
+    const char *format;
+    int frames;
+    quell_preset preset;
+};
+
+class LearnedStage : public testing::TestWithParam<LearnedCase> {};
+
+TEST_P(LearnedStage, FollowsItsReference) {
+    const Format format(GetParam().format, 43, 29);
+    Bench bench(format, noisy_floats(format, GetParam().frames, 4), GetParam().preset);
+    const bool has_colour = format.raw.plane_count > 1;
+    quell::FrameNoise noise{};
+    for (int plane = 0; plane < format.raw.plane_count; plane++) {
+        const double variance = std::pow(stage_deviation * (plane ? 0.8 : 1), 2);
+        noise[plane] = {
+            .model = {.intercept = variance, .least = variance}, .darkest = 0.15, .median = 0.5, .brightest = 0.85};
+    }
+    quell::ClassicStage classic(bench.device, bench.ring(), bench.preset.still_search_radius);
+    const quell_network_kernel kernel = quell::choose_network_kernel(bench.device.traits(), QUELL_NETWORK_KERNEL_AUTO);
+    const bool halves = quell::Convolver::has_halves(kernel);
+    quell::LearnedStage stage(bench.device, bench.ring(), classic, bench.preset, kernel, 1,
+                              quell::LearnedStage::default_tile);
+
+    quell::write_guide(classic, bench.preset, bench.window, noise, stage.planes(), bench.result);
+    quell::Features features(bench.device, bench.ring(), bench.preset.network.neighbours, halves, 1);
+    features.align(bench.window);
+    reference::LearnedInput input = {
+        .frame = bench.frame(),
+        .guide = bench.read_result(),
+        .neighbours = {},
+        .flow =
+            [flow = bench.download<cl_float2>(features.flow())](int neighbour, int column, int row) {
+                const cl_float2 vector = flow[(neighbour * 4 + row) * 6 + column];
+                return std::pair<double, double>(vector.s[0], vector.s[1]);
+            },
+        .log2_subsampling_x = has_colour ? format.raw.planes[1].log2_subsampling_x : 0,
+        .log2_subsampling_y = has_colour ? format.raw.planes[1].log2_subsampling_y : 0,
+        .light_deviation = stage_deviation,
+        .colour_deviation = has_colour ? 0.8 * stage_deviation : 0};
+    for (const int offset : bench.window.offsets)
+        input.neighbours.push_back(bench.clip[bench.window.frame + offset]);
+
+    stage.align(bench.window);
+    stage.run(bench.window, noise, {1, 1, 1}, bench.result);
+    const Picture result = bench.read_result();
+    for (int plane = 0; const Plane &expected : reference::denoise_learned(input, bench.preset.network))
+        expect_close(result[plane++], expected, halves ? 0.03 : 2e-3); // Half floats carry 11 bits.
+}
+
+INSTANTIATE_TEST_SUITE_P(Stages, LearnedStage,
+                         testing::Values(LearnedCase{"yuv420p", 5, QUELL_PRESET_BALANCED},
+                                         LearnedCase{"yuv444p", 2, QUELL_PRESET_BALANCED},
+                                         LearnedCase{"yuv410p", 3, QUELL_PRESET_BALANCED},
+                                         LearnedCase{"gray", 1, QUELL_PRESET_BALANCED},
+                                         LearnedCase{"yuv420p", 7, QUELL_PRESET_BEST}),
+                         [](const auto &test) { return quell::text(test.param.format, "_", test.param.frames); });
+
+} // namespace

@@ -1,0 +1,14 @@
+// The network's layers in double precision.
+#pragma once
+
+#include "network/weights.hpp"
+#include "reference/picture.hpp"
+
+namespace reference {
+
+double from_half(unsigned bits);
+
+/// A picture has a plane for each channel.
+Picture run_network(const quell::NetworkWeights &network, const Picture &input);
+
+} // namespace reference
