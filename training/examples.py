@@ -17,6 +17,7 @@ from noise import camera_noise, count_photons, grain, plain_noise
 from scenes import Stills, make_scenes
 from torch import Tensor
 from torch.nn import functional
+from weather import add_weather
 
 # The channels after the features: 12 of the change, 2 that say if colour is subsampled across and down, and the weights
 # of the errors in brightness and in each colour.
@@ -57,15 +58,16 @@ def make_pairs(kind: Kind, stills: Stills, count: int) -> tuple[Tensor, Tensor, 
     """Noisy clips before any video encoder, the clean ones, and which of them got no noise."""
     form, chance = kind.form, Chance(count)
     rgb, drawn = make_scenes(stills, count, kind.frames, kind.soft_share)
-    rgb = rgb.lerp(torch.tensor(0.5), 36 / 255 * chance.happens(0 if form.is_rgb else 0.6))  # Limited range.
-    clean = form.from_rgb(rgb)
     is_plain = chance.happens(kind.plain_share)
-    noise = torch.where(chance.happens(0.4), camera_noise(chance, form, rgb), grain(chance, form, clean))
-    noise = plain_noise(chance, form, clean).where(is_plain, noise)
     mild = chance.spread(2.5, 14) if kind.is_coded else chance.spread(1.8, 9 if kind.soft_share > 0.5 else 16)
     sigma = mild.where(
         ~is_plain | kind.is_coded, chance.spread(3, 45).where(chance.happens(0.6), chance.uniform(14, 30))
     )
+    change_some(0.02 if kind.frames == 1 else 0.2 if kind.is_coded else 0.45, add_weather, rgb, sigma)
+    rgb = rgb.lerp(torch.tensor(0.5), 36 / 255 * chance.happens(0 if form.is_rgb else 0.6))  # Limited range.
+    clean = form.from_rgb(rgb)
+    noise = torch.where(chance.happens(0.4), camera_noise(chance, form, rgb), grain(chance, form, clean))
+    noise = plain_noise(chance, form, clean).where(is_plain, noise)
     # What people call clean has a faint grain of its own, and that is to stay.
     is_clean = chance.happens(kind.clean_share) | (drawn & chance.happens(0.45))
     faint = (
@@ -110,7 +112,7 @@ def start_batch(kind: Kind, stills: Stills, count: int, ffmpeg: str, pool: Execu
 def choose_crops(kind: Kind, count: int) -> Tensor:
     """As [clip, crop, (frame, left, top)]. They keep the encoders' grid of 8 samples."""
     # A first frame is the hardest, so it comes up more often.
-    frames = torch.randint(-(kind.frames // 7), kind.frames, (count, kind.crops, 1)).clamp(min=0).sort(1).values
+    frames = torch.randint(-(kind.frames // 5), kind.frames, (count, kind.crops, 1)).clamp(min=0).sort(1).values
     return torch.cat([frames, 4 * torch.randint((SIDE // 2 - CROP) // 4 + 1, (count, kind.crops, 2))], 2)
 
 

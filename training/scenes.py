@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from chance import Chance, change_some, filtered, frequencies, gaussian
+from chance import Chance, change_some, filtered, gaussian
 from drawings import cartoon, dead_leaves, screen
 from formats import SIDE
 from PIL import Image
@@ -108,19 +108,6 @@ def layer(stills: Stills, positions: Tensor, drawn: Tensor, soft_share: float) -
     return grey + (clips - grey) * (chance.spread(0.5, 1.9) * ~chance.happens(0.03)).where(~drawn, 1)
 
 
-def add_weather(chance: Chance, clips: Tensor) -> Tensor:
-    """Rain, snow and sparks, which no two frames share and which are no noise."""
-    shape = (*clips.shape[:2], 1, SIDE, SIDE)
-    across, down = frequencies()
-    length = torch.where(chance.happens(0.8), chance.spread(8, 50), 0.1)
-    width, angle = chance.spread(0.25, 1), math.pi / 2 + chance.uniform(-1, 1) ** 3 * 1.5
-    streak = torch.sinc(length * (across * angle.cos() + down * angle.sin())) * gaussian(width)
-    drops = (torch.rand(shape) < chance.spread(0.004, 0.12) / (length + 12)) * (0.4 + 0.6 * torch.rand(shape))
-    peak = torch.fft.irfft2(streak, (SIDE, SIDE)).amax((-2, -1), keepdim=True)
-    height = torch.where(length > 1, chance.spread(7, 60), chance.spread(30, 160)) / 255
-    return clips + filtered(drops, streak) * (height / peak) * torch.where(chance.happens(0.85), 1, -1)
-
-
 def refocus(chance: Chance, clips: Tensor) -> Tensor:
     """Blurs or sharpens, in part of the picture or all of it."""
     blurred = filtered(clips, gaussian(chance.spread(0.5, 2), chance.spread(0.6, 1.6)))
@@ -155,7 +142,6 @@ def make_scenes(stills: Stills, count: int, frames: int, soft_share: float) -> t
     pictured = clips.clone()
     change_some(0.3, refocus, pictured)
     pictured = grade(chance, pictured)
-    change_some(0.22, add_weather, pictured)
     clips = clips.where(drawn, pictured).clamp(0, 1)
     after_cut = chance.happens(0.15) & (torch.arange(frames).view(-1, 1, 1, 1) >= chance.uniform(0.5, frames))
     # After a cut, the other shot may be much like this one.

@@ -29,7 +29,7 @@ def fill(arguments: argparse.Namespace, designs: list[Design]) -> list[Tensor]:
             part = batch[: count - filled[index]]
             stores[index][filled[index] : filled[index] + len(part)] = part
             filled[index] += len(part)
-        if min(filled) == count or time.monotonic() - start > arguments.seconds / 5:
+        if min(filled) == count or time.monotonic() - start > arguments.seconds / 3:
             break
     pool.shutdown(cancel_futures=True)
     torch.cuda.empty_cache()
@@ -61,6 +61,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--features", type=Path, required=True, help="the module built from features.cpp")
     parser.add_argument("--output", type=Path, required=True, help="the folder for the weights")
     parser.add_argument("--start", type=Path, help="a folder of weights to go on from")
+    parser.add_argument("--preset", action="append", choices=DESIGNS, help="default: all")
     parser.add_argument("--ffmpeg", default="ffmpeg", help="one with libx264, libx265 and libvpx")
     parser.add_argument("--seconds", type=float, default=900, help="for all of the work")
     parser.add_argument("--examples", type=int, default=24000, help="each takes 2.5 MB of the device's memory")
@@ -77,8 +78,9 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     start, arguments = time.monotonic(), parse_arguments()
+    designs = {name: DESIGNS[name] for name in arguments.preset or DESIGNS}
     learners = {}
-    for (name, design), examples in zip(DESIGNS.items(), fill(arguments, list(DESIGNS.values())), strict=True):
+    for (name, design), examples in zip(designs.items(), fill(arguments, list(designs.values())), strict=True):
         network = Network(design)
         if arguments.start:
             network.load(arguments.start / f"{name}.safetensors")

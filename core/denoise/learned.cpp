@@ -68,8 +68,11 @@ void LearnedStage::run(const Window &whole, const FrameNoise &noise, const Plane
 
     // The network has no strength. Below 1, less of its change is made. Above, its result is shrunk again.
     cl_float4 units{};
-    for (int plane = 0; has_plane(planes(), plane); plane++)
-        units.s[plane] = static_cast<float>(unit * std::min(strengths[plane], 1.0));
+    for (int plane = 0; has_plane(planes(), plane); plane++) {
+        // As the colour of a black-and-white film is.
+        const bool is_blank = noise[plane].darkest == noise[plane].brightest && noise[plane].model.variance() == 0;
+        units.s[plane] = is_blank ? 0 : static_cast<float>(unit * std::min(strengths[plane], 1.0));
+    }
     correct(window, units, result);
     for (int plane = 0; has_plane(planes(), plane); plane++) {
         if (strengths[plane] <= 1)

@@ -240,8 +240,8 @@ TEST_P(Denoiser, TheResultIsTheSameAtEveryDepth) {
     const Plane expected = result_at(real);
     for (const char *name : {"gray", "gray10le", "gray12le", "gray16be"}) {
         const Format other(name, 96, 80);
-        // Rounding and dither give 0.41 of a step, and the rounded input moves a few of the estimator's choices.
-        EXPECT_LT(rms_difference(result_at(other), expected), 0.03 + 0.41 * 255 / other.full_scale()) << name;
+        // Dither and two roundings give half a step, and the rounded input moves a few of the estimator's choices.
+        EXPECT_LT(rms_difference(result_at(other), expected), 0.03 + 0.5 * 255 / other.full_scale()) << name;
     }
 }
 

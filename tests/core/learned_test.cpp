@@ -78,6 +78,16 @@ TEST_F(Learned, EveryKernelThatTheDeviceHasGivesTheSamePicture) {
     EXPECT_THAT(library.errors, testing::Each(HasSubstr("kernel=tensor needs")));
 }
 
+TEST_F(Learned, BlackAndWhiteGetsNoColour) {
+    const Format deep("yuv420p16le", 96, 80);
+    Clip clip = noisy_scene(deep, 3, 1);
+    for (Picture &picture : clip)
+        picture[1] = picture[2] = deep.blank(32768)[1];
+    const Picture result = denoise(deep, clip).clip[1];
+    EXPECT_FALSE(result[0] == clip[1][0]);
+    EXPECT_TRUE(result[1] == clip[1][1] && result[2] == clip[1][2]);
+}
+
 TEST_F(Learned, TilesLeaveNoSeams) {
     const Format deep("yuv420p16le", 390, 290);
     const Input input(deep, noisy_scene(deep, 1, 1));
