@@ -46,6 +46,7 @@ core_sources = files(
   'frame/rows.cpp',
   'frame/scan.cpp',
   'frame/stream.cpp',
+  'frame/widener.cpp',
   'network/convolver.cpp',
   'network/network.cpp',
   'network/packing.cpp',

@@ -95,6 +95,7 @@ int ff_quell_create_filter(AVFilterContext *ctx) {
     stream.border = s->border;
     stream.interlaced = s->interlaced < 0 ? QUELL_AUTO : s->interlaced;
     stream.async_depth = s->async_depth;
+    stream.output = s->output;
     stream.interrupt = (quell_interrupt){ff_quell_is_interrupted, &s->watch};
     if ((ret = ff_quell_error(s->method->create(ctx, s->device, &stream, &s->filter))) < 0)
         return ret;
@@ -103,18 +104,19 @@ int ff_quell_create_filter(AVFilterContext *ctx) {
     const int on_device = opencl_frames(ctx->inputs[0]) != NULL;
     av_log(ctx, AV_LOG_INFO, "Filtering %dx%d %s (%s frames) on %s\n", shape->width, shape->height,
            av_get_pix_fmt_name(shape->pix_fmt), on_device ? "OpenCL" : "software", quell_device_name(s->device));
-    return on_device ? 0 : ff_quell_pool_init(&s->pool, s->device, shape->pix_fmt, shape->width, shape->height);
+    const enum AVPixelFormat result = ff_quell_result_format(shape->pix_fmt, s->output);
+    return on_device ? 0 : ff_quell_pool_init(&s->pool, s->device, result, shape->width, shape->height);
 }
 
 // The input's pool may be a decoder's, which has no frames to spare.
-static int make_opencl_pool(AVFilterLink *outlink, const AVHWFramesContext *input) {
+static int make_opencl_pool(AVFilterLink *outlink, const AVHWFramesContext *input, quell_output kind) {
     av_buffer_unref(&QUELL_HW_FRAMES(outlink));
     QUELL_HW_FRAMES(outlink) = av_hwframe_ctx_alloc(input->device_ref);
     if (!QUELL_HW_FRAMES(outlink))
         return AVERROR(ENOMEM);
     AVHWFramesContext *output = opencl_frames(outlink);
     output->format = AV_PIX_FMT_OPENCL;
-    output->sw_format = input->sw_format;
+    output->sw_format = ff_quell_result_format(input->sw_format, kind);
     output->width = input->width;
     output->height = input->height;
     return av_hwframe_ctx_init(QUELL_HW_FRAMES(outlink));
@@ -135,11 +137,16 @@ static int config_output(AVFilterLink *outlink) {
     int ret = open_device(ctx);
     if (ret < 0 || (ret = ff_quell_create_filter(ctx)) < 0)
         return ret;
-    return opencl_frames(ctx->inputs[0]) ? make_opencl_pool(outlink, opencl_frames(ctx->inputs[0])) : 0;
+    return opencl_frames(ctx->inputs[0]) ? make_opencl_pool(outlink, opencl_frames(ctx->inputs[0]), s->output) : 0;
 }
 
 const AVFilterPad ff_quell_outputs[1] = {
     {.name = "default", .type = AVMEDIA_TYPE_VIDEO, .config_props = config_output}};
+
+int ff_quell_query_formats(AVFilterContext *ctx) {
+    const QuellContext *s = ctx->priv;
+    return ff_quell_offer_formats(ctx, s->output);
+}
 
 static int read_options(AVFilterContext *ctx) {
     const QuellContext *s = ctx->priv;

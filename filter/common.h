@@ -30,7 +30,7 @@ typedef struct QuellShape {
 typedef struct QuellContext {
     const AVClass *class;
     char *selector;
-    int planes, bits, border, interlaced, async_depth;
+    int planes, bits, border, interlaced, async_depth, output;
     int impulse; // Stays QUELL_IMPULSE_ALL for a guide.
 
     const QuellMethod *method;
@@ -79,6 +79,12 @@ typedef struct QuellContext {
     QUELL_OPTION("interlaced", "filter each field by itself; auto follows the frame's flag", offsetof(QuellContext, interlaced), BOOL, i64, default_interlaced, -1, 1, QUELL_FLAGS, NULL), \
     QUELL_INT("async_depth", "frames in flight; more is faster, and delays the output", offsetof(QuellContext, async_depth), 1, 1, 32)
 
+// Options may be given by position, so this one follows those that each filter had before it.
+#define QUELL_OUTPUT_OPTION \
+    QUELL_CHOICE("output", "the format of the result", offsetof(QuellContext, output), QUELL_OUTPUT_SAME, 0, 1, QUELL_FLAGS), \
+    QUELL_VALUE("output", "same", "the input's", QUELL_OUTPUT_SAME), \
+    QUELL_VALUE("output", "float", "floats in the input's own units, for grey and planar RGB", QUELL_OUTPUT_FLOAT)
+
 #define QUELL_KERNEL_OPTIONS(background_offset) \
     QUELL_CHOICE("impulse", "which frames of the second input to use", offsetof(QuellContext, impulse), QUELL_IMPULSE_ALL, 0, 1, QUELL_FLAGS), \
     QUELL_VALUE("impulse", "all", "a new one with each frame, the last one repeating", QUELL_IMPULSE_ALL), \
@@ -110,6 +116,7 @@ extern const AVFilterPad ff_quell_outputs[1];
 // `second_input` is the name of a second input, or NULL.
 int ff_quell_init(AVFilterContext *ctx, const QuellMethod *method, const char *second_input);
 void ff_quell_uninit(AVFilterContext *ctx);
+int ff_quell_query_formats(AVFilterContext *ctx);
 int ff_quell_process_command(AVFilterContext *ctx, const char *command, const char *argument, char *response,
                              int response_size, int flags);
 // An option that is a number or "auto": its lowest value, and what it is when unset and when auto.

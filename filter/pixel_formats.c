@@ -31,14 +31,48 @@ static AVFilterFormats *native_formats(void) {
     return formats;
 }
 
-int ff_quell_query_formats(AVFilterContext *ctx) {
+enum AVPixelFormat ff_quell_result_format(enum AVPixelFormat pix_fmt, quell_output output) {
+    if (output == QUELL_OUTPUT_SAME || pix_fmt == AV_PIX_FMT_OPENCL)
+        return pix_fmt;
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(pix_fmt);
+    if (is_native(pix_fmt) && desc->nb_components == 1)
+        return AV_PIX_FMT_GRAYF32;
+    if (is_native(pix_fmt) && desc->flags & AV_PIX_FMT_FLAG_RGB && desc->flags & AV_PIX_FMT_FLAG_PLANAR)
+        return desc->flags & AV_PIX_FMT_FLAG_ALPHA ? AV_PIX_FMT_GBRAPF32 : AV_PIX_FMT_GBRPF32;
+    return AV_PIX_FMT_NONE;
+}
+
+// The output's format follows from the input's. So this waits until all that the input may still be lead to the same.
+static int offer_floats(AVFilterContext *ctx) {
+    const AVFilterFormats *offered = ctx->inputs[0]->incfg.formats;
+    if (!offered || !offered->nb_formats)
+        return AVERROR(EAGAIN);
+    const enum AVPixelFormat result = ff_quell_result_format(offered->formats[0], QUELL_OUTPUT_FLOAT);
+    for (unsigned i = 1; i < offered->nb_formats; i++)
+        if (ff_quell_result_format(offered->formats[i], QUELL_OUTPUT_FLOAT) != result)
+            return AVERROR(EAGAIN);
+    if (result == AV_PIX_FMT_NONE) {
+        av_log(
+            ctx, AV_LOG_ERROR,
+            "output=float is for grey and planar RGB, and the input is %s. Put format=gray16 or format=gbrp16 first\n",
+            av_get_pix_fmt_name(offered->formats[0]));
+        return AVERROR(EINVAL);
+    }
+    const int ret = ff_formats_ref(native_formats(), &ctx->inputs[0]->outcfg.formats);
+    return ret < 0 ? ret : ff_formats_ref(ff_make_formats_list_singleton(result), &ctx->outputs[0]->incfg.formats);
+}
+
+int ff_quell_offer_formats(AVFilterContext *ctx, quell_output output) {
+    int ret = output == QUELL_OUTPUT_FLOAT ? offer_floats(ctx) : 0;
+    if (ret < 0)
+        return ret;
     if (ctx->nb_inputs > 1) {
         AVFilterFormatsConfig *second = &ctx->inputs[1]->outcfg;
-        int ret = ff_formats_ref(native_formats(), &second->formats);
+        ret = ff_formats_ref(native_formats(), &second->formats);
         if (ret < 0 || (ret = quell_accept_any_tags(second)) < 0)
             return ret;
     }
-    return ff_set_common_formats(ctx, native_formats());
+    return output == QUELL_OUTPUT_FLOAT ? 0 : ff_set_common_formats(ctx, native_formats());
 }
 
 int ff_quell_describe_format(quell_format *format, enum AVPixelFormat pix_fmt, quell_memory memory, int width,

@@ -6,8 +6,11 @@
 
 #include "compat.h"
 
-// The first input and the output share a format; a second input has its own.
-int ff_quell_query_formats(AVFilterContext *ctx);
+// The output has the first input's format, or its float twin; a second input has its own.
+int ff_quell_offer_formats(AVFilterContext *ctx, quell_output output);
+
+// The format of the results for samples of `pix_fmt`. AV_PIX_FMT_NONE if there is none.
+enum AVPixelFormat ff_quell_result_format(enum AVPixelFormat pix_fmt, quell_output output);
 
 // `pix_fmt` is that of the samples: for OpenCL frames, their software format. Returns 0 if it is not a native one.
 int ff_quell_describe_format(quell_format *format, enum AVPixelFormat pix_fmt, quell_memory memory, int width,

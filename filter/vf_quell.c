@@ -28,8 +28,8 @@ static const AVOption quell_options[] = {
     QUELL_STRING("offset", "the camera's black level; measured if unset", OWN(offset), QUELL_FLAGS),
     QUELL_STRING("readnoise", "noise deviation in the dark; measured if unset", OWN(readnoise), QUELL_FLAGS),
     QUELL_DOUBLE("keep", "share of the removed noise to put back", PARAM(keep), 0, 0, 1, QUELL_RUNTIME),
-    QUELL_OPTION("dither", "round by a fixed pattern; auto is for grey above 8 bits", PARAM(dither), BOOL, i64,
-                 QUELL_UNSET, QUELL_UNSET, 1, QUELL_FLAGS, NULL),
+    QUELL_OPTION("dither", "round so that means are kept; auto is for grey", PARAM(dither), BOOL, i64, QUELL_UNSET,
+                 QUELL_UNSET, 1, QUELL_FLAGS, NULL),
     QUELL_CHOICE("show", "what to output", PARAM(show), QUELL_SHOW_RESULT, 0, 2, QUELL_RUNTIME),
     QUELL_VALUE("show", "result", "the denoised frame", QUELL_SHOW_RESULT),
     QUELL_VALUE("show", "split", "the input on the left, the result on the right", QUELL_SHOW_SPLIT),
@@ -37,7 +37,7 @@ static const AVOption quell_options[] = {
     QUELL_COMMON_OPTIONS(QUELL_BORDER_MIRROR, QUELL_BORDER_ZERO, -1),
     // Options may be given by position, so new ones go last.
     QUELL_CHOICE("method", "how to denoise", PARAM(method), QUELL_DENOISE_AUTO, 0, 2, QUELL_FLAGS),
-    QUELL_VALUE("method", "auto", "learned for colour, unless the preset is fast or the noise is given",
+    QUELL_VALUE("method", "auto", "learned for colour, unless the preset is fast, or span or the noise is given",
                 QUELL_DENOISE_AUTO),
     QUELL_VALUE("method", "classic", "block transforms alone", QUELL_DENOISE_CLASSIC),
     QUELL_VALUE("method", "learned", "with the network", QUELL_DENOISE_LEARNED),
@@ -47,6 +47,12 @@ static const AVOption quell_options[] = {
     QUELL_VALUE("kernel", "tensor", "NVIDIA's tensor cores", QUELL_NETWORK_KERNEL_TENSOR),
     QUELL_VALUE("kernel", "gpu", "plain OpenCL C", QUELL_NETWORK_KERNEL_GPU),
     QUELL_VALUE("kernel", "cpu", "vectors", QUELL_NETWORK_KERNEL_CPU),
+    QUELL_OUTPUT_OPTION,
+    QUELL_INT("span", "frames used on each side; 0 is the preset's", PARAM(span), 0, 0, 128),
+    QUELL_CHOICE("spikes", "single samples that stand far from their neighbours", PARAM(spikes), QUELL_SPIKES_KEEP, 0,
+                 1, QUELL_FLAGS),
+    QUELL_VALUE("spikes", "keep", "are taken as signal", QUELL_SPIKES_KEEP),
+    QUELL_VALUE("spikes", "remove", "are hot pixels or cosmic rays", QUELL_SPIKES_REMOVE),
     {0},
 };
 

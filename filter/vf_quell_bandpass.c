@@ -19,6 +19,7 @@ static const AVOption quell_bandpass_options[] = {
     QUELL_DOUBLE("stripe_length", "remove lines longer than this", PARAM(stripe_length), 200, 0, 1e6, QUELL_FLAGS),
     QUELL_DOUBLE("stripe_width", "remove lines narrower than this", PARAM(stripe_width), 10, 0, 1e6, QUELL_FLAGS),
     QUELL_COMMON_OPTIONS(QUELL_BORDER_MIRROR, QUELL_BORDER_ZERO, 0),
+    QUELL_OUTPUT_OPTION,
     {0},
 };
 

@@ -27,6 +27,7 @@ static const AVOption quell_bilateral_options[] = {
     QUELL_VALUE("kernel", "tile", "tiles, for wide windows on GPUs", QUELL_BILATERAL_KERNEL_TILE),
     QUELL_VALUE("kernel", "cpu", "tiles, for CPUs", QUELL_BILATERAL_KERNEL_CPU),
     QUELL_VALUE("kernel", "direct", "straight from the frame, for any radius", QUELL_BILATERAL_KERNEL_DIRECT),
+    QUELL_OUTPUT_OPTION,
     {0},
 };
 

@@ -18,6 +18,7 @@ static const AVOption quell_convolve_options[] = {
     QUELL_VALUE("domain", "space", "a kernel", QUELL_DOMAIN_SPACE),
     QUELL_VALUE("domain", "frequency", "a gain, with frequency 0 at its centre", QUELL_DOMAIN_FREQUENCY),
     QUELL_COMMON_OPTIONS(QUELL_BORDER_MIRROR, QUELL_BORDER_ZERO, 0),
+    QUELL_OUTPUT_OPTION,
     {0},
 };
 

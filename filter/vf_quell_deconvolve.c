@@ -17,6 +17,8 @@ static const AVOption quell_deconvolve_options[] = {
     QUELL_OPTION("iterations", "of rl", PARAM(iterations), INT, i64, 10, 0, 10000, QUELL_RUNTIME, NULL),
     QUELL_KERNEL_OPTIONS(PARAM(background)),
     QUELL_COMMON_OPTIONS(QUELL_BORDER_MIRROR, QUELL_BORDER_ZERO, 0),
+    QUELL_OUTPUT_OPTION,
+    QUELL_DOUBLE("offset", "the frame's black level in code values", PARAM(offset), 0, -FLT_MAX, FLT_MAX, QUELL_FLAGS),
     {0},
 };
 

@@ -42,6 +42,7 @@ static const AVOption quell_nlmeans_options[] = {
     QUELL_VALUE("kernel", "gpu", "tiled, for GPUs", QUELL_NLMEANS_KERNEL_GPU),
     QUELL_VALUE("kernel", "cpu", "tiled, for CPUs", QUELL_NLMEANS_KERNEL_CPU),
     QUELL_VALUE("kernel", "integral", "integral images, for any size", QUELL_NLMEANS_KERNEL_INTEGRAL),
+    QUELL_OUTPUT_OPTION,
     {0},
 };
 

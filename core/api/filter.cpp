@@ -17,7 +17,10 @@ StreamSpec quell::read_stream(const quell_stream_params *params) {
 
     require_range("planes", stream.planes, QUELL_UNSET, (1 << QUELL_MAX_PLANES) - 1);
     require_range("border", stream.border, QUELL_BORDER_DEFAULT, QUELL_BORDER_SKIP);
-    require(stream.reserved == 0, "reserved must be 0");
+    require(stream.reserved == 0 && stream.reserved_too == 0, "reserved must be 0");
+    require_range("output", stream.output, QUELL_OUTPUT_SAME, QUELL_OUTPUT_FLOAT);
+    require(stream.output == QUELL_OUTPUT_SAME || layout.is_grey_or_planar_rgb(),
+            "output=float is for grey and planar RGB. Convert the frames to one of those first");
     require(stream.interlaced == 0 || stream.interlaced == 1 || stream.interlaced == QUELL_AUTO,
             "interlaced must be 0, 1 or QUELL_AUTO");
     require_range("async_depth", stream.async_depth, 1, max_async_depth);
@@ -33,7 +36,8 @@ StreamSpec quell::read_stream(const quell_stream_params *params) {
             .border = stream.border,
             .interlaced = stream.interlaced,
             .async_depth = stream.async_depth,
-            .interrupt = stream.interrupt};
+            .interrupt = stream.interrupt,
+            .float_output = stream.output == QUELL_OUTPUT_FLOAT};
 }
 
 void quell_format_defaults(quell_format *format, size_t size) {

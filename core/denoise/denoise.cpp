@@ -18,7 +18,7 @@ Denoise::Denoise(const Device &device, const StreamSpec &spec, const quell_denoi
     kernel_ = choose_network_kernel(device.traits(), params.kernel);
     spec_.border = spec.border_or(QUELL_BORDER_MIRROR);
     if (params_.dither == QUELL_UNSET)
-        params_.dither = spec.layout.colour_plane_count() == 1 && spec.layout.depth() > 8;
+        params_.dither = spec.layout.colour_plane_count() == 1;
 }
 
 void Denoise::update(const quell_denoise_params &params) {

@@ -9,6 +9,7 @@ namespace quell {
 namespace {
 
 constexpr double max_strength = 100;
+constexpr int max_span = 128;
 
 void check_known(const char *name, double value, double lowest = 0) {
     if (!std::isnan(value))
@@ -55,7 +56,8 @@ bool is_learned(const quell_denoise_params &params, const Layout &layout) {
     if (params.method != QUELL_DENOISE_AUTO)
         return params.method == QUELL_DENOISE_LEARNED;
     const bool noise_is_given = !std::isnan(params.sigma) || has_camera(params) || params.model != QUELL_MODEL_AUTO;
-    return layout.colour_plane_count() >= 3 && params.preset != QUELL_PRESET_FAST && !noise_is_given;
+    return layout.colour_plane_count() >= 3 && params.preset != QUELL_PRESET_FAST && params.span == 0 &&
+           !noise_is_given;
 }
 
 void check_options(const quell_denoise_params &params) {
@@ -72,6 +74,9 @@ void check_options(const quell_denoise_params &params) {
     require_range("dither", params.dither, QUELL_UNSET, 1);
     require_range("method", params.method, QUELL_DENOISE_AUTO, QUELL_DENOISE_LEARNED);
     require_range("kernel", params.kernel, QUELL_NETWORK_KERNEL_AUTO, QUELL_NETWORK_KERNEL_CPU);
+    require_range("span", params.span, 0, max_span);
+    require_range("spikes", params.spikes, QUELL_SPIKES_KEEP, QUELL_SPIKES_REMOVE);
+    require(params.span == 0 || params.method != QUELL_DENOISE_LEARNED, "span is for method=classic");
     require(params.reserved == 0, "reserved must be 0");
     require(!has_camera(params) || params.model != QUELL_MODEL_GAUSSIAN,
             "gain, offset and readnoise do not apply to model=gaussian");

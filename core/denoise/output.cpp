@@ -43,7 +43,7 @@ Output::Output(Device &device, const FrameRing &ring, const StreamSpec &spec, co
       changes_(device.allocate(sizeof(cl_float4) * changes_stride_ * spec.layout.plane_count(), "the mean changes")),
       losses_(device.allocate(losses_bytes_, "the removed noise")), copies_(device, losses_bytes_ * depth_) {
     Defines defines;
-    storage.source.define_source(defines);
+    storage.define(defines);
     defines.set("SQUARE_SIDE", square_side).set("SQUARE_ITEMS_DOWN", square_items_down);
     const cl::Program program =
         ring.launcher().build(text(kernels::denoise::restore, kernels::denoise::output), defines);
@@ -77,7 +77,7 @@ void Output::write(const Window &window, const FrameNoise &noise, const PlaneStr
     const Finish options = {.keep = static_cast<float>(params.keep),
                             .mid_grey = mid_grey_,
                             .show = params.show,
-                            .dither = params.dither && !ring_.layout().is_float(),
+                            .dither = params.dither,
                             .to_units = static_cast<float>(1 / unit)};
     const auto set_common = [&](cl::Kernel &kernel) {
         const Frames &source = storage_.source;

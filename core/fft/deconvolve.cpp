@@ -27,6 +27,7 @@ Deconvolve::Deconvolve(const Device & /*device*/, const StreamSpec &spec, const 
             "Deconvolution needs either the PSF as a second input, or fwhm");
     require_range("background", params.background, -FLT_MAX, FLT_MAX);
     require(params.background == 0 || spec.second, "background is for a measured PSF, not for fwhm");
+    require_range("offset", params.offset, -FLT_MAX, FLT_MAX);
     require_range("method", params.method, QUELL_DECONVOLVE_WIENER, QUELL_DECONVOLVE_RL);
     require_range("impulse", params.impulse, QUELL_IMPULSE_ALL, QUELL_IMPULSE_FIRST);
     require(params.reserved == 0, "reserved must be 0");
@@ -48,6 +49,7 @@ void Deconvolve::prepare(Device &device, const Storage &storage) {
         psf_.emplace(device, spec_.layout, params_.fwhm);
     engine_.emplace(device, spec_, storage, is_wiener() ? Engine::Samples::linear : Engine::Samples::positive,
                     is_wiener() ? 1 : 3, [&](int plane) { return psf_->serving(plane); });
+    engine_->set_black(params_.offset);
     for (Engine::Sheet &sheet : engine_->sheets()) {
         // Enough for most, which then need no second plan.
         const auto first_margin = [](int reach) { return reach + std::min(2 * reach + 8, 40); };

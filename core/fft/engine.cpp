@@ -37,7 +37,7 @@ Engine::Engine(Device &device, const StreamSpec &spec, const Storage &storage, S
     if (samples != Samples::linear || spec.layout.is_float())
         extents_.emplace(device, storage.source);
     Defines defines;
-    storage.source.define_source(defines);
+    storage.define(defines);
     defines.set("BORDER", border_)
         .set("ROWS", canvas_item_rows)
         .set("MEASURED", extents_.has_value())
@@ -51,6 +51,11 @@ Engine::Engine(Device &device, const StreamSpec &spec, const Storage &storage, S
 Size Engine::size_of(const Sheet &sheet) const {
     const Plane &plane = storage_.source.layout().planes()[sheet.planes[0]];
     return {plane.width, plane.height};
+}
+
+float Engine::black_of(int plane) const {
+    const Layout &layout = storage_.source.layout();
+    return plane < (layout.format().colour == QUELL_COLOUR_RGB ? layout.colour_plane_count() : 1) ? black_ : 0;
 }
 
 /// After which the extended plane repeats, where that is a fast length; else 0.
@@ -112,7 +117,8 @@ void Engine::extend(const Sheet &sheet, int plane, const cl::Buffer &canvas) {
     if (extents_)
         extents_->measure(plane);
     source.set_images(extend_, set_arguments(extend_, 0, canvas, sheet.spectra->size_argument(), source.buffer(),
-                                             source.planes(), plane, extents_ ? extents_->buffer() : source.planes()));
+                                             source.planes(), plane, extents_ ? extents_->buffer() : source.planes(),
+                                             black_of(plane)));
     const Size size = sheet.spectra->size();
     device_.launch(extend_, cl::NDRange(size.width + 2, divide_up(size.height, canvas_item_rows)), {64, 2});
 }
@@ -121,7 +127,7 @@ void Engine::crop(const Sheet &sheet, int plane) {
     const Frames &source = storage_.source;
     source.set_images(crop_, set_arguments(crop_, 0, sheet.canvas(), sheet.spectra->size_argument(), source.buffer(),
                                            source.planes(), plane, extents_ ? extents_->buffer() : source.planes(),
-                                           storage_.target.buffer(), static_cast<float>(sheet.factor),
+                                           black_of(plane), storage_.target.buffer(), static_cast<float>(sheet.factor),
                                            samples_ == Samples::linear ? sheet.gain() : cl::Buffer()));
     const Size size = size_of(sheet);
     device_.launch(crop_, cl::NDRange(size.width, divide_up(size.height, canvas_item_rows)), {64, 2});

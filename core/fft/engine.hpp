@@ -35,6 +35,9 @@ public:
 
     [[nodiscard]] std::vector<Sheet> &sheets() { return sheets_; }
 
+    /// Takes a black level off the planes that count light, and puts it back on their results.
+    void set_black(double level) { black_ = static_cast<float>(level); }
+
     /// Plans a sheet with at least this much padding on each side, or with a whole period of the extended plane.
     void pad(Sheet &sheet, Size margin);
     /// As pad(), up to the most padding that an endless response is given.
@@ -49,6 +52,7 @@ public:
 
 private:
     [[nodiscard]] Size size_of(const Sheet &sheet) const;
+    [[nodiscard]] float black_of(int plane) const;
     [[nodiscard]] int period(int side) const;
 
     Device &device_;
@@ -56,6 +60,7 @@ private:
     quell_border border_;
     Samples samples_;
     int buffer_count_;
+    float black_ = 0;
     std::optional<Extents> extents_;
     cl::Kernel extend_, crop_;
     std::vector<Sheet> sheets_;

@@ -40,7 +40,7 @@ int deal_tiles(std::vector<Job> &jobs, const Layout &layout, int tile_width, int
 
 Defines layer_defines(const Storage &storage, int joint, quell_border border) {
     Defines defines;
-    storage.source.define_source(defines);
+    storage.define(defines);
     return defines.set("GUIDE", storage.second ? storage.second->layout().encoding() : 0)
         .set("GUIDED", storage.second != nullptr)
         .set("JOINT", joint)

@@ -94,6 +94,11 @@ bool Layout::is_float() const {
     return format_.sample == QUELL_SAMPLE_F16 || format_.sample == QUELL_SAMPLE_F32;
 }
 
+bool Layout::is_grey_or_planar_rgb() const {
+    const auto is_alone = [&](const Plane &plane) { return plane.step == sample_bytes(); };
+    return (plane_count() == 1 || format_.colour == QUELL_COLOUR_RGB) && std::ranges::all_of(planes_, is_alone);
+}
+
 int Layout::sample_bytes() const {
     if (format_.sample == QUELL_SAMPLE_U8)
         return 1;
@@ -134,6 +139,27 @@ Layout Layout::as_floats() const {
     for (int index = 0; index < plane_count(); index++) // A field's subsampled planes may be a row short.
         floats.planes_[index].height = planes_[index].height;
     return floats;
+}
+
+Layout Layout::widened() const {
+    const int factor = static_cast<int>(sizeof(float)) / sample_bytes();
+    Layout wide = *this;
+    wide.format_.sample = QUELL_SAMPLE_F32;
+    wide.format_.depth = 8 * sizeof(float);
+    wide.format_.shift = 0;
+    wide.format_.big_endian = std::endian::native == std::endian::big;
+    for (Plane &plane : wide.planes_) {
+        plane.offset *= factor;
+        plane.pitch *= factor;
+        plane.step *= factor;
+        plane.shift = 0;
+    }
+    for (Array &array : wide.arrays_) {
+        array.offset *= factor;
+        array.row_bytes *= factor;
+    }
+    wide.bytes_ *= factor;
+    return wide;
 }
 
 bool Layout::is_filled_by(unsigned plane_mask) const {

@@ -36,6 +36,7 @@ public:
     [[nodiscard]] int colour_plane_count() const { return format_.plane_count - (format_.has_alpha ? 1 : 0); }
     [[nodiscard]] size_t bytes() const { return bytes_; }
     [[nodiscard]] bool is_float() const;
+    [[nodiscard]] bool is_grey_or_planar_rgb() const;
     [[nodiscard]] bool in_images() const { return format_.memory == QUELL_MEMORY_IMAGES; }
     /// Bits of an integer sample.
     [[nodiscard]] int depth() const { return format_.depth; }
@@ -50,6 +51,8 @@ public:
     [[nodiscard]] Layout field(int parity) const;
     /// Planes of the same sizes, each as floats in an array of its own.
     [[nodiscard]] Layout as_floats() const;
+    /// The same arrangement in native floats: every distance in bytes grows as a sample does.
+    [[nodiscard]] Layout widened() const;
 
 private:
     [[nodiscard]] int sample_bytes() const;

@@ -26,6 +26,7 @@ struct StreamSpec {
     int interlaced = 0; ///< Or 1, or QUELL_AUTO.
     int async_depth = 1;
     quell_interrupt interrupt{};
+    bool float_output = false;
     Second second_role = Second::guide;
     bool is_second_field = false; ///< The first one's method speaks for both in the log.
 
@@ -49,6 +50,12 @@ struct Storage {
     const Frames *second;
     const Frames &target;
     Second second_role = Second::guide;
+
+    /// Sets what samples.cl needs in a program that reads the source and writes the target.
+    void define(Defines &defines) const {
+        source.define_source(defines);
+        defines.set("WIDENS", target.layout().encoding() != source.layout().encoding());
+    }
 };
 
 class Method {

@@ -12,8 +12,13 @@ int held_frames(const Needs &needs) {
     return needs.before + 1 + needs.after;
 }
 
+bool widens(const StreamSpec &spec) {
+    return spec.float_output && spec.layout.encoding() != spec.layout.widened().encoding();
+}
+
 int source_slots(const Needs &needs, const StreamSpec &spec) {
-    const bool direct = spec.layout.in_images() && needs.reads_images && held_frames(needs) == 1 && !spec.interlaced;
+    const bool direct =
+        spec.layout.in_images() && needs.reads_images && held_frames(needs) == 1 && !spec.interlaced && !widens(spec);
     return direct ? 0 : held_frames(needs);
 }
 
@@ -26,7 +31,9 @@ Stream::Stream(const Device &device, const StreamSpec &spec, MakeMethod make)
     : device_(device.for_filter(spec.interrupt)), spec_(spec), make_(std::move(make)),
       needs_(scans_[spec.interlaced == 1].emplace(spec, make_, spec.interlaced == 1).needs()),
       source_(device_, spec.layout, source_slots(needs_, spec), spec.async_depth, "the input frames"),
-      target_(device_, spec.layout, 1, "the output frame") {
+      target_(device_, widens(spec) ? spec.layout.widened() : spec.layout, 1, "the output frame") {
+    if (widens(spec))
+        widener_.emplace(device_, Storage{source_.frames, nullptr, target_}, spec.async_depth);
     if (spec.second)
         second_.emplace(device_, *spec.second, held_frames(needs_), spec.async_depth, "the second input's frames");
     prepare(scan(spec.interlaced == 1));
@@ -65,6 +72,8 @@ void Stream::stop() const noexcept {
     source_.port.stop();
     if (second_)
         second_->port.stop();
+    if (widener_)
+        widener_->port().stop();
 }
 
 /// `check` may refuse the call, which does no harm. After any other failure nothing may still touch the caller's
@@ -131,12 +140,12 @@ bool Stream::ready() const {
 }
 
 void Stream::pull(const quell_frame &output) {
-    const auto check = [&] { source_.port.check(output); };
+    const auto check = [&] { way_out().check(output); };
     on_device(check, [&] {
         start_frames();
         if (started_ == pulled_ + 1)
             conclude();
-        source_.port.take_out(target_.buffer(), pulled_, output);
+        way_out().take_out(target_.buffer(), pulled_, output);
         measurements_ = std::move(waiting_.front().measurements);
         scan(waiting_.front().by_fields).report(pulled_, measurements_);
         waiting_.pop_front();
@@ -163,7 +172,10 @@ void Stream::start(int64_t frame) {
     device_.pacer().start_frame();
     Scan &methods = scan(entry->by_fields);
     const unsigned planned = methods.plan(position);
-    if (entry->bypassed || !target_.layout().is_filled_by(planned))
+    const bool passes_planes = entry->bypassed || !target_.layout().is_filled_by(planned);
+    if (passes_planes && widener_)
+        widener_->copy(frame);
+    else if (passes_planes)
         source_.port.copy(source_.frames, frame, target_.buffer());
     if (!entry->bypassed)
         methods.run(position);
@@ -182,7 +194,7 @@ void Stream::conclude() {
         return;
     Entry &entry = waiting_[position->frame - pulled_];
     scan(entry.by_fields).conclude(*position, entry.measurements);
-    source_.port.set_aside(target_.buffer(), position->frame);
+    way_out().set_aside(target_.buffer(), position->frame);
 }
 
 } // namespace quell

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "frame/port.hpp"
 #include "frame/scan.hpp"
+#include "frame/widener.hpp"
 
 namespace quell {
 
@@ -55,6 +55,7 @@ private:
     void prepare(Scan &scan);
     Scan &scan(bool by_fields);
     [[nodiscard]] int64_t pushed() const { return pulled_ + std::ssize(waiting_); }
+    [[nodiscard]] Port &way_out() { return widener_ ? widener_->port() : source_.port; }
     void start_frames();
     void start(int64_t frame);
     void conclude();
@@ -68,6 +69,7 @@ private:
     Input source_;
     std::optional<Input> second_;
     Frames target_;
+    std::optional<Widener> widener_;
     std::deque<Entry> waiting_;
     std::optional<Position> unconcluded_; ///< The frame started last.
     Measurements measurements_;

@@ -2,7 +2,6 @@
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
-#include "base/knob.hpp"
 #include "kernels.hpp"
 #include "network/packing.hpp"
 
@@ -18,14 +17,15 @@ struct LayerShape {
 };
 
 /// For 1, 2 and 3 taps.
-#define tensor_rows (std::array{(int)knob("QR1", 2), (int)knob("QR2", 2), (int)knob("QR3", 3)})
+constexpr std::array tensor_rows = {2, 2, 3};
+constexpr int tensor_registers = 128;
 constexpr int cpu_strip = 48;
 constexpr int most_winograd_inputs = 128;
 /// As Pacer counts, a multiplication and an addition.
 constexpr double steps_for_product = 2.0 / 15;
 
 int gpu_rows(const Traits &traits) {
-    return (int)knob("QGR", traits.nvidia ? 8 : 4);
+    return traits.nvidia ? 8 : 4;
 }
 
 } // namespace
@@ -59,7 +59,7 @@ Convolver::Convolver(const Device &device, quell_network_kernel kernel, std::str
         defines.set("STRIP", cpu_strip).set("MOST_GROUPS", most_winograd_inputs / group_channels);
     }
     if (kernel == QUELL_NETWORK_KERNEL_TENSOR && device.traits().nvidia)
-        defines.limit_nvidia_registers((int)knob("QREG", 128));
+        defines.limit_nvidia_registers(tensor_registers);
     const cl::Program program = device.build(
         {kernels::frame::samples, kernels::network::activations, kernels::network::layer, source}, defines);
     for (int taps = 1; taps <= 3; taps++)
@@ -88,11 +88,12 @@ void Convolver::run(const LayerWeights &layer, const cl::Buffer &weights, cl_int
     cl::NDRange group(1, 1, 1);
     if (kernel_ == QUELL_NETWORK_KERNEL_TENSOR) {
         items = cl::NDRange(size_t{32} * divide_up(width, 16), divide_up(height, tensor_rows[layer.taps - 1]), groups);
-        const int z = (int)knob("QZ", 1) ? (groups % 2 == 0 ? 2 : groups % 3 == 0 ? 3 : 1) : 1;
-        group = cl::NDRange(32, std::max((int)knob("QY", 4) / z, 1), z);
+        // Warps that work on the same samples share them in the cache.
+        const int together = groups % 2 == 0 ? 2 : groups % 3 == 0 ? 3 : 1;
+        group = cl::NDRange(32, 4 / together, together);
     } else if (kernel_ == QUELL_NETWORK_KERNEL_GPU) {
         items = cl::NDRange(size_t{4} * width, divide_up(height, gpu_rows(device_.traits())), groups);
-        group = cl::NDRange(64, (int)knob("QGY", 2), 1);
+        group = cl::NDRange(64, 2, 1);
     }
     const double products = 1.0 * width * height * layer.inputs * layer.outputs * layer.taps * layer.taps;
     // Tensor cores are some ten times as fast.

@@ -2,9 +2,11 @@
 //
 // SOURCE  encoding of the frames
 
-// An even spread over -0.5 to 0.5 in every small area: the fractions of a lattice with irrational steps.
-INLINE float dither_at(int x, int y) {
-    return (((uint)x * 3242174889u + (uint)y * 2447445414u >> 24) - 127.5f) * (1.0f / 257.0f);
+// From 0 to 1, spread evenly in every small area: the fractions of a lattice with irrational steps. The frame's balance
+// is as good as a random number, and shifts the pattern, so that it is even over time too.
+INLINE float dither_at(int2 at, float balance) {
+    const uint mixed = as_uint(balance) * 2654435761u, phase = (mixed ^ mixed >> 15) * 2246822519u;
+    return ((uint)at.x * 3242174889u + (uint)at.y * 2447445414u + phase >> 8) * 0x1p-24f;
 }
 
 #define SHOW_SPLIT 1
@@ -17,14 +19,17 @@ typedef struct {
 } Finish;
 
 // Writes a sample less what was removed. Returns the square of what the result loses, times `to_units`.
-INLINE float write_result(global uchar *target, Plane plane, int2 at, float stored, float removed, Finish options) {
+INLINE float write_result(global uchar *target, Plane plane, int2 at, float stored, float removed, float balance,
+                          Finish options) {
     removed *= 1.0f - options.keep;
-    const float dither = options.dither ? dither_at(at.x, at.y) : 0.0f, result = stored - removed + dither;
-    const float shown = options.show == SHOW_NOISE                             ? options.mid_grey + removed + dither
+    if (!WRITES_FLOATS(SOURCE) && options.dither)
+        removed = -floor(dither_at(at, balance) - removed);
+    const float result = stored - removed;
+    const float shown = options.show == SHOW_NOISE                             ? options.mid_grey + removed
                         : options.show == SHOW_SPLIT && at.x < plane.width / 2 ? stored
                                                                                : result;
     write_sample(target, SOURCE, plane, at.x, at.y, stored, shown);
-    const float loss = (stored - (IS_FLOAT(SOURCE) ? result : (int)rounded_up(plane, result))) * options.to_units;
+    const float loss = (stored - (WRITES_FLOATS(SOURCE) ? result : (int)rounded_up(plane, result))) * options.to_units;
     return is_finite(loss) ? loss * loss : 0.0f;
 }
 
@@ -61,7 +66,8 @@ kernel void write_plane(OUTPUT_PARAMS, int index, Component component) {
         }
         EACH_ITEM_ROW(row)
             if (ITEM_TOP + row < plane.height)
-                loss += write_result(target, plane, (int2)(x, ITEM_TOP + row), stored[row], removed[row], options);
+                loss += write_result(target, plane, (int2)(x, ITEM_TOP + row), stored[row], removed[row],
+                                     changes[component.first_entry].x, options);
     }
     add_losses(items, loss, losses + index * losses_stride);
 }
@@ -84,7 +90,7 @@ kernel void write_rgb(OUTPUT_PARAMS, int mask, Component first, Component second
             if (mask >> index & 1)
                 loss[index] += write_result(target, planes[index], at,
                                             stored_sample(source + source_offset, SOURCE, planes[index], x, y),
-                                            parts.x + parts.y + parts.z, options);
+                                            parts.x + parts.y + parts.z, changes[0].x, options);
         }
     }
     UNROLL

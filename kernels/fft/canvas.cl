@@ -8,13 +8,13 @@
 //           floats stay finite, and less their mean, so that a faint picture on a large offset keeps its precision.
 // POSITIVE  1 to keep the mean, and read negative samples as 0
 
-// The canvas holds (sample - level) / unit. Returns those two.
-INLINE float2 level_and_unit(constant float4 *extents, int index) {
+// The canvas holds (sample - black - level) / unit. Returns the last two.
+INLINE float2 level_and_unit(constant float4 *extents, int index, float black) {
     if (!MEASURED)
         return (float2)(0.0f, 1.0f);
-    const float largest = POSITIVE ? extents[index].y : max(extents[index].y, -extents[index].x);
+    const float largest = POSITIVE ? extents[index].y - black : max(extents[index].y - black, black - extents[index].x);
     const float power_of_two = as_float(as_uint(clamp(largest, FLT_MIN, 0x1p126f)) & 0x7f800000u);
-    return (float2)(POSITIVE ? 0.0f : extents[index].z, power_of_two);
+    return (float2)(POSITIVE ? 0.0f : extents[index].z - black, power_of_two);
 }
 
 INLINE int unwrapped(int position, int plane_size, int canvas_size) {
@@ -22,7 +22,7 @@ INLINE int unwrapped(int position, int plane_size, int canvas_size) {
 }
 
 kernel void extend(global float *canvas, int2 size, global const uchar *source, constant Plane *planes, int index,
-                   constant float4 *extents IMAGE_PARAMS) {
+                   constant float4 *extents, float black IMAGE_PARAMS) {
     const int x = get_global_id(0), top = get_global_id(1) * ROWS;
     if (x >= size.x + 2)
         return;
@@ -33,7 +33,10 @@ kernel void extend(global float *canvas, int2 size, global const uchar *source, 
     for (int row = 0; row < ROWS; row++)
         values[row] = extended_sample(source, SOURCE, plane, BORDER, unwrapped(x, plane.width, size.x),
                                       unwrapped(top + row, plane.height, size.y) IMAGE_ARGS);
-    const float2 scale = level_and_unit(extents, index);
+    UNROLL
+    for (int row = 0; row < ROWS; row++) // A border of zeros is black already.
+        values[row] -= BORDER != BORDER_ZERO || (x < plane.width && top + row < plane.height) ? black : 0.0f;
+    const float2 scale = level_and_unit(extents, index, black);
     const float inverse = 1.0f / scale.y;
     UNROLL
     for (int row = 0; row < ROWS; row++)
@@ -44,18 +47,19 @@ kernel void extend(global float *canvas, int2 size, global const uchar *source, 
 
 // The result is times `factor`. The level comes back times the first term of `gain`, or whole if there is none.
 kernel void crop(global const float *canvas, int2 size, global const uchar *source, constant Plane *planes, int index,
-                 constant float4 *extents, global uchar *target, float factor, global const float *gain IMAGE_PARAMS) {
+                 constant float4 *extents, float black, global uchar *target, float factor,
+                 global const float *gain IMAGE_PARAMS) {
     const int x = get_global_id(0), top = get_global_id(1) * ROWS;
     const Plane plane = planes[index];
     if (x >= plane.width)
         return;
-    const float2 scale = level_and_unit(extents, index);
+    const float2 scale = level_and_unit(extents, index, black);
     const float level = MEASURED && gain ? scale.x * *gain : scale.x;
     float values[ROWS], stored[ROWS];
     UNROLL
     for (int row = 0; row < ROWS; row++) {
         const int y = min(top + row, plane.height - 1);
-        values[row] = (canvas[real_at(size, x, y)] * scale.y + level) * factor;
+        values[row] = (canvas[real_at(size, x, y)] * scale.y + level) * factor + black;
         stored[row] = IS_FLOAT(SOURCE) ? stored_sample(source, SOURCE, plane, x, y IMAGE_ARGS) : 0.0f;
     }
     UNROLL

@@ -2,6 +2,7 @@
 // Samples are floats in their own units. An `encoding` argument must be a constant, so that one branch remains.
 //
 // HAS_IMAGES  1 if kernels take the caller's images, as IMAGE_PARAMS
+// WIDENS      1 if results are written as floats, whatever the frame's own encoding. May be left out
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
@@ -16,12 +17,18 @@
 #define IN_IMAGES 8
 #define TYPE_OF(encoding) ((encoding) % SWAPPED)
 #define IS_FLOAT(encoding) (TYPE_OF(encoding) >= F16)
+#define BYTES_OF(encoding) (TYPE_OF(encoding) == U8 ? 1 : TYPE_OF(encoding) == F32 ? 4 : 2)
 
 #define BORDER_CLAMP 1
 #define BORDER_MIRROR 2
 #define BORDER_REPEAT 3
 #define BORDER_ZERO 4
 #define BORDER_SKIP 5
+
+#ifndef WIDENS
+#define WIDENS 0
+#endif
+#define WRITES_FLOATS(encoding) (WIDENS || IS_FLOAT(encoding))
 
 #if HAS_IMAGES
 #define IMAGE_PARAMS                                                                                                   \
@@ -171,11 +178,14 @@ INLINE float rounded_up(Plane plane, float value) {
 }
 
 // Writes the filtered `value` of the sample that was `stored`. Integers are rounded and clipped; a float that was not
-// finite stays as it was.
+// finite stays as it was. The encoding and the plane are those of the source.
 INLINE void write_sample(global uchar *frame, int encoding, Plane plane, int x, int y, float stored, float value) {
     if (IS_FLOAT(encoding))
         value = is_finite(stored) ? value : stored;
-    else
+    else if (!WIDENS)
         value = rounded_up(plane, value);
-    encode(frame + byte_of(plane, x, y), encoding, plane.shift, value);
+    if (WIDENS)
+        encode(frame + byte_of(plane, x, y) * (4 / BYTES_OF(encoding)), F32, 0, value);
+    else
+        encode(frame + byte_of(plane, x, y), encoding, plane.shift, value);
 }

@@ -117,6 +117,25 @@ TEST_F(Deconvolve, RichardsonLucyStaysBoundedUnderAPsfWithNegativeSamples) {
                 testing::Each(testing::AllOf(testing::Ge(0), testing::Lt(2e5))));
 }
 
+TEST_F(Deconvolve, ABlackLevelIsTakenOffFirstAndPutBack) {
+    const Format format("grayf32le", 32, 24);
+    const auto raised = [&](const Clip &clip) {
+        return transformed(format, clip, [](double sample) { return sample + 400; });
+    };
+    params.fwhm = 2.5;
+    for (const quell_deconvolve_method method : {QUELL_DECONVOLVE_WIENER, QUELL_DECONVOLVE_RL}) {
+        Input input(format, noisy_scene(format, 1, 1, 0, 50));
+        input.border = QUELL_BORDER_ZERO;
+        params.method = method;
+        params.offset = 0;
+        const Clip expected = raised(run_deconvolve(library, input, params));
+        input.clip = raised(input.clip);
+        EXPECT_GT(largest_difference(run_deconvolve(library, input, params), expected), 10);
+        params.offset = 400;
+        EXPECT_LT(largest_difference(run_deconvolve(library, input, params), expected), 0.01); // Rounding at 400.
+    }
+}
+
 TEST(Bandpass, FollowsItsGainOverSeededSizesDepthsAndBorders) {
     Library library;
     quell_bandpass_params params = defaults(quell_bandpass_defaults);

@@ -48,6 +48,42 @@ TEST_P(EveryFilter, GivesTheSameBytesAtAnyDepthInFlight) {
     EXPECT_TRUE(subject.run(library, input) == expected);
 }
 
+TEST_P(EveryFilter, FloatOutputIsTheResultBeforeRoundingAndClipping) {
+    Input input = subject.input(format, 3);
+    input.flags[2] = QUELL_PUSH_BYPASS;
+    const Clip rounded = subject.run(library, input);
+    input.output = QUELL_OUTPUT_FLOAT;
+    const Clip floats = subject.run(library, input);
+    EXPECT_TRUE(floats[2] == input.clip[2]);
+    EXPECT_FALSE(transformed(format, floats, std::identity()) == floats);
+    EXPECT_LE(largest_difference(transformed(format, floats, std::identity()), rounded), 1); // Dither.
+    input.async_depth = 2;
+    input.format.raw.memory = QUELL_MEMORY_IMAGES;
+    EXPECT_TRUE(subject.run(library, input) == floats);
+}
+
+TEST(FloatOutput, TinyFramesOfAnyDepthAndByteOrderInFieldsAndWithPlanesLeftOut) {
+    Library library;
+    const Subject &subject = subjects()[2];
+    for (const char *name : {"gray", "gray12be", "grayf32be", "gbrap10le"}) {
+        Input input = subject.input(Format(name, 13, 7), 1);
+        input.interlaced = 1;
+        input.planes = 5;
+        const Picture rounded = subject.run(library, input)[0];
+        input.output = QUELL_OUTPUT_FLOAT;
+        const Clip floats = subject.run(library, input);
+        EXPECT_LE(largest_difference(floats, {rounded}), input.format.is_float() ? 0 : 0.5) << name;
+        for (size_t plane = 1; plane < rounded.size(); plane += 2)
+            EXPECT_TRUE(floats[0][plane] == input.clip[0][plane]) << name;
+    }
+    for (const char *name : {"yuv444p", "rgba"}) {
+        Input input = subject.input(Format(name, 13, 7), 1);
+        input.output = QUELL_OUTPUT_FLOAT;
+        EXPECT_FALSE(subject.create(library, input));
+        EXPECT_THAT(library.errors.back(), testing::HasSubstr("grey and planar RGB"));
+    }
+}
+
 TEST_P(EveryFilter, FiltersEachFieldByItself) {
     Input input = subject.input(Format("gray16le", 32, 48), 3);
     input.interlaced = 1;

@@ -40,6 +40,13 @@ TEST_P(EachFilter, GivesTheLibrarysBytesInSoftwareAndOpenclFramesInFlightAndDisa
                 expected);
 }
 
+TEST_P(EachFilter, GivesFloatsInTheInputsOwnUnits) {
+    Input source = subject.input(format, 2);
+    source.output = QUELL_OUTPUT_FLOAT;
+    EXPECT_TRUE(output(graph(source, "crop", ":output=float", "null"), source.result_format()) ==
+                subject.run(library, source));
+}
+
 TEST_P(EachFilter, FollowsTheInterlaceFlagWhenAskedAndKeepsTagsAndVariableTimestamps) {
     Input source = subject.input(Format("gray16le", 32, 48), 3);
     source.interlaced = 1;
@@ -57,6 +64,24 @@ protected:
     Format format{"gray16le", 32, 24};
     Clip clip = noisy_scene(format, 6, 1);
 };
+
+TEST_F(Graphs, FloatOutputIsForGreyAndPlanarRgbInSoftwareAndOpenclFrames) {
+    const std::string filter = "quell_bilateral=1:0.1:output=float";
+    const Format floats("grayf32le", 32, 24);
+    EXPECT_TRUE(
+        output(opencl_device() + input(format, clip) + "-vf hwupload," + filter + ",hwdownload,format=grayf32le",
+               floats) == output(input(format, clip) + "-vf " + filter, floats));
+    const Format rgb("gbrap10le", 32, 24);
+    const Clip colour = noisy_scene(rgb, 1, 1);
+    EXPECT_TRUE(output(input(rgb, colour) + "-vf " + filter + ":enable=0", Format("gbrapf32le", 32, 24)) == colour);
+    for (const char *name : {"yuv420p", "rgba"}) {
+        const Format other(name, 32, 24);
+        const Finished run = ffmpeg(input(other, {other.blank()}) + "-vf " + filter + " -f null -");
+        EXPECT_NE(run.exit_code, 0);
+        EXPECT_THAT(run.log,
+                    HasSubstr(std::string("output=float is for grey and planar RGB, and the input is ") + name));
+    }
+}
 
 TEST_F(Graphs, AChainOnTheDeviceMovesEachFrameOnce) {
     Dl_info layer_file;

@@ -121,16 +121,24 @@ quell_stream_params Input::stream() const {
     params.interlaced = interlaced;
     params.async_depth = async_depth;
     params.interrupt = interrupt;
+    params.output = output;
     return params;
+}
+
+Format Input::result_format() const {
+    const quell_format &raw = format.raw;
+    const char *floats = raw.plane_count == 1 ? "grayf32le" : raw.has_alpha ? "gbrapf32le" : "gbrpf32le";
+    return output == QUELL_OUTPUT_SAME ? format : Format(floats, raw.width, raw.height, raw.memory);
 }
 
 Output run(const Library &library, const Filter &filter, const Input &input,
            const std::function<void(int)> &before_push) {
     check(filter ? QUELL_OK : QUELL_ERROR_ARGUMENT, library);
     Output output;
+    const Format format = input.result_format();
     const auto pull_all = [&] {
         while (quell_filter_ready(filter.get())) {
-            const Frame frame(library, input.format, input.format.blank(77)); // Shows up any sample not written.
+            const Frame frame(library, format, format.blank(77)); // Shows up any sample not written.
             check(quell_filter_pull(filter.get(), frame.get()), library);
             output.clip.push_back(frame.read());
             Measured &measured = output.measured.emplace_back();

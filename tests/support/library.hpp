@@ -57,6 +57,7 @@ struct Input {
     Input(Format format, Clip clip) : format(std::move(format)), clip(std::move(clip)) {}
 
     [[nodiscard]] quell_stream_params stream() const;
+    [[nodiscard]] Format result_format() const;
 
     Format format;
     Clip clip;
@@ -66,6 +67,7 @@ struct Input {
     quell_border border = QUELL_BORDER_DEFAULT;
     int interlaced = 0, async_depth = 1;
     quell_interrupt interrupt{};
+    quell_output output = QUELL_OUTPUT_SAME;
     std::map<int, unsigned> flags; ///< Of the pushes that have any.
 };
 

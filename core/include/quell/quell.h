@@ -156,10 +156,17 @@ typedef struct quell_interrupt {
     void *opaque;
 } quell_interrupt;
 
+typedef enum quell_output {
+    QUELL_OUTPUT_SAME,
+    /* 32-bit floats in the input's own units and the machine's byte order, neither rounded nor clipped. The input must
+     * be grey or RGB, with each plane in an array of its own. The output's planes lie in the same arrays. */
+    QUELL_OUTPUT_FLOAT
+} quell_output;
+
 /* The formats are read during creation only. */
 typedef struct quell_stream_params {
     size_t size;
-    const quell_format *format; /* Of input and output. Required. */
+    const quell_format *format; /* Of the input, and of the output but for `output`. Required. */
     const quell_format *second; /* Of the second input, a guide or a kernel. Default: none. */
     int planes;                 /* Bit i filters plane i; the others pass bit for bit. QUELL_UNSET: all but alpha. */
     int bits;                   /* The bits that make full scale. Default 0: the format's depth. */
@@ -170,6 +177,8 @@ typedef struct quell_stream_params {
      * caller's own work overlap with the kernels. The result is the same. */
     int async_depth;
     quell_interrupt interrupt; /* Default: none. */
+    quell_output output;
+    int reserved_too; /* 0. */
 } quell_stream_params;
 
 QUELL_API void quell_stream_defaults(quell_stream_params *params, size_t size);
@@ -207,11 +216,17 @@ typedef enum quell_model { QUELL_MODEL_AUTO, QUELL_MODEL_GAUSSIAN, QUELL_MODEL_P
 typedef enum quell_show { QUELL_SHOW_RESULT, QUELL_SHOW_SPLIT, QUELL_SHOW_NOISE } quell_show;
 
 typedef enum quell_denoise_method {
-    /* LEARNED for colour. CLASSIC for grey, for the FAST preset, and where the noise or its model is given. */
+    /* LEARNED for colour. CLASSIC for grey, for the FAST preset, with a span, and where the noise or its model is
+       given. */
     QUELL_DENOISE_AUTO,
     QUELL_DENOISE_CLASSIC, /* Block transforms alone, which add nothing that the frames do not show. */
     QUELL_DENOISE_LEARNED  /* With the network. */
 } quell_denoise_method;
+
+typedef enum quell_spikes {
+    QUELL_SPIKES_KEEP,
+    QUELL_SPIKES_REMOVE /* Hot, dead and blinking pixels, and cosmic rays. */
+} quell_spikes;
 
 typedef enum quell_network_kernel {
     QUELL_NETWORK_KERNEL_AUTO,
@@ -232,11 +247,14 @@ typedef struct quell_denoise_params {
     quell_preset preset; /* Default BALANCED. */
     quell_model model;
     quell_show show;
-    int live;     /* Use earlier frames only. Otherwise output is up to 4 frames late. */
-    int dither;   /* Round by a fixed pattern: 0, 1, or the default QUELL_UNSET for grey above 8 bits. */
+    int live;     /* Use earlier frames only. Otherwise output is `span` frames late, or up to 4 without one. */
+    int dither;   /* Round so that means are kept: 0, 1, or the default QUELL_UNSET for grey. */
     int reserved; /* 0. */
     quell_denoise_method method;
     quell_network_kernel kernel; /* Anything but AUTO is for tests and benchmarks. */
+    int span; /* Frames used on each side, up to 128; with `live`, twice as many earlier ones. Default 0: the preset's.
+               */
+    quell_spikes spikes;
 } quell_denoise_params;
 
 QUELL_API void quell_denoise_defaults(quell_denoise_params *params, size_t size);
@@ -341,7 +359,8 @@ typedef struct quell_deconvolve_params {
     int iterations;    /* Of Richardson-Lucy, up to 10000. Default 10. */
     quell_deconvolve_method method;
     quell_impulse impulse;
-    int reserved; /* 0. */
+    int reserved;  /* 0. */
+    double offset; /* The frame's black level in own units: taken off first, and put back at the end. */
 } quell_deconvolve_params;
 
 QUELL_API void quell_deconvolve_defaults(quell_deconvolve_params *params, size_t size);
