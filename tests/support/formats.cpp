@@ -57,6 +57,7 @@ const Description &describe(const std::string &name) {
         {"uyvy422", {u8, 8, 0, {{0, 1, 2, 0, 0}, {0, 0, 4, 1, 0}, {0, 2, 4, 1, 0}}}},
         {"gbrp", {u8, 8, 0, planar(3), rgb}},
         {"gbrp14", {u16, 14, 0, planar(3), rgb}},
+        {"gbrap10", {u16, 10, 0, planar(4), rgb, true}},
         {"gbrpf32", {QUELL_SAMPLE_F32, 32, 0, planar(3), rgb}},
         {"gbrapf32", {QUELL_SAMPLE_F32, 32, 0, planar(4), rgb, true}},
         {"rgb24", {u8, 8, 0, packed({1, 2, 0}, 3), rgb}},
