@@ -35,7 +35,7 @@ public:
                 const size_t bytes = source_.layout().bytes();
                 device_.queue().enqueueWriteBuffer(source_.buffer(), CL_FALSE, 0, bytes,
                                                    clip + (stored_ - first) * bytes);
-                analysis_.accept(stored_++);
+                analysis_.store(stored_++);
             }
             Window window = analysis_.open({first + frame, frame, after});
             const FrameNoise noise = analysis_.measure(window, params_).working;

@@ -25,6 +25,7 @@ FrameRing::Shape shape_ring(const StreamSpec &spec, quell_denoise_params params)
     // Where photons are counted, the planes may be unrelated channels, and must not show through in each other.
     const bool opponents = has_colour && layout.format().colour == QUELL_COLOUR_RGB && is_like_first(1) &&
                            is_like_first(2) && (may_learn || model_of(params) != QUELL_MODEL_POISSON);
+    params.span = 0;
     const Needs needs = Analysis::needs(params);
     return {.planes = spec.planes | (opponents || (has_colour && may_learn) ? colour_planes : 1U),
             .opponents = opponents,
@@ -34,7 +35,7 @@ FrameRing::Shape shape_ring(const StreamSpec &spec, quell_denoise_params params)
 }
 
 std::vector<NoiseEstimator::Request> list_requests(const FrameRing &ring, unsigned filtered, quell_model model) {
-    const NoiseShape of_light = {model, model == QUELL_MODEL_AUTO, false};
+    const NoiseShape of_light = {model, model == QUELL_MODEL_AUTO, false, ring.layout().colour_plane_count() == 1};
     const NoiseShape of_difference = {QUELL_MODEL_GAUSSIAN, model != QUELL_MODEL_GAUSSIAN, true};
     std::vector<NoiseEstimator::Request> requests;
     for (int plane = 0; plane < QUELL_MAX_PLANES; plane++) {
@@ -50,21 +51,29 @@ std::vector<NoiseEstimator::Request> list_requests(const FrameRing &ring, unsign
 
 Analysis::Analysis(Device &device, const StreamSpec &spec, const Frames &source, const quell_denoise_params &params,
                    bool shared_blocks)
-    : white_(spec.full_scale()), launcher_(device, shared_blocks),
-      ring_(device, launcher_, source, shape_ring(spec, params)),
+    : white_(spec.full_scale()), later_frames_(params.live ? 0 : preset_of(params).radius),
+      launcher_(device, shared_blocks), ring_(device, launcher_, source, shape_ring(spec, params)),
       motion_(device, ring_, 2 * preset_of(params).radius, preset_of(params).log2_motion_cell),
       requests_(list_requests(ring_, spec.planes, model_of(params))),
       estimator_(device, ring_, requests_, preset_of(params).sampled_blocks) {}
 
 Needs Analysis::needs(const quell_denoise_params &params) {
     const int radius = preset_of(params).radius;
-    return {.before = params.live ? 2 * radius : radius, .after = params.live ? 0 : radius, .reads_images = false};
+    return {.before = params.live ? 2 * radius : radius,
+            .after = params.live   ? 0
+                     : params.span ? params.span
+                                   : radius,
+            .reads_images = false};
 }
 
 Window Analysis::open(const Position &position) {
     if (position.before == 0)
         run_start_ = position.frame;
-    Window window = motion_.find(position.frame, position.frame - run_start_, position.after);
+    const int later = std::min(position.after, later_frames_);
+    for (int64_t frame = position.frame; frame <= position.frame + later; frame++)
+        if (!ring_.holds(frame))
+            ring_.store(frame);
+    Window window = motion_.find(position.frame, position.frame - run_start_, later);
     estimator_.sample(window);
     return window;
 }

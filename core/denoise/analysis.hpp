@@ -22,8 +22,10 @@ public:
     [[nodiscard]] static Needs needs(const quell_denoise_params &params);
     [[nodiscard]] const FrameRing &ring() const { return ring_; }
 
-    void accept(int64_t frame) { ring_.store(frame); }
-    /// Enqueues the search for motion and the sampling of the noise. Called for each frame in turn, and then measure().
+    /// Enqueues the copying of a frame from the source, for a caller whose source will not hold it until open().
+    void store(int64_t frame) { ring_.store(frame); }
+    /// Enqueues the copying of the frames that the window lacks, the search for motion and the sampling of the noise.
+    /// Called for each frame in turn, and then measure().
     Window open(const Position &position);
     /// What `known` gives takes the place of what is measured.
     Noise measure(const Window &window, const quell_denoise_params &known);
@@ -32,6 +34,7 @@ public:
 
 private:
     double white_;
+    int later_frames_; ///< The most in a window.
     Launcher launcher_;
     FrameRing ring_;
     MotionSearch motion_;

@@ -4,6 +4,7 @@
 
 #include "denoise/analysis.hpp"
 #include "denoise/learned.hpp"
+#include "denoise/long_window.hpp"
 #include "denoise/output.hpp"
 #include "denoise/summary.hpp"
 
@@ -43,6 +44,7 @@ private:
     };
 
     void prepare_stages(const quell_denoise_params &params);
+    void run_classic(const Job &job, const PlaneStrengths &strengths, unsigned planes);
 
     StreamSpec spec_;
     quell_denoise_params params_;
@@ -56,8 +58,11 @@ private:
     std::optional<Analysis> analysis_;
     std::optional<ClassicStage> classic_;
     std::optional<LearnedStage> learned_;
+    std::optional<SpikeFilter> spikes_;
+    std::optional<LongWindow> long_window_;
+    std::optional<Events> events_;
     std::optional<Output> output_;
-    cl::Buffer result_;
+    cl::Buffer estimate_, result_; ///< The first is what events are added to.
 };
 
 } // namespace quell

@@ -9,12 +9,8 @@ const ClassicRecipe further_smoothing = {.passes = {{4, false}}, .still_passes =
 
 } // namespace
 
-Window without_copies(Window window, const FrameNoise &noise) {
-    if (noise[0].is_repeated) {
-        window.offsets.clear();
-        window.starts.count = 0;
-    }
-    return window;
+Window without_copies(const Window &window, const FrameNoise &noise) {
+    return noise[0].is_repeated ? window.alone() : window;
 }
 
 void write_guide(ClassicStage &classic, const Preset &preset, const Window &window, FrameNoise noise, unsigned planes,

@@ -7,7 +7,7 @@
 namespace quell {
 
 /// A picture that is only repeated has no neighbours to offer.
-Window without_copies(Window window, const FrameNoise &noise);
+Window without_copies(const Window &window, const FrameNoise &noise);
 
 /// Enqueues the classic result that the network sees. Only a frame with no neighbours at all takes the slower way for
 /// stills, which an encoder's frozen noise would otherwise bring about in every other frame.

@@ -60,6 +60,10 @@ bool is_learned(const quell_denoise_params &params, const Layout &layout) {
            !noise_is_given;
 }
 
+bool keeps_events(const quell_denoise_params &params, const Layout &layout) {
+    return params.preset != QUELL_PRESET_FAST || params.span > 0 || layout.colour_plane_count() == 1;
+}
+
 void check_options(const quell_denoise_params &params) {
     require_range("strength", params.strength, 0, max_strength);
     require_range("chroma", params.chroma, 0, max_strength);

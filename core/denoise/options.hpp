@@ -24,6 +24,9 @@ bool has_camera(const quell_denoise_params &params);
 /// Whether the options, as they are now, ask for the network.
 bool is_learned(const quell_denoise_params &params, const Layout &layout);
 
+/// Whether the classic method looks for events. Fast colour video does without.
+bool keeps_events(const quell_denoise_params &params, const Layout &layout);
+
 /// Throws if an option is out of range, or contradicts another.
 void check_options(const quell_denoise_params &params);
 

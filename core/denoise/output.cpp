@@ -20,8 +20,8 @@ struct Component {
     PaddedPlane plane;
     cl_int2 subsampling;
     DeviceNoise noise;
-    cl_float strength;
-    cl_int local_mean, first_entry;
+    cl_float strength, to_room;
+    cl_int local_mean, spots, first_entry;
     cl_int unused = 0;
 };
 
@@ -34,7 +34,7 @@ struct Finish {
 } // namespace
 
 Output::Output(Device &device, const FrameRing &ring, const StreamSpec &spec, const Storage &storage)
-    : ring_(ring), storage_(storage), depth_(spec.async_depth),
+    : ring_(ring), storage_(storage), depth_(spec.async_depth), clips_(!spec.layout.is_float() && !spec.float_output),
       mid_grey_(static_cast<float>(spec.layout.is_float() ? 0.5 : (spec.full_scale() + 1) / 2)),
       changes_stride_(1 + divide_up(spec.layout.format().width, square_side) *
                               divide_up(spec.layout.format().height, square_side)),
@@ -53,12 +53,12 @@ Output::Output(Device &device, const FrameRing &ring, const StreamSpec &spec, co
     write_rgb_ = cl::Kernel(program, "write_rgb");
 }
 
-void Output::measure_changes(const Window &window, const cl::Buffer &result, unsigned planes) {
+void Output::measure_changes(const Window &window, const cl::Buffer &result, unsigned planes, cl_float4 to_rooms) {
     const Device &device = ring_.launcher().device();
     const quell_format &format = ring_.layout().format();
     const size_t count = std::bit_width(planes);
-    set_arguments(measure_changes_, 0, window.frames, window.starts.current, ring_.planes(), planes, result, changes_,
-                  changes_stride_);
+    set_arguments(measure_changes_, 0, window.frames, window.starts.current, ring_.planes(), planes, result, to_rooms,
+                  changes_, changes_stride_);
     device.launch(measure_changes_,
                   cl::NDRange(format.width, divide_up(format.height, square_side) * square_items_down, count),
                   {square_side, square_items_down, 1});
@@ -69,7 +69,11 @@ void Output::measure_changes(const Window &window, const cl::Buffer &result, uns
 void Output::write(const Window &window, const FrameNoise &noise, const PlaneStrengths &classic,
                    const cl::Buffer &result, unsigned planes, const quell_denoise_params &params) {
     const unsigned rgb = ring_.shape().opponents ? planes & colour_planes : 0;
-    measure_changes(window, result, ring_.working_planes(planes));
+    cl_float4 to_rooms{};
+    for (int plane = 0; plane < QUELL_MAX_PLANES && clips_ && !rgb; plane++)
+        if (const double deviation = std::sqrt(noise[plane].model.variance()); classic[plane] > 0 && deviation > 0)
+            to_rooms.s[plane] = static_cast<float>(1 / deviation);
+    measure_changes(window, result, ring_.working_planes(planes), to_rooms);
 
     double unit = FLT_MIN;
     for (const PlaneNoise &plane : noise)
@@ -82,19 +86,22 @@ void Output::write(const Window &window, const FrameNoise &noise, const PlaneStr
     const auto set_common = [&](cl::Kernel &kernel) {
         const Frames &source = storage_.source;
         return set_arguments(kernel, 0, source.buffer(), cl_ulong{source.offset(window.frame)}, source.planes(),
-                             storage_.target.buffer(), window.frames, window.starts.current,
+                             storage_.target.buffer(), ring_.buffer(), window.frames, window.starts.current,
                              ring_.brightness(window.frame), result, changes_, options, losses_, losses_stride_);
     };
     const auto component = [&](int plane) {
         const bool is_difference = ring_.is_difference(plane);
         const DeviceNoise model = for_device(noise[plane].model, is_difference);
         const bool is_classic = classic[plane] > 0 && model.unit > 0;
-        // The mean of a square of colour is itself a blotch.
+        // The mean of a square of colour is itself a blotch. A long window has less noise than such a mean, or a spot.
+        const bool is_short = params.span == 0;
         return Component{ring_.plane(plane),
                          ring_.subsampling(plane),
                          model,
                          static_cast<float>(is_classic ? classic[plane] : 0),
-                         is_classic && !is_difference,
+                         to_rooms.s[plane],
+                         is_classic && is_short && !is_difference,
+                         is_short,
                          plane * changes_stride_};
     };
 

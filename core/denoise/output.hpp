@@ -30,12 +30,13 @@ private:
         cl::Event copied;
     };
 
-    void measure_changes(const Window &window, const cl::Buffer &result, unsigned planes);
+    void measure_changes(const Window &window, const cl::Buffer &result, unsigned planes, cl_float4 to_rooms);
     [[nodiscard]] std::byte *copy_of(int64_t frame) const { return copies_.data() + frame % depth_ * losses_bytes_; }
 
     const FrameRing &ring_;
     Storage storage_;
     int depth_;
+    bool clips_; ///< At 0, as integers are.
     float mid_grey_;
     int changes_stride_, losses_stride_; ///< Entries for each plane.
     size_t losses_bytes_;

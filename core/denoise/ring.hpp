@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "denoise/launcher.hpp"
@@ -36,7 +37,12 @@ public:
     [[nodiscard]] const Shape &shape() const { return shape_; }
     /// Within a frame, or within a buffer from allocate_planes().
     [[nodiscard]] const PaddedPlane &plane(int index) const { return planes_[index]; }
-    /// The same, for a `constant PaddedPlane *` argument.
+    /// As wide as the widest, and as high as the highest.
+    [[nodiscard]] PaddedPlane largest_plane() const {
+        return PaddedPlane::at(0, std::ranges::max(planes_, {}, &PaddedPlane::width).width,
+                               std::ranges::max(planes_, {}, &PaddedPlane::height).height);
+    }
+    /// The planes, for a `constant PaddedPlane *` argument.
     [[nodiscard]] const cl::Buffer &planes() const { return table_; }
     /// The mask of the ring's planes that these of the frame's are made from.
     [[nodiscard]] unsigned working_planes(unsigned planes) const {

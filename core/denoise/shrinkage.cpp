@@ -18,9 +18,7 @@ cl_int2 count_cells(const PaddedPlane &plane) {
 
 } // namespace
 
-Shrinkage::Shrinkage(Device &device, const FrameRing &ring) : ring_(ring) {
-    for (int plane = 0; plane < QUELL_MAX_PLANES; plane++)
-        largest_plane_ = std::max<cl_ulong>(largest_plane_, ring.plane(plane).size());
+Shrinkage::Shrinkage(Device &device, const FrameRing &ring) : ring_(ring), largest_plane_(ring.largest_plane().size()) {
     const size_t bytes = largest_plane_ * sizeof(float);
     sums_ = device.allocate(phases_at_once * bytes, "the blocks' changes");
     weights_ = device.allocate(max_phases * bytes / block_side / block_side, "the blocks' weights");
@@ -42,10 +40,11 @@ void Shrinkage::run(const Pass &pass, const Window &window, const Subject &subje
                     double strength, const cl::Buffer &result) {
     const cl_int2 cells = count_cells(subject.plane);
     auto &[shrink, gather] = kernels_.at(pass);
-    const cl_uint phase_argument = set_arguments(
-        shrink, 0, window.frames, window.starts, subject.plane, window.vectors, window.motion, subject.subsampling,
-        ring_.buffer(), ring_.brightness(window.frame), result, model.whitening(),
-        for_device(model, subject.is_difference), static_cast<float>(strength), sums_, largest_plane_, weights_, cells);
+    const cl_uint phase_argument =
+        set_arguments(shrink, 0, window.frames, window.starts, subject.plane, window.vectors, window.motion,
+                      subject.subsampling, ring_.buffer(), ring_.brightness(window.frame), result, model.whitening(),
+                      for_device(model, subject.is_difference), static_cast<float>(strength), window.averaged, sums_,
+                      largest_plane_, weights_, cells);
     for (int phase = 0; phase < pass.phases; phase += phases_at_once) {
         shrink.setArg(phase_argument, phase);
         ring_.launcher().on_blocks(shrink, cells.s[0], phases_at_once, cells.s[1]);

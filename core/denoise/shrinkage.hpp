@@ -43,7 +43,7 @@ private:
     };
 
     const FrameRing &ring_;
-    cl_ulong largest_plane_ = 0;
+    cl_ulong largest_plane_;
     std::map<Pass, Kernels> kernels_;
     cl::Buffer sums_, weights_;
 };

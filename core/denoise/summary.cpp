@@ -1,10 +1,18 @@
 #include "denoise/summary.hpp"
 
 #include <iomanip>
+#include <utility>
 
 #include "frame/layout.hpp"
 
 namespace quell {
+namespace {
+
+/// A picture is dim if its levels spread over fewer deviations of its noise than this.
+constexpr double dim_contrast = 20;
+constexpr int frames_before_advice = 8;
+
+} // namespace
 
 Summary::Summary(Log log, unsigned planes) : log_(log) {
     for (int plane = 0; plane < QUELL_MAX_PLANES; plane++)
@@ -15,6 +23,19 @@ Summary::Summary(Log log, unsigned planes) : log_(log) {
 void Summary::suggest_fast_preset() const {
     log_(QUELL_LOG_INFO, "The network takes most of the time on this device. preset=fast does without it, and is "
                          "several times as fast");
+}
+
+void Summary::advise(const PlaneNoise &noise, bool has_span, bool rounds) {
+    const double deviation = std::sqrt(noise.model.variance());
+    const bool is_dim = noise.brightest - noise.darkest < dim_contrast * deviation;
+    dim_and_steady_ = is_dim && noise.is_steady ? std::min(dim_and_steady_ + 1, frames_before_advice) : 0;
+    if (dim_and_steady_ == frames_before_advice && !has_span && !std::exchange(named_span_, true))
+        log_(QUELL_LOG_INFO, "These frames are dim and hardly move. span=32 averages over more of them, and keeps "
+                             "brief events");
+    // Dither leaves a variance of 1/6, which is then more than the noise that is left.
+    if (rounds && deviation > 0 && deviation < 1 && !std::exchange(named_float_, true))
+        log_(QUELL_LOG_INFO, "The noise is under one code value, so rounding loses most of what denoising gains. "
+                             "output=float keeps it");
 }
 
 void Summary::add_noise(bool is_learned, const std::array<NoiseModel, QUELL_MAX_PLANES> &models,

@@ -13,6 +13,8 @@ public:
     Summary(Log log, unsigned planes);
 
     void suggest_fast_preset() const;
+    /// For each grey frame. Names an option that would help, once.
+    void advise(const PlaneNoise &noise, bool has_span, bool rounds);
     /// These two are called for each frame.
     void add_noise(bool is_learned, const std::array<NoiseModel, QUELL_MAX_PLANES> &models, Measurements &measurements);
     void add_removed(const std::array<double, QUELL_MAX_PLANES> &removed, Measurements &measurements);
@@ -27,6 +29,8 @@ private:
     Log log_;
     std::vector<Totals> totals_;
     int64_t measured_ = 0, learned_ = 0, finished_ = 0; ///< Frames.
+    int dim_and_steady_ = 0;                            ///< Frames in a row.
+    bool named_span_ = false, named_float_ = false;
 };
 
 } // namespace quell

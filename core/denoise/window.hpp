@@ -30,7 +30,8 @@ struct Window {
     cl::Buffer frames;
     FrameStarts starts; ///< Within `frames`.
     cl::Buffer vectors;
-    MotionField motion; ///< Within `vectors`.
+    MotionField motion;    ///< Within `vectors`.
+    cl::Buffer averaged{}; ///< If there is one, the frame is a mean of as many as its first float says.
 
     /// The index of the neighbour at that offset, or -1.
     [[nodiscard]] int find(int offset) const {
@@ -38,9 +39,12 @@ struct Window {
         return found == offsets.end() ? -1 : static_cast<int>(found - offsets.begin());
     }
 
+    /// The same frame with no neighbours.
+    [[nodiscard]] Window alone() const { return {frame, {}, frames, {starts.current, {}, 0}, vectors, motion}; }
+
     /// The same frame with no neighbours, and with its planes taken from a stage's result.
     [[nodiscard]] Window with_planes(const cl::Buffer &planes) const {
-        return {frame, {}, planes, {}, vectors, motion};
+        return {frame, {}, planes, {}, vectors, motion, averaged};
     }
 };
 

@@ -15,6 +15,16 @@ std::vector<BlockSampler::Source> sources_of(const std::vector<NoiseEstimator::R
     return sources;
 }
 
+/// Whether most blocks have the level that they had before, as far as the noise shows. Replaces the `levels`.
+bool is_steady(std::span<const BlockSample> samples, std::vector<float> &levels, const NoiseModel &model) {
+    const double limit = 3 * std::sqrt(2 * model.variance() * model.spectrum[0]) / block_side;
+    levels.resize(samples.size(), NAN);
+    size_t alike = 0;
+    for (size_t index = 0; index < samples.size(); index++)
+        alike += std::abs(samples[index].level - std::exchange(levels[index], samples[index].level)) < limit;
+    return 10 * alike > 8 * samples.size();
+}
+
 } // namespace
 
 NoiseEstimator::NoiseEstimator(Device &device, const FrameRing &ring, const std::vector<Request> &requests,
@@ -60,12 +70,16 @@ std::vector<PlaneNoise> NoiseEstimator::estimate(const Window &window) {
         Evidence &evidence = evidence_[index];
         if (sampled_ahead_ && !evidence.is_settled())
             evidence.add_change(sampler_.change(*sampled_ahead_, index));
+        if (const int far = std::max(window.find(-2), window.find(2)); far >= 0 && evidence.may_be_averaged())
+            evidence.add_longer_change(sampler_.change_from(window, far, index));
         PlaneNoise &noise = results.emplace_back(evidence.estimate());
         histories_[index].spatial_variance = noise.spatial_variance;
         noise.model = histories_[index].tracker.add(noise.model);
         const auto earlier = std::ranges::count_if(window.offsets, [](int offset) { return offset < 0; });
         noise.is_repeated = histories_[index].copies >= earlier && (!sampled_ahead_ || repeats(*sampled_ahead_, index));
-        noise.is_still = noise.is_still && noise.model.spectrum[0] < coarse_noise;
+        noise.is_still = (noise.is_still || noise.shares_noise()) && noise.model.spectrum[0] < coarse_noise;
+        if (requests_[index].shape.expects_photons)
+            noise.is_steady = is_steady(evidence.frame(), histories_[index].levels, noise.model);
     }
     evidence_.clear();
     return results;

@@ -30,6 +30,7 @@ private:
         NoiseTracker tracker;
         double spatial_variance = 0; ///< Of the previous frame.
         int64_t copies = 0;          ///< Earlier frames in a row that the latest one repeats.
+        std::vector<float> levels{}; ///< Of the previous frame's blocks.
     };
 
     /// Whether no sampled block has changed since the frame before.

@@ -11,6 +11,10 @@ constexpr double most_change = 1.15;
 constexpr double least_change = 0.3;
 /// After a rise of the noise by this factor, the change holds a mixture of the old and the new.
 constexpr double most_step = 1.5;
+/// Consecutive means of n frames differ by 1/n of their noise, and by twice that over two frames. A still texture
+/// differs by no more over two, and a moving one by four times as much.
+constexpr double most_change_of_mean = 0.6, growth_tolerance = 0.4;
+constexpr double most_persistence = 32;
 
 void find_levels(PlaneNoise &noise, std::span<const BlockSample> samples) {
     std::vector<float> levels;
@@ -49,11 +53,23 @@ void Evidence::add_change(std::span<const BlockSample> change, double neighbours
     settled_ = model.variance() >= least_change * spatial_variance_;
 }
 
+bool Evidence::may_be_averaged() const {
+    return shape_.expects_photons && temporal_ && temporal_->variance() > 0 &&
+           temporal_->variance() < most_change_of_mean * spatial_variance_;
+}
+
+void Evidence::add_longer_change(std::span<const BlockSample> change) {
+    const double shorter = temporal_->variance();
+    if (std::abs(fit_noise(change, usable_, shape_, &temporal_->spectrum).variance() / shorter - 2) < growth_tolerance)
+        persistence_ = std::min(spatial_variance_ / shorter, most_persistence);
+}
+
 PlaneNoise Evidence::estimate() const {
     PlaneNoise noise = {.spatial_variance = spatial_variance_, .drawn_detail = find_drawn_detail(frame_.samples)};
     find_levels(noise, frame_.samples);
     if (temporal_) {
-        noise.model = *temporal_;
+        noise.model = temporal_->times(persistence_);
+        noise.persistence = persistence_;
     } else if (const NoiseModel spatial = fit_noise(frame_.samples, usable_, shape_); spatial.variance() > ceiling_) {
         noise.model = rejected_; // The spatial estimate has taken texture for noise.
     } else {

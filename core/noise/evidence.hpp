@@ -14,10 +14,15 @@ public:
     Evidence(const SampledPlane &frame, NoiseShape shape)
         : frame_(frame), shape_(shape), usable_(select_blocks(frame)) {}
 
+    [[nodiscard]] std::span<const BlockSample> frame() const { return frame_.samples; }
     /// Adds the change from a neighbour, whose own spatial variance is given if it is known.
     void add_change(std::span<const BlockSample> change, double neighbours_variance = 0);
     /// Whether the change from another neighbour would add nothing.
     [[nodiscard]] bool is_settled() const { return settled_ || usable_.empty(); }
+    /// Whether the change is so small that the frames may be running means.
+    [[nodiscard]] bool may_be_averaged() const;
+    /// Adds the change over two frames, which tells.
+    void add_longer_change(std::span<const BlockSample> change);
     [[nodiscard]] PlaneNoise estimate() const;
 
 private:
@@ -25,7 +30,7 @@ private:
     NoiseShape shape_;
     std::vector<int> usable_;
     std::optional<NoiseModel> temporal_;
-    double spatial_variance_ = 0;
+    double spatial_variance_ = 0, persistence_ = 1;
     NoiseModel rejected_{};     ///< The last change that held more than noise.
     double ceiling_ = INFINITY; ///< The most variance that such changes leave possible.
     bool settled_ = false;

@@ -6,6 +6,8 @@ namespace {
 constexpr double model_error = 0.022;
 /// In squared standard errors: a slope or a bend counts from five.
 constexpr double least_significance = 25;
+/// Where photons are expected, a slope counts from three.
+constexpr double expected_significance = 9;
 /// The logarithm of a bend is expected to differ by this much between neighbouring bins.
 constexpr double bend_step = 0.35;
 /// The most that the variance rises from a bin to the next.
@@ -19,7 +21,7 @@ double squared_chance(const Bin &bin) {
 
 /// Weighted least squares. A bin counts for less the more detail it has, and the further it lies above the line:
 /// texture only ever adds.
-NoiseModel fit_line(const std::vector<Bin> &bins, quell_model kind) {
+NoiseModel fit_line(const std::vector<Bin> &bins, NoiseShape shape) {
     const auto [lowest, highest] = std::ranges::minmax(bins, {}, &Bin::variance);
     NoiseModel model;
     for (int round = 0; round < 5 && highest.variance > 0; round++) {
@@ -40,9 +42,10 @@ NoiseModel fit_line(const std::vector<Bin> &bins, quell_model kind) {
         const double spread = squares - levels * levels / sum;
         double gain = spread > 1e-9 * squares ? (products - levels * variances / sum) / spread : 0;
         const double significance = gain * gain * spread;
-        if (kind == QUELL_MODEL_POISSON)
+        if (shape.slope == QUELL_MODEL_POISSON)
             gain = std::max(gain, 0.0);
-        else if (kind == QUELL_MODEL_GAUSSIAN || significance < least_significance)
+        else if (shape.slope == QUELL_MODEL_GAUSSIAN ||
+                 significance < (shape.expects_photons ? expected_significance : least_significance))
             gain = 0;
         model.gain = gain;
         model.intercept = (variances - gain * levels) / sum;
@@ -104,7 +107,7 @@ Curve fit_bend(const std::vector<Bin> &bins, const NoiseModel &line) {
 } // namespace
 
 NoiseModel fit_level_curve(const std::vector<Bin> &bins, NoiseShape shape) {
-    NoiseModel model = fit_line(bins, shape.slope);
+    NoiseModel model = fit_line(bins, shape);
     if (shape.may_bend)
         model.bend = fit_bend(bins, model);
     return model;

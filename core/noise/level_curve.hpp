@@ -11,7 +11,8 @@ namespace quell {
 struct NoiseShape {
     quell_model slope; ///< GAUSSIAN: none. POISSON: any that rises. AUTO: any that is significant.
     bool may_bend;
-    bool may_be_blotchy; ///< As in colour, which cameras blur, and where little picture could be taken for it.
+    bool may_be_blotchy;          ///< As in colour, which cameras blur, and where little picture could be taken for it.
+    bool expects_photons = false; ///< As in grey, which is mostly a scientific camera's.
 };
 
 /// The flattest blocks among those of about one level.

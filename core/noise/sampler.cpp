@@ -22,7 +22,7 @@ BlockSampler::BlockSampler(Device &device, const FrameRing &ring, const std::vec
     : ring_(ring), lattices_(lay_out(ring, sources, most_blocks)),
       count_(lattices_.back().first + lattices_.back().count.s[0] * lattices_.back().count.s[1]),
       table_(device.table(lattices_)), samples_(device.allocate(frame_bytes(), "the noise estimate")),
-      copies_(device, 2 * frame_bytes()), kernel_(ring.launcher().kernel("sample_blocks")) {}
+      copies_(device, (spare_slot + 1) * frame_bytes()), kernel_(ring.launcher().kernel("sample_blocks")) {}
 
 /// Spreads blocks evenly over each plane, half as many over the later ones.
 std::vector<BlockSampler::Lattice> BlockSampler::lay_out(const FrameRing &ring, const std::vector<Source> &sources,
@@ -54,15 +54,20 @@ std::vector<BlockSampler::Lattice> BlockSampler::lay_out(const FrameRing &ring, 
 }
 
 void BlockSampler::sample_current(const Window &window) {
-    sample(window, window.frame, window.find(-1), false);
+    sample(window, window.frame, window.find(-1), false, window.frame % 2);
 }
 
 void BlockSampler::sample_next(const Window &window) {
-    sample(window, window.frame + 1, window.find(1), true);
+    sample(window, window.frame + 1, window.find(1), true, (window.frame + 1) % 2);
+}
+
+std::span<const BlockSample> BlockSampler::change_from(const Window &window, int neighbour, size_t source) {
+    sample(window, window.frame, neighbour, false, spare_slot);
+    return read(spare_slot, source, count_).samples;
 }
 
 /// Samples `frame`, which is the window's own or that `neighbour`, and its change from the other of the two.
-void BlockSampler::sample(const Window &window, int64_t frame, int neighbour, bool is_neighbours) {
+void BlockSampler::sample(const Window &window, int64_t frame, int neighbour, bool is_neighbours, int64_t slot) {
     if (count_ == 0)
         return;
     const cl_ulong other = neighbour < 0 ? window.starts.current : window.starts.neighbours[neighbour];
@@ -72,16 +77,16 @@ void BlockSampler::sample(const Window &window, int64_t frame, int neighbour, bo
                   samples_);
     const Launcher &launcher = ring_.launcher();
     launcher.on_blocks(kernel_, launch_width, divide_up(count_, launch_width), neighbour < 0 ? 1 : 2);
-    launcher.device().queue().enqueueReadBuffer(
-        samples_, CL_FALSE, 0, frame_bytes(), copies_.data() + frame % 2 * frame_bytes(), nullptr, &copied_[frame % 2]);
+    launcher.device().queue().enqueueReadBuffer(samples_, CL_FALSE, 0, frame_bytes(),
+                                                copies_.data() + slot * frame_bytes(), nullptr, &copied_[slot]);
     launcher.device().queue().flush();
 }
 
-SampledPlane BlockSampler::read(int64_t frame, size_t source, int offset) const {
-    if (const cl::Event copied = std::exchange(copied_[frame % 2], {}); copied())
+SampledPlane BlockSampler::read(int64_t slot, size_t source, int offset) const {
+    if (const cl::Event copied = std::exchange(copied_[slot], {}); copied())
         copied.wait();
     const Lattice &lattice = lattices_[source];
-    const auto *samples = reinterpret_cast<const BlockSample *>(copies_.data() + frame % 2 * frame_bytes());
+    const auto *samples = reinterpret_cast<const BlockSample *>(copies_.data() + slot * frame_bytes());
     return {{samples + offset + lattice.first, static_cast<size_t>(lattice.count.s[0]) * lattice.count.s[1]},
             lattice.count.s[0]};
 }

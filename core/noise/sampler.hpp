@@ -21,11 +21,13 @@ public:
     void sample_current(const Window &window);
     /// The same for the next frame, which the window must hold.
     void sample_next(const Window &window);
+    /// Samples the change from a neighbour once more, apart from the others, and waits for it.
+    std::span<const BlockSample> change_from(const Window &window, int neighbour, size_t source);
 
     /// These wait for that frame's samples, but not for what was enqueued after them.
-    [[nodiscard]] SampledPlane blocks(int64_t frame, size_t source) const { return read(frame, source, 0); }
+    [[nodiscard]] SampledPlane blocks(int64_t frame, size_t source) const { return read(frame % 2, source, 0); }
     [[nodiscard]] std::span<const BlockSample> change(int64_t frame, size_t source) const {
-        return read(frame, source, count_).samples;
+        return read(frame % 2, source, count_).samples;
     }
 
 private:
@@ -38,9 +40,12 @@ private:
         std::array<cl_int, 1> unused;
     };
 
+    /// Even and odd frames have the slots before it.
+    static constexpr int spare_slot = 2;
+
     static std::vector<Lattice> lay_out(const FrameRing &ring, const std::vector<Source> &sources, int most_blocks);
-    void sample(const Window &window, int64_t frame, int neighbour, bool is_neighbours);
-    [[nodiscard]] SampledPlane read(int64_t frame, size_t source, int offset) const;
+    void sample(const Window &window, int64_t frame, int neighbour, bool is_neighbours, int64_t slot);
+    [[nodiscard]] SampledPlane read(int64_t slot, size_t source, int offset) const;
     [[nodiscard]] size_t frame_bytes() const { return 2 * sizeof(BlockSample) * std::max(count_, 1); }
 
     const FrameRing &ring_;
@@ -48,7 +53,7 @@ private:
     int count_; ///< Blocks of all sources.
     cl::Buffer table_, samples_;
     Pinned copies_;
-    mutable std::array<cl::Event, 2> copied_;
+    mutable std::array<cl::Event, spare_slot + 1> copied_;
     cl::Kernel kernel_;
 };
 

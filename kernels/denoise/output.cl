@@ -49,8 +49,9 @@ INLINE void add_losses(local float *items, float loss, global float *losses) {
 
 #define OUTPUT_PARAMS                                                                                                  \
     global const uchar *source, ulong source_offset, constant Plane *planes, global uchar *target,                     \
-        global const float *frames, ulong frame, PaddedPlane brightness, global const float *result,                   \
-        global const float4 *changes, Finish options, global float *losses, int losses_stride
+        global const float *ring, global const float *frames, ulong frame, PaddedPlane brightness,                     \
+        global const float *result, global const float4 *changes, Finish options, global float *losses,                \
+        int losses_stride
 
 kernel void write_plane(OUTPUT_PARAMS, int index, Component component) {
     local float items[GROUP_ITEMS];
@@ -62,7 +63,7 @@ kernel void write_plane(OUTPUT_PARAMS, int index, Component component) {
         EACH_ITEM_ROW(row) {
             const int y = min(ITEM_TOP + row, plane.height - 1);
             stored[row] = stored_sample(source + source_offset, SOURCE, plane, x, y);
-            removed[row] = removed_at(frames, frame, brightness, result, changes, component, (int2)(x, y));
+            removed[row] = removed_at(ring, frames, frame, brightness, result, changes, component, (int2)(x, y));
         }
         EACH_ITEM_ROW(row)
             if (ITEM_TOP + row < plane.height)
@@ -81,9 +82,9 @@ kernel void write_rgb(OUTPUT_PARAMS, int mask, Component first, Component second
     float loss[3] = {0.0f, 0.0f, 0.0f};
     for (int y = ITEM_TOP; y < min(ITEM_TOP + ITEM_ROWS, planes[0].height) && x < planes[0].width; y++) {
         const int2 at = (int2)(x, y);
-        const float4 removed = (float4)(removed_at(frames, frame, brightness, result, changes, first, at),
-                                        removed_at(frames, frame, brightness, result, changes, second, at),
-                                        removed_at(frames, frame, brightness, result, changes, third, at), 0.0f);
+        const float4 removed = (float4)(removed_at(ring, frames, frame, brightness, result, changes, first, at),
+                                        removed_at(ring, frames, frame, brightness, result, changes, second, at),
+                                        removed_at(ring, frames, frame, brightness, result, changes, third, at), 0.0f);
         UNROLL
         for (int index = 0; index < 3; index++) {
             const float4 parts = removed * (index == 0 ? green : index == 1 ? blue : red);

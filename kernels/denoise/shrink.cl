@@ -51,11 +51,12 @@ INLINE float shrink_terms(Group *group, local float *exchange) {
 }
 
 // One block for each cell of `cells` (dimensions 0 and 2) and each phase (dimension 1). Adds the block's weighted
-// change to the sums, and writes its weight.
+// change to the sums, and writes its weight. If there is an `averaged`, the frame is a mean of that many.
 kernel void shrink(global const float *frames, FrameStarts starts, PaddedPlane plane, global const int2 *vectors,
                    MotionField field, int2 subsampling, global const float *ring, PaddedPlane brightness,
-                   global const float *pilot, Spectrum whitening, Noise noise, float strength, global float *sums,
-                   ulong sums_size, global float *weights, int2 cells, int first_phase) {
+                   global const float *pilot, Spectrum whitening, Noise noise, float strength,
+                   global const float *averaged, global float *sums, ulong sums_size, global float *weights, int2 cells,
+                   int first_phase) {
     DECLARE_EXCHANGE;
     const int2 cell = (int2)(min(BLOCK_NUMBER, cells.x - 1), get_global_id(2));
     const int phase = first_phase + get_global_id(1);
@@ -68,7 +69,7 @@ kernel void shrink(global const float *frames, FrameStarts starts, PaddedPlane p
     group.level = mean_of(group.own, exchange);
     const float variance = relative_variance(
         noise, noise.by_brightness ? brightness_at(ring, brightness, subsampling, group.corner) : group.level);
-    const float deviation = strength * noise.unit * sqrt(variance);
+    const float deviation = strength * noise.unit * sqrt(averaged ? variance / *averaged : variance);
     group.scale = 1.0f / deviation;
     EACH_ROW(row)
         group.whitening[row] = PRIVATE_ROW(whitening.terms + row * SIDE);

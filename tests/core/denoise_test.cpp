@@ -82,7 +82,7 @@ TEST_P(ClassicPreset, AFlashKeepsItsHeightAndLeavesNoGhost) {
     const double deviation = std::sqrt(background * camera.gain * camera.gain + camera.readnoise * camera.readnoise);
     const double level = camera.offset + camera.gain * background;
     for (const int live : {0, 1}) {
-        for (const double width : {0.01, 0.7, 1.2, 2.5}) {
+        for (const double width : {0.01, 0.7, 1.0, 1.2, 2.5}) {
             params.live = live;
             Clip photons(6, deep.blank(background));
             for (int y = 0; y < 144; y++)

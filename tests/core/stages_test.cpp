@@ -2,8 +2,10 @@
 #include <gtest/gtest.h>
 
 #include "denoise/analysis.hpp"
+#include "denoise/events.hpp"
 #include "denoise/learned.hpp"
 #include "reference/classic.hpp"
+#include "reference/events.hpp"
 #include "reference/learned.hpp"
 #include "reference/nlmeans.hpp"
 #include "support/denoise.hpp"
@@ -29,7 +31,7 @@ public:
                 device.queue().enqueueWriteBuffer(source_.buffer(), CL_TRUE, source_.layout().planes()[index++].offset,
                                                   samples.size() * sizeof(float), samples.data());
             }
-            analysis_.accept(frame);
+            analysis_.store(frame);
         }
         window = analysis_.open({count / 2, count / 2, (count - 1) / 2});
     }
@@ -192,6 +194,28 @@ TEST(Stages, CoarseScale) {
         small.spectrum[band] = static_cast<float>(passed(band / 4) * passed(band % 4));
     const auto variance = [](int, int, double mean) { return bent_variance(mean) * 1.5 / 16 / 2; };
     expect_close(bench.read_result()[0], reference::without_blotches(bench.frame()[0], {variance, small.whitening()}));
+}
+
+TEST(Stages, Events) {
+    const Format format("grayf32le", 77, 58);
+    const Plane estimate = moving_scene(format, 1, 0.2, 0.8)[0][0];
+    Clip clip = with_noise(format, {{estimate}}, stage_deviation, 4);
+    for (const auto &[x, y, width, height] :
+         {std::array{9.0, 9.0, 1.0, 0.3}, {70.0, 20.0, 3.0, -0.06}, {30.0, 55.0, 9.0, 0.02}})
+        add_spot(clip[0][0], x, y, width, height);
+    Bench bench(format, {clip[0], {estimate}});
+    const cl::Buffer planes = bench.ring().allocate_planes(bench.device, "the estimate");
+    bench.device.queue().enqueueCopyBuffer(bench.window.frames, planes, bench.ring().start(1) * sizeof(float), 0,
+                                           planes.getInfo<CL_MEM_SIZE>());
+    quell::Window window = bench.window;
+    window.starts.current = bench.ring().start(0);
+    quell::NoiseModel model = bent_noise();
+    model.spectrum = quell::NoiseModel::white();
+    quell::Events(bench.device, bench.ring(), false).run(window, 0, model, planes, {}, bench.result);
+
+    const Plane expected = reference::with_events(clip[0][0], estimate, bent_variance);
+    EXPECT_GT(expected.at(9, 9) - estimate.at(9, 9), 0.2);
+    expect_close(bench.read_result()[0], expected);
 }
 
 TEST(Stages, FlowFindsAFractionOfASample) {

@@ -61,6 +61,13 @@ Clip moving_scene(const Format &format, int frames, double low, double high, int
     return clip;
 }
 
+void add_spot(Plane &plane, double x, double y, double width, double height) {
+    for (int row = 0; row < plane.height; row++)
+        for (int column = 0; column < plane.width; column++)
+            if (const double distance = std::hypot(column - x, row - y) / width; distance < 6)
+                plane.at(column, row) += height * std::exp(-0.5 * distance * distance);
+}
+
 Clip photographed(const Format &format, const Clip &photons, Camera camera, unsigned seed) {
     Random random(seed);
     std::normal_distribution<double> normal;
@@ -89,6 +96,23 @@ Clip with_coarse_noise(const Format &format, Clip clip, double deviation, unsign
 
 double gain_db(const Plane &truth, const Plane &noisy, const Plane &result) {
     return 20 * std::log10(rms_difference(truth, noisy) / rms_difference(truth, result));
+}
+
+double gain_db(const Clip &truth, const Clip &noisy, const Clip &result) {
+    double before = 0, after = 0;
+    for (size_t frame = 0; frame < truth.size(); frame++) {
+        before += std::pow(rms_difference(truth[frame][0], noisy[frame][0]), 2);
+        after += std::pow(rms_difference(truth[frame][0], result[frame][0]), 2);
+    }
+    return 10 * std::log10(before / after);
+}
+
+Plane mean_over_time(const Clip &clip) {
+    Plane mean(clip[0][0].width, clip[0][0].height);
+    for (const Picture &picture : clip)
+        for (size_t index = 0; index < mean.samples.size(); index++)
+            mean.samples[index] += picture[0].samples[index] / static_cast<double>(clip.size());
+    return mean;
 }
 
 Plane cropped(const Plane &plane, int left, int top, int width, int height) {

@@ -38,6 +38,9 @@ inline std::string method_name(const testing::TestParamInfo<quell_denoise_method
 /// Smooth shading, discs and a band of stripes between `low` and `high`, moving left by `speed` samples a frame.
 Clip moving_scene(const Format &format, int frames, double low, double high, int speed = 1, unsigned seed = 0);
 
+/// Adds a Gaussian spot with the deviation `width`.
+void add_spot(Plane &plane, double x, double y, double width, double height);
+
 /// What a camera gives for a clip of expected photon counts.
 struct Camera {
     double gain, offset, readnoise;
@@ -49,6 +52,12 @@ Clip with_coarse_noise(const Format &format, Clip clip, double deviation, unsign
 
 /// By how many dB the result is closer to the truth than the noisy plane.
 double gain_db(const Plane &truth, const Plane &noisy, const Plane &result);
+
+/// The same over all frames' first planes.
+double gain_db(const Clip &truth, const Clip &noisy, const Clip &result);
+
+/// Of the first planes.
+Plane mean_over_time(const Clip &clip);
 
 Plane cropped(const Plane &plane, int left, int top, int width, int height);
 
