@@ -67,6 +67,7 @@ core_sources = files(
   'noise/level_curve.cpp',
   'noise/model.cpp',
   'noise/sampler.cpp',
+  'noise/scene.cpp',
   'noise/selection.cpp',
   'noise/tracker.cpp',
 )

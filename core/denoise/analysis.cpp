@@ -67,8 +67,7 @@ Needs Analysis::needs(const quell_denoise_params &params) {
 }
 
 Window Analysis::open(const Position &position) {
-    if (position.before == 0)
-        run_start_ = position.frame;
+    run_start_ = position.before == 0 ? position.frame : std::max(run_start_, estimator_.last_cut());
     const int later = std::min(position.after, later_frames_);
     for (int64_t frame = position.frame; frame <= position.frame + later; frame++)
         if (!ring_.holds(frame))

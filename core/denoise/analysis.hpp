@@ -40,7 +40,7 @@ private:
     MotionSearch motion_;
     std::vector<NoiseEstimator::Request> requests_;
     NoiseEstimator estimator_;
-    int64_t run_start_ = 0; ///< The first frame since the last gap.
+    int64_t run_start_ = 0; ///< The first frame since the last gap or cut.
 };
 
 } // namespace quell

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "noise/scene.hpp"
+
 namespace quell {
 namespace {
 
@@ -13,16 +15,6 @@ std::vector<BlockSampler::Source> sources_of(const std::vector<NoiseEstimator::R
     std::vector<BlockSampler::Source> sources(requests.size());
     std::ranges::transform(requests, sources.begin(), &NoiseEstimator::Request::source);
     return sources;
-}
-
-/// Whether most blocks have the level that they had before, as far as the noise shows. Replaces the `levels`.
-bool is_steady(std::span<const BlockSample> samples, std::vector<float> &levels, const NoiseModel &model) {
-    const double limit = 3 * std::sqrt(2 * model.variance() * model.spectrum[0]) / block_side;
-    levels.resize(samples.size(), NAN);
-    size_t alike = 0;
-    for (size_t index = 0; index < samples.size(); index++)
-        alike += std::abs(samples[index].level - std::exchange(levels[index], samples[index].level)) < limit;
-    return 10 * alike > 8 * samples.size();
 }
 
 } // namespace
@@ -47,6 +39,11 @@ bool NoiseEstimator::repeats(int64_t frame, size_t request) const {
 }
 
 void NoiseEstimator::weigh(int64_t frame, bool has_previous) {
+    if (has_previous && is_cut(sampler_.blocks(frame, 0).samples, sampler_.change(frame, 0))) {
+        last_cut_ = frame;
+        has_previous = false;
+        histories_.assign(requests_.size(), {});
+    }
     for (size_t index = 0; index < requests_.size(); index++) {
         Evidence &evidence = evidence_.emplace_back(sampler_.blocks(frame, index), requests_[index].shape);
         if (has_previous) {
@@ -55,6 +52,11 @@ void NoiseEstimator::weigh(int64_t frame, bool has_previous) {
             history.copies = repeats(frame, index) ? history.copies + 1 : 0;
         }
     }
+}
+
+int64_t NoiseEstimator::last_cut() {
+    work_ahead();
+    return last_cut_;
 }
 
 void NoiseEstimator::work_ahead() {
@@ -79,7 +81,8 @@ std::vector<PlaneNoise> NoiseEstimator::estimate(const Window &window) {
         noise.is_repeated = histories_[index].copies >= earlier && (!sampled_ahead_ || repeats(*sampled_ahead_, index));
         noise.is_still = (noise.is_still || noise.shares_noise()) && noise.model.spectrum[0] < coarse_noise;
         if (requests_[index].shape.expects_photons)
-            noise.is_steady = is_steady(evidence.frame(), histories_[index].levels, noise.model);
+            noise.is_steady =
+                is_steady(sampler_.blocks(window.frame, index).samples, histories_[index].levels, noise.model);
     }
     evidence_.clear();
     return results;

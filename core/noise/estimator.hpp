@@ -24,6 +24,8 @@ public:
     std::vector<PlaneNoise> estimate(const Window &window);
     /// Does now what it can of the next estimate(). The results are the same without it.
     void work_ahead();
+    /// The latest frame that began another scene, of those that have been sampled.
+    int64_t last_cut();
 
 private:
     struct History {
@@ -41,6 +43,7 @@ private:
     BlockSampler sampler_;
     std::vector<History> histories_;
     std::optional<int64_t> sampled_ahead_;
+    int64_t last_cut_ = 0;
     std::vector<Evidence> evidence_; ///< For the next estimate, once weighed.
 };
 

@@ -14,7 +14,6 @@ public:
     Evidence(const SampledPlane &frame, NoiseShape shape)
         : frame_(frame), shape_(shape), usable_(select_blocks(frame)) {}
 
-    [[nodiscard]] std::span<const BlockSample> frame() const { return frame_.samples; }
     /// Adds the change from a neighbour, whose own spatial variance is given if it is known.
     void add_change(std::span<const BlockSample> change, double neighbours_variance = 0);
     /// Whether the change from another neighbour would add nothing.
