@@ -6,7 +6,7 @@
 namespace quell {
 namespace {
 
-constexpr size_t team_items = 128;
+constexpr size_t team_items = 256;
 /// More would be blurred by the drift itself.
 constexpr int template_frames = 4;
 /// A jump of a thirtieth of the frame is then one sample of the coarsest level.

@@ -9,7 +9,9 @@
 // independent, so it biases neither sum. A step is damped by V, and in the dark or on a blank picture there is hardly
 // any.
 
-#define LATTICE_SIDE 64
+// Of the samples that are compared on the finest level, and on the coarser ones, which have less noise.
+#define FINE_LATTICE 64
+#define COARSE_LATTICE 32
 // In samples of the frame. A larger shift must stand this many deviations out of the noise to be believed.
 #define USUAL_DRIFT 0.25f
 #define BELIEVED 3.0f
@@ -37,10 +39,10 @@ INLINE float3 read_smoothed(global const float *first, int pitch, float2 share) 
 
 // An item's part of b, of H (xx, yy, xy), and of V. Samples are taken times `scale`.
 INLINE float8 compare_level(global const float *frame, global const float *template, PaddedPlane plane, float2 shift,
-                            float scale) {
+                            float scale, int lattice) {
     const int2 whole = convert_int2(floor(shift)), size = (int2)(plane.width, plane.height);
     const int2 first = max(-whole, (int2)0) + 1, room = max(size - first - max(whole + 1, (int2)0) - 1, (int2)0);
-    const int2 count = min(room, (int2)LATTICE_SIDE);
+    const int2 count = min(room, (int2)lattice);
     float8 sums = 0.0f;
     for (int number = get_local_id(0); number < count.x * count.y; number += TEAM_ITEMS) {
         const int2 at = first + lattice_point(number, count, room);
@@ -56,10 +58,10 @@ INLINE float8 compare_level(global const float *frame, global const float *templ
 // The shift, or else one of the eight whole ones round it that fits clearly better. A gradient leads only about a
 // sample.
 INLINE float2 search_level(local float8 *sums, global const float *frame, global const float *template,
-                           PaddedPlane plane, float2 shift, float scale) {
+                           PaddedPlane plane, float2 shift, float scale, int lattice) {
     const int2 whole = convert_int2(rint(shift)), first = max(1 - whole, (int2)0);
     const int2 room = max((int2)(plane.width, plane.height) - first - max(whole + 1, (int2)0), (int2)0);
-    const int2 count = min(room, (int2)LATTICE_SIDE);
+    const int2 count = min(room, (int2)lattice);
     const int pitch = plane.pitch;
     float8 around = 0.0f;
     float middle = 0.0f;
@@ -103,7 +105,7 @@ INLINE float find_scale(local float8 *sums, global const float *frame, PaddedPla
 kernel void find_drift(global const float *frame, global const float *templates, long template_start,
                        constant PaddedPlane *levels, int coarsest, global float2 *shifts, int shift_slot,
                        global float2 *links, int link_slot, float link_share) {
-    local float8 sums[1 + TEAM_ITEMS];
+    local float8 sums[TEAM_SUMS];
     const float scale = find_scale(sums, frame + levels[1].start, levels[1]);
     float2 shift = 0.0f;
     // Central differences understate a fine picture's gradient, so a step overshoots. The finest level has three turns.
@@ -111,9 +113,10 @@ kernel void find_drift(global const float *frame, global const float *templates,
         const PaddedPlane plane = levels[max(turn, 1)];
         const float size = 1 << max(turn, 1);
         global const float *own = frame + plane.start, *template = templates + (template_start + plane.start);
+        const int lattice = turn > 1 ? COARSE_LATTICE : FINE_LATTICE;
         if (turn > 0)
-            shift = size * search_level(sums, own, template, plane, shift / size, scale);
-        const float8 total = add_over_team(sums, compare_level(own, template, plane, shift / size, scale));
+            shift = size * search_level(sums, own, template, plane, shift / size, scale, lattice);
+        const float8 total = add_over_team(sums, compare_level(own, template, plane, shift / size, scale, lattice));
         // With H scaled to a trace of 2, and all in samples of the frame.
         const float half_trace = 0.5f * (total.s2 + total.s3);
         const float2 b = total.s01 * (size / half_trace);

@@ -24,8 +24,8 @@ typedef struct {
     float trust;  // 0 for another scene.
 } Fit;
 
-#define CELLS_FOR_ITEM 8
 #define CELLS_ACROSS 32
+#define CELLS_FOR_ITEM (CELLS_ACROSS * CELLS_ACROSS / TEAM_ITEMS)
 // A picture with less contrast than this many variances of the noise says little of its gain.
 #define LEAST_CONTRAST 4.0f
 // A cell that is off by this many variances disagrees. Noise alone then makes a share of 0.11 disagree.
@@ -62,7 +62,7 @@ INLINE float4 quarters_at(global const float *first, int pitch) {
 kernel void fit_parts(global const float *ring, PaddedPlane means, PaddedPlane plane, global const float *groups,
                       Parts all, global const float2 *shifts, int own_slot, global const float2 *links, int own_link,
                       int link_count, Noise noise, float coarseness, global Fit *fits) {
-    local float8 sums[1 + TEAM_ITEMS];
+    local float8 sums[TEAM_SUMS];
     const Part part = all.parts[get_group_id(0)];
     const float2 shift = shift_to(part, shifts, own_slot, links, own_link, link_count);
     global const float *frame = ring + means.start,
