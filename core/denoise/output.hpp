@@ -30,7 +30,6 @@ private:
         cl::Event copied;
     };
 
-    void measure_changes(const Window &window, const cl::Buffer &result, unsigned planes, cl_float4 to_rooms);
     [[nodiscard]] std::byte *copy_of(int64_t frame) const { return copies_.data() + frame % depth_ * losses_bytes_; }
 
     const FrameRing &ring_;
@@ -38,12 +37,12 @@ private:
     int depth_;
     bool clips_; ///< At 0, as integers are.
     float mid_grey_;
-    int changes_stride_, losses_stride_; ///< Entries for each plane.
+    int squares_stride_, losses_stride_; ///< Entries for each plane.
     size_t losses_bytes_;
-    cl::Buffer changes_, losses_;
+    cl::Buffer removed_, squares_, losses_;
     Pinned copies_;
     std::deque<Written> written_;
-    cl::Kernel measure_changes_, measure_balance_, write_plane_, write_rgb_;
+    cl::Kernel find_removed_, measure_balance_, write_planes_, write_rgb_;
 };
 
 } // namespace quell

@@ -1,4 +1,4 @@
-// The denoiser's way out: from a stage's float planes to the caller's format.
+// The denoiser's way out: from a stage's float planes to the caller's format. Needs balance.cl.
 //
 // SOURCE  encoding of the frames
 
@@ -34,11 +34,11 @@ INLINE float write_result(global uchar *target, Plane plane, int2 at, float stor
 }
 
 // Writes one sum of squared losses for each work-group.
-INLINE void add_losses(local float *items, float loss, global float *losses) {
+INLINE void add_losses(local float *items, float loss, bool is_wanted, global float *losses) {
     const int item = get_local_id(1) * get_local_size(0) + get_local_id(0);
     items[item] = loss;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (item == 0) {
+    if (item == 0 && is_wanted) {
         float4 total = 0.0f;
         UNROLL
         for (int index = 0; index < GROUP_ITEMS / 4; index++)
@@ -48,53 +48,54 @@ INLINE void add_losses(local float *items, float loss, global float *losses) {
 }
 
 #define OUTPUT_PARAMS                                                                                                  \
-    global const uchar *source, ulong source_offset, constant Plane *planes, global uchar *target,                     \
-        global const float *ring, global const float *frames, ulong frame, PaddedPlane brightness,                     \
-        global const float *result, global const float4 *changes, Finish options, global float *losses,                \
-        int losses_stride
+    global const uchar *source, ulong source_offset, constant Plane *planes, int mask, global uchar *target,           \
+        global const float *ring, global const float *frames, ulong frame, constant PaddedPlane *padded,               \
+        global const float *removed, global const float4 *squares, int stride, Balancings balancings, Finish options,  \
+        global float *losses, int losses_stride
+#define BALANCED_AT(index, at)                                                                                         \
+    balanced_at(ring, frames, frame, padded[index], removed, squares + (index)*stride, balancings.balancing[index], at)
 
-kernel void write_plane(OUTPUT_PARAMS, int index, Component component) {
+// Those that are in the mask, by dimension 2.
+kernel void write_planes(OUTPUT_PARAMS) {
     local float items[GROUP_ITEMS];
+    const int x = get_global_id(0), index = get_global_id(2);
     const Plane plane = planes[index];
-    const int x = get_global_id(0);
+    const bool is_wanted = mask >> index & 1;
     float loss = 0.0f;
-    if (x < plane.width) {
-        float stored[ITEM_ROWS], removed[ITEM_ROWS];
+    if (is_wanted && x < plane.width && ITEM_TOP < plane.height) {
+        float stored[ITEM_ROWS], taken[ITEM_ROWS];
         EACH_ITEM_ROW(row) {
             const int y = min(ITEM_TOP + row, plane.height - 1);
             stored[row] = stored_sample(source + source_offset, SOURCE, plane, x, y);
-            removed[row] = removed_at(ring, frames, frame, brightness, result, changes, component, (int2)(x, y));
+            taken[row] = BALANCED_AT(index, ((int2)(x, y)));
         }
         EACH_ITEM_ROW(row)
             if (ITEM_TOP + row < plane.height)
-                loss += write_result(target, plane, (int2)(x, ITEM_TOP + row), stored[row], removed[row],
-                                     changes[component.first_entry].x, options);
+                loss += write_result(target, plane, (int2)(x, ITEM_TOP + row), stored[row], taken[row],
+                                     squares[index * stride].x, options);
     }
-    add_losses(items, loss, losses + index * losses_stride);
+    add_losses(items, loss, is_wanted, losses + index * losses_stride);
 }
 
 // The planes G, B and R that are in the mask, from the opponents. Only the change is converted, so where there is none
 // a sample keeps its bits.
-kernel void write_rgb(OUTPUT_PARAMS, int mask, Component first, Component second, Component third, float4 green,
-                      float4 blue, float4 red) {
+kernel void write_rgb(OUTPUT_PARAMS, float4 green, float4 blue, float4 red) {
     local float items[3][GROUP_ITEMS];
     const int x = get_global_id(0);
     float loss[3] = {0.0f, 0.0f, 0.0f};
     for (int y = ITEM_TOP; y < min(ITEM_TOP + ITEM_ROWS, planes[0].height) && x < planes[0].width; y++) {
         const int2 at = (int2)(x, y);
-        const float4 removed = (float4)(removed_at(ring, frames, frame, brightness, result, changes, first, at),
-                                        removed_at(ring, frames, frame, brightness, result, changes, second, at),
-                                        removed_at(ring, frames, frame, brightness, result, changes, third, at), 0.0f);
+        const float4 taken = (float4)(BALANCED_AT(0, at), BALANCED_AT(1, at), BALANCED_AT(2, at), 0.0f);
         UNROLL
         for (int index = 0; index < 3; index++) {
-            const float4 parts = removed * (index == 0 ? green : index == 1 ? blue : red);
+            const float4 parts = taken * (index == 0 ? green : index == 1 ? blue : red);
             if (mask >> index & 1)
                 loss[index] += write_result(target, planes[index], at,
                                             stored_sample(source + source_offset, SOURCE, planes[index], x, y),
-                                            parts.x + parts.y + parts.z, changes[0].x, options);
+                                            parts.x + parts.y + parts.z, squares[0].x, options);
         }
     }
     UNROLL
     for (int index = 0; index < 3; index++)
-        add_losses(items[index], loss[index], losses + index * losses_stride);
+        add_losses(items[index], loss[index], true, losses + index * losses_stride);
 }

@@ -1,0 +1,113 @@
+// What is taken from a plane, and how that is balanced so that the mean stays. Needs restore.cl.
+//
+// SQUARE_SIDE, SQUARE_ITEMS_DOWN  the work-group of find_removed
+
+#define SQUARE_ITEMS (SQUARE_SIDE * SQUARE_ITEMS_DOWN)
+
+// Adds up one value from each item of the work-group, for its first item.
+INLINE float4 add_over_group(local float4 *values, int item, float4 value) {
+    values[item] = value;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float8 total = 0.0f;
+    if (item == 0) {
+        UNROLL
+        for (int index = 0; index < SQUARE_ITEMS; index += 2)
+            total += (float8)(values[index], values[index + 1]);
+    }
+    return total.lo + total.hi;
+}
+
+typedef struct {
+    // Integers are clipped at 0, which would brighten sparse counts. So where this is not 0, the result is clipped
+    // first, and only samples with room are moved to keep the mean. A sample's room is the result times this, up to 1.
+    float to_room;
+    int is_local; // Keep the mean of every region, and not only that of the plane.
+} Balancing;
+
+typedef struct {
+    Restoring restoring[4];
+} Restorings;
+
+typedef struct {
+    Balancing balancing[4];
+} Balancings;
+
+INLINE float room_of(float result, Balancing how) {
+    return how.to_room > 0.0f ? unit_range(result * how.to_room) : 1.0f;
+}
+
+INLINE int2 count_squares(PaddedPlane plane) {
+    return ((int2)(plane.width, plane.height) + SQUARE_SIDE - 1) / SQUARE_SIDE;
+}
+
+// Writes what is removed from each plane (dimension 2). For each square: its mean, the square's parts of the whole
+// plane's mean and mean size, and the mean room. A plane has `stride` entries, of which the first is for
+// measure_balance. `frames` are those of the `ring`, or a copy without spikes.
+kernel void find_removed(global const float *restrict ring, global const float *restrict frames, ulong frame,
+                         constant PaddedPlane *planes, int mask, PaddedPlane brightness,
+                         global const float *restrict result, Restorings restorings, Balancings balancings,
+                         global float *restrict removed, global float4 *restrict squares, int stride) {
+    local float4 values[SQUARE_ITEMS];
+    const int index = get_global_id(2);
+    const PaddedPlane plane = planes[index];
+    const Balancing how = balancings.balancing[index];
+    const int2 square = (int2)(get_group_id(0), get_group_id(1)), corner = square * SQUARE_SIDE;
+    const int2 size = min((int2)(plane.width, plane.height) - corner, (int2)SQUARE_SIDE);
+    const bool exists = (mask >> index & 1) && size.x > 0 && size.y > 0;
+    const int x = get_local_id(0), item = get_local_id(1) * SQUARE_SIDE + x;
+    float4 sum = 0.0f;
+    NO_UNROLL
+    for (int y = get_local_id(1); exists && x < size.x && y < size.y; y += SQUARE_ITEMS_DOWN) {
+        const long at = plane.start + index_of(plane, corner.x + x, corner.y + y);
+        const float sample = frames[frame + at];
+        float own = removed_from(sample, result + at, plane.pitch, corner + (int2)(x, y), restorings.restoring[index],
+                                 ring, brightness);
+        own = how.to_room > 0.0f && own > sample ? sample : own;
+        removed[at] = own;
+        sum += (float4)(own, fabs(own), room_of(sample - own, how), 0.0f);
+    }
+    sum = add_over_group(values, item, sum);
+    // A sliver at the edge counts for as little as it holds, as its mean is mostly noise.
+    const int count = max(size.x * size.y, min(plane.width * plane.height, SQUARE_SIDE * SIDE));
+    if (exists && item == 0)
+        squares[index * stride + 1 + square.y * count_squares(plane).x + square.x] =
+            (float4)(sum.x / count, sum.xy / ((float)plane.width * plane.height), sum.z / (size.x * size.y));
+}
+
+// One work-group for each plane. The balance is the share of its size by which each change must fall for their mean to
+// be 0. Unlike an offset, that leaves unchanged samples as they are.
+kernel void measure_balance(constant PaddedPlane *planes, int mask, global float4 *squares, int stride) {
+    local float4 values[SQUARE_ITEMS];
+    const int index = get_group_id(0), item = get_local_id(0);
+    const int2 count = mask >> index & 1 ? count_squares(planes[index]) : (int2)0;
+    float4 sum = 0.0f;
+    for (int square = item; square < count.x * count.y; square += SQUARE_ITEMS)
+        sum += squares[index * stride + 1 + square].yzzz;
+    sum = add_over_group(values, item, sum);
+    if (item == 0)
+        squares[index * stride].x = sum.y > 0.0f ? sum.x / sum.y : 0.0f;
+}
+
+// The mean removed round a sample over the mean room, from those of the squares.
+INLINE float mean_removed_at(global const float4 *squares, int2 count, int2 at) {
+    const int2 shifted = max(at - SQUARE_SIDE / 2, (int2)0);
+    const int2 first = shifted / SQUARE_SIDE, second = min(first + 1, count - 1);
+    const float2 share = convert_float2(shifted - first * SQUARE_SIDE) * (1.0f / SQUARE_SIDE);
+    global const float4 *upper = squares + first.y * count.x, *lower = squares + second.y * count.x;
+    const float2 above = upper[first.x].xw + share.x * (upper[second.x].xw - upper[first.x].xw);
+    const float2 below = lower[first.x].xw + share.x * (lower[second.x].xw - lower[first.x].xw);
+    const float2 means = above + share.y * (below - above);
+    return means.y > 0.0f ? means.x / means.y : 0.0f;
+}
+
+// What is to be taken from the ring's sample at (x, y). `squares` are the plane's own.
+INLINE float balanced_at(global const float *ring, global const float *frames, ulong frame, PaddedPlane plane,
+                         global const float *removed, global const float4 *squares, Balancing how, int2 at) {
+    const long index = plane.start + index_of(plane, at.x, at.y);
+    const float sample = frames[frame + index], own = removed[index];
+    const float excess = how.is_local
+                             ? room_of(sample - own, how) * mean_removed_at(squares + 1, count_squares(plane), at)
+                             : squares[0].x * fabs(own);
+    const float balanced = own - excess + (ring[frame + index] - sample);
+    return is_finite(balanced) ? balanced : 0.0f;
+}
