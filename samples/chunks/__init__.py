@@ -1,0 +1,7 @@
+"""The parts of denoise-chunks."""
+
+QUIET = ["-nostdin", "-v", "error"]
+
+
+class Failure(Exception):
+    """Ends the run with a message for the user."""
