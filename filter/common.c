@@ -32,6 +32,10 @@ static void write_log(void *ctx, quell_log_level level, const char *message) {
     av_log(ctx, levels[level], "%s\n", message);
 }
 
+quell_log ff_quell_log(AVFilterContext *ctx) {
+    return (quell_log){write_log, ctx};
+}
+
 static AVHWFramesContext *opencl_frames(AVFilterLink *link) {
     return link->format == AV_PIX_FMT_OPENCL && QUELL_HW_FRAMES(link) ? (AVHWFramesContext *)QUELL_HW_FRAMES(link)->data
                                                                       : NULL;
@@ -57,7 +61,7 @@ static int open_device(AVFilterContext *ctx) {
     QuellContext *s = ctx->priv;
     quell_device_params params;
     quell_device_defaults(&params, sizeof(params));
-    params.log = (quell_log){write_log, ctx};
+    params.log = ff_quell_log(ctx);
     params.selector = s->selector;
     borrow_device(ctx, &params);
     quell_device_close(s->device);
@@ -165,6 +169,8 @@ int ff_quell_init(AVFilterContext *ctx, const QuellMethod *method, const char *s
 void ff_quell_uninit(AVFilterContext *ctx) {
     QuellContext *s = ctx->priv;
     quell_filter_destroy(s->filter);
+    if (s->method && s->method->finish)
+        s->method->finish(ctx);
     ff_quell_stop_watching(&s->watch);
     ff_bufqueue_discard_all(&s->pending[0]);
     ff_bufqueue_discard_all(&s->pending[1]);

@@ -17,6 +17,9 @@ typedef struct QuellMethod {
     quell_status (*create)(AVFilterContext *ctx, const quell_device *device, const quell_stream_params *stream,
                            quell_filter **filter);
     quell_status (*update)(AVFilterContext *ctx, quell_filter *filter); // NULL if no option can change.
+    void (*before_push)(AVFilterContext *ctx, const AVFrame *frame);    // May be NULL.
+    // Called when the last frame is out, and when the filter is freed. May be NULL.
+    int (*finish)(AVFilterContext *ctx);
     int takes_kernel; // A second input is a kernel, whose last frame repeats, and not a guide.
 } QuellMethod;
 
@@ -127,6 +130,7 @@ int ff_quell_read_amount(AVFilterContext *ctx, const char *name, const char *tex
 // Replaces the libquell filter with one for the context's `shapes`.
 int ff_quell_create_filter(AVFilterContext *ctx);
 int ff_quell_error(quell_status status);
+quell_log ff_quell_log(AVFilterContext *ctx);
 
 // In flow.c: frames.
 

@@ -14,8 +14,10 @@
 #if LIBAVFILTER_VERSION_INT < AV_VERSION_INT(10, 4, 100) // Before FFmpeg 7.1.
 #include "libavfilter/internal.h"
 #define QUELL_HW_FRAMES(link) ((link)->hw_frames_ctx)
+#define QUELL_FRAME_RATE(link) ((link)->frame_rate)
 #else
 #define QUELL_HW_FRAMES(link) (ff_filter_link(link)->hw_frames_ctx)
+#define QUELL_FRAME_RATE(link) (ff_filter_link(link)->frame_rate)
 #endif
 
 #ifndef AVFILTER_FLAG_HWDEVICE // Before FFmpeg 6.1, every filter is given the device.

@@ -126,6 +126,8 @@ static int take_input(AVFilterContext *ctx) {
     if (ret < 0)
         return ret;
 
+    if (s->method->before_push)
+        s->method->before_push(ctx, frame);
     const int is_new = s->second && !s->second_is_known;
     s->second_is_known = s->second != NULL;
     const quell_frame view = view_of(frame), second_view = is_new ? view_of(s->second) : view;
@@ -157,6 +159,9 @@ static int step(AVFilterContext *ctx) {
     if (quell_filter_ready(s->filter))
         return send_output(ctx);
     if (s->status) {
+        const int ret = s->method->finish ? s->method->finish(ctx) : 0;
+        if (ret < 0)
+            return ret;
         ff_outlink_set_status(ctx->outputs[0], s->status, s->status_pts);
         return FFERROR_NOT_READY;
     }

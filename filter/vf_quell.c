@@ -6,7 +6,8 @@
 typedef struct DenoiseContext {
     QuellContext common;
     quell_denoise_params params;
-    char *sigma, *gain, *offset, *readnoise;
+    char *sigma, *gain, *offset, *readnoise, *grain_table;
+    int has_frames;
 } DenoiseContext;
 
 #define PARAM(field) offsetof(DenoiseContext, params.field)
@@ -53,12 +54,14 @@ static const AVOption quell_options[] = {
                  1, QUELL_FLAGS),
     QUELL_VALUE("spikes", "keep", "are taken as signal", QUELL_SPIKES_KEEP),
     QUELL_VALUE("spikes", "remove", "are hot pixels or cosmic rays", QUELL_SPIKES_REMOVE),
+    QUELL_STRING("grain_table", "a file to write the removed noise to, as AV1 film grain", OWN(grain_table),
+                 QUELL_FLAGS),
     {0},
 };
 
 static int read_options(AVFilterContext *ctx) {
     DenoiseContext *s = ctx->priv;
-    s->params.size = sizeof(s->params); // Every other field is an option.
+    s->params.size = sizeof(s->params); // The options set the other fields.
     const struct {
         const char *name, *text;
         double lowest, *value;
@@ -77,8 +80,37 @@ static int read_options(AVFilterContext *ctx) {
 
 static quell_status create(AVFilterContext *ctx, const quell_device *device, const quell_stream_params *stream,
                            quell_filter **filter) {
-    const DenoiseContext *s = ctx->priv;
+    DenoiseContext *s = ctx->priv;
+    // One table serves the whole stream, through any change of size.
+    if (s->grain_table && !s->params.grain_table) {
+        const AVRational rate = QUELL_FRAME_RATE(ctx->inputs[0]);
+        const quell_status status =
+            quell_grain_table_open(ff_quell_log(ctx), s->grain_table, rate.num > 0 && rate.den > 0 ? av_q2d(rate) : 25,
+                                   &s->params.grain_table);
+        if (status < 0)
+            return status;
+    }
     return quell_denoise_create(device, stream, &s->params, filter);
+}
+
+static void before_push(AVFilterContext *ctx, const AVFrame *frame) {
+    DenoiseContext *s = ctx->priv;
+    const double seconds = frame->pts == AV_NOPTS_VALUE ? NAN : frame->pts * av_q2d(ctx->inputs[0]->time_base);
+    // A filter cannot tell that it replaces another. But videos seldom start later than their first second.
+    if (s->params.grain_table && !s->has_frames && seconds > 1)
+        av_log(ctx, AV_LOG_WARNING,
+               "The grain table starts with the frame at %.3f s. If ffmpeg has rebuilt its filters here, the earlier "
+               "part is lost: put -reinit_filter 0 before -i\n",
+               seconds);
+    s->has_frames = 1;
+    quell_grain_table_set_time(s->params.grain_table, seconds);
+}
+
+static int finish(AVFilterContext *ctx) {
+    DenoiseContext *s = ctx->priv;
+    const quell_status status = quell_grain_table_close(s->params.grain_table);
+    s->params.grain_table = NULL;
+    return ff_quell_error(status);
 }
 
 static quell_status update(AVFilterContext *ctx, quell_filter *filter) {
@@ -87,7 +119,8 @@ static quell_status update(AVFilterContext *ctx, quell_filter *filter) {
 }
 
 static av_cold int quell_init(AVFilterContext *ctx) {
-    static const QuellMethod method = {.read_options = read_options, .create = create, .update = update};
+    static const QuellMethod method = {
+        .read_options = read_options, .create = create, .update = update, .before_push = before_push, .finish = finish};
     return ff_quell_init(ctx, &method, NULL);
 }
 

@@ -1,5 +1,7 @@
 executable('denoise', 'denoise.c', dependencies: quell_dep)
 
 install_subdir('chunks', exclude_directories: '__pycache__', install_dir: get_option('datadir') / 'quell/samples')
-install_data('denoise-chunks', 'denoise-tiff', 'denoise.c', 'filtergraph.c', install_dir: get_option('datadir') / 'quell/samples')
+install_data('denoise-av1', 'denoise-chunks', 'denoise-tiff', 'denoise.c', 'filtergraph.c',
+  install_dir: get_option('datadir') / 'quell/samples',
+)
 install_data('microscope/camera.py', 'microscope/live', install_dir: get_option('datadir') / 'quell/samples/microscope')

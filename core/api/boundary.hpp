@@ -16,6 +16,14 @@ struct quell_filter {
     quell::Stream stream;
 };
 
+namespace quell::grain {
+class Table;
+}
+
+struct quell_grain_table {
+    std::shared_ptr<quell::grain::Table> table;
+};
+
 namespace quell {
 
 /// Runs `body`, and turns whatever it throws into one logged message and a status.
@@ -64,10 +72,10 @@ Params read_params(const char *name, const Params *params, void (*defaults)(Para
 
 StreamSpec read_stream(const quell_stream_params *params);
 
-/// The body of each filter's create function.
-template <typename MethodType, typename Params>
+/// The body of each filter's create function. `maker` takes the stream and the parameters, and returns a MakeMethod.
+template <typename Params, typename Maker>
 quell_status create_filter(const quell_device *device, const quell_stream_params *stream, const Params *params,
-                           void (*defaults)(Params *, size_t), quell_filter **filter) {
+                           void (*defaults)(Params *, size_t), quell_filter **filter, const Maker &maker) {
     if (!device || !filter)
         return QUELL_ERROR_ARGUMENT;
     *filter = nullptr;
@@ -76,24 +84,37 @@ quell_status create_filter(const quell_device *device, const quell_stream_params
         const Params whole = read_params("params", params, defaults);
         if constexpr (requires { whole.impulse; })
             spec.second_role = whole.impulse == QUELL_IMPULSE_FIRST ? Second::first_kernel : Second::kernel;
-        const auto make = [owner = device->device, whole](const StreamSpec &part) {
+        *filter = new quell_filter{Stream(device->device, spec, maker(spec, whole))};
+    });
+}
+
+/// The same for a filter that is one method.
+template <typename MethodType, typename Params>
+quell_status create_filter(const quell_device *device, const quell_stream_params *stream, const Params *params,
+                           void (*defaults)(Params *, size_t), quell_filter **filter) {
+    return create_filter(device, stream, params, defaults, filter, [&](const StreamSpec &, const Params &whole) {
+        return [owner = device->device, whole](const StreamSpec &part) {
             return std::make_unique<MethodType>(owner, part, whole);
         };
-        *filter = new quell_filter{Stream(device->device, spec, make)};
     });
+}
+
+template <typename MethodType, typename Params>
+void update_method(Method &method, const Params &params) {
+    auto *own = dynamic_cast<MethodType *>(&method);
+    require(own != nullptr, "The filter is of another kind than the update function");
+    own->update(params);
 }
 
 /// The body of each filter's update function.
 template <typename MethodType, typename Params>
-quell_status update_filter(quell_filter *filter, const Params *params, void (*defaults)(Params *, size_t)) {
+quell_status update_filter(quell_filter *filter, const Params *params, void (*defaults)(Params *, size_t),
+                           void (*update)(Method &, const Params &) = update_method<MethodType, Params>) {
     if (!filter)
         return QUELL_ERROR_ARGUMENT;
     return guarded(filter->stream.device().log(), [&] {
-        filter->stream.update([whole = read_params("params", params, defaults)](Method &method) {
-            auto *own = dynamic_cast<MethodType *>(&method);
-            require(own != nullptr, "The filter is of another kind than the update function");
-            own->update(whole);
-        });
+        filter->stream.update(
+            [update, whole = read_params("params", params, defaults)](Method &method) { update(method, whole); });
     });
 }
 

@@ -25,15 +25,16 @@ extern "C" {
 
 typedef enum quell_status {
     QUELL_OK = 0,
-    QUELL_AGAIN = 1,             /* No output yet: push another frame. */
-    QUELL_END = 2,               /* The stream has ended and every frame has been pulled. */
-    QUELL_ERROR_ARGUMENT = -1,   /* A parameter is out of range, or a call is out of order. */
-    QUELL_ERROR_NO_DEVICE = -2,  /* No OpenCL device, or none that matches. */
-    QUELL_ERROR_LIMIT = -3,      /* The job is past a limit of the device or of the filter. */
-    QUELL_ERROR_MEMORY = -4,     /* An allocation failed, on the host or on the device. */
-    QUELL_ERROR_BUILD = -5,      /* The driver could not compile a kernel. */
-    QUELL_ERROR_DEVICE = -6,     /* Any other OpenCL call failed. */
-    QUELL_ERROR_INTERRUPTED = -7 /* The stream's `interrupt` asked to stop. */
+    QUELL_AGAIN = 1,              /* No output yet: push another frame. */
+    QUELL_END = 2,                /* The stream has ended and every frame has been pulled. */
+    QUELL_ERROR_ARGUMENT = -1,    /* A parameter is out of range, or a call is out of order. */
+    QUELL_ERROR_NO_DEVICE = -2,   /* No OpenCL device, or none that matches. */
+    QUELL_ERROR_LIMIT = -3,       /* The job is past a limit of the device or of the filter. */
+    QUELL_ERROR_MEMORY = -4,      /* An allocation failed, on the host or on the device. */
+    QUELL_ERROR_BUILD = -5,       /* The driver could not compile a kernel. */
+    QUELL_ERROR_DEVICE = -6,      /* Any other OpenCL call failed. */
+    QUELL_ERROR_INTERRUPTED = -7, /* The stream's `interrupt` asked to stop. */
+    QUELL_ERROR_FILE = -8         /* A file could not be written. */
 } quell_status;
 
 typedef enum quell_log_level { QUELL_LOG_ERROR, QUELL_LOG_WARNING, QUELL_LOG_INFO, QUELL_LOG_DEBUG } quell_log_level;
@@ -209,6 +210,22 @@ typedef struct quell_measurement {
 /* What was measured on the frame pulled last; null past the last index. Lasts until the next pull. */
 QUELL_API const quell_measurement *quell_filter_measurement(const quell_filter *filter, int index);
 
+/* ---- AV1 film grain ---- */
+
+/* A file in libaom's filmgrn1 format, which describes what a denoiser removes: see `grain_table` below. It serves one
+ * filter at a time, in that filter's thread. Another may carry on where the last one ended, as after a change of size.
+ * The file is a valid table at every moment. */
+typedef struct quell_grain_table quell_grain_table;
+
+/* Creates or empties the file. `frame_rate` spaces the frames that are given no time. `log` must outlive the table. */
+QUELL_API quell_status quell_grain_table_open(quell_log log, const char *path, double frame_rate,
+                                              quell_grain_table **table);
+/* The time of the frame that is pushed next, on any clock. One that is NaN or does not rise counts as not given. */
+QUELL_API void quell_grain_table_set_time(quell_grain_table *table, double seconds);
+/* Completes the file for the frames pulled so far, and frees the table even if that fails. Its filter can then only be
+ * destroyed. Null is allowed. */
+QUELL_API quell_status quell_grain_table_close(quell_grain_table *table);
+
 /* ---- Denoising with no tuning ---- */
 
 typedef enum quell_preset { QUELL_PRESET_FAST, QUELL_PRESET_BALANCED, QUELL_PRESET_BEST } quell_preset;
@@ -255,6 +272,9 @@ typedef struct quell_denoise_params {
     int span; /* Frames used on each side, up to 128; with `live`, twice as many earlier ones. Default 0: the preset's.
                */
     quell_spikes spikes;
+    /* Receives each frame as it is pulled. Needs `show` at RESULT, and integer frames in and out: grey, or YUV in
+     * 4:2:0, 4:2:2 or 4:4:4. Default: none. */
+    quell_grain_table *grain_table;
 } quell_denoise_params;
 
 QUELL_API void quell_denoise_defaults(quell_denoise_params *params, size_t size);

@@ -1,0 +1,90 @@
+#include "grain/table_file.hpp"
+
+#include <cerrno>
+#include <cmath>
+#include <cstdint>
+
+#include "base/error.hpp"
+
+namespace quell::grain {
+namespace {
+
+constexpr std::string_view magic = "filmgrn1\n";
+constexpr double ticks_a_second = 1e7;
+/// The encoder takes this for the first frame, and derives the others' from it.
+constexpr int first_seed = 4919;
+/// The two factors and the offset, each with its bias, that make luma alone the level for a plane of colour.
+constexpr const char *level_is_luma = " 128 192 256";
+
+int64_t ticks(double seconds) {
+    return seconds * ticks_a_second < 0x1p63 ? std::llround(seconds * ticks_a_second) : INT64_MAX;
+}
+
+std::string entry(double start, double end, const Model &model) {
+    constexpr std::array names = {"Y", "Cb", "Cr"};
+    const int apply_grain = model.planes[0].points.empty() ? 0 : 1;
+    // The 1 updates the parameters. After the shifts: colour has curves of its own, and blocks of grain overlap.
+    std::string lines = text("E ", ticks(start), " ", ticks(end), " ", apply_grain, " ", first_seed, " 1\n\tp ", lag,
+                             " ", model.ar_coeff_shift, " ", model.grain_scale_shift, " ", model.scaling_shift, " 0 1",
+                             level_is_luma, level_is_luma, "\n");
+    for (size_t plane = 0; plane < names.size(); plane++) {
+        lines += text("\ts", names[plane], " ", model.planes[plane].points.size());
+        for (const Model::Point &point : model.planes[plane].points)
+            lines += text(" ", point.level, " ", point.scaling);
+        lines += "\n";
+    }
+    for (size_t plane = 0; plane < names.size(); plane++) {
+        lines += text("\tc", names[plane]);
+        for (int term = 0; term < neighbour_count + (plane ? 1 : 0); term++)
+            lines += text(" ", model.planes[plane].ar_coeffs[term]);
+        lines += "\n";
+    }
+    return lines;
+}
+
+} // namespace
+
+TableFile::TableFile(std::filesystem::path path) : path_(std::move(path)) {
+    std::error_code unknown;
+    if (std::filesystem::is_other(path_, unknown))
+        fail("It is not a regular file");
+    file_.reset(std::fopen(path_.string().c_str(), "wb"));
+    if (!file_)
+        fail(std::generic_category().message(errno));
+    std::setvbuf(file_.get(), nullptr, _IONBF, 0);
+    drop_open();
+}
+
+void TableFile::add(double start, double end, const Model &model) {
+    write_tail(entry(start, end, model));
+    settled_ = size_;
+}
+
+void TableFile::add_open(double start, const Model &model) {
+    write_tail(entry(start, INFINITY, model));
+}
+
+/// libaom refuses a table without entries, so that gets one which adds no grain.
+void TableFile::drop_open() {
+    write_tail(settled_ ? "" : entry(0, INFINITY, {}));
+}
+
+/// One write replaces the old tail, and blanks what is left of it. So the process may be killed at any moment.
+void TableFile::write_tail(const std::string &tail) {
+    std::string bytes = settled_ ? tail : text(magic, tail);
+    const size_t size = settled_ + bytes.size();
+    bytes.resize(std::max(size, size_) - settled_, '\n');
+    if (std::fseek(file_.get(), static_cast<long>(settled_), SEEK_SET) != 0 ||
+        std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size())
+        fail(std::generic_category().message(errno));
+    std::error_code harmless; // Blank lines may stay.
+    if (size < size_)
+        std::filesystem::resize_file(path_, size, harmless);
+    size_ = size;
+}
+
+void TableFile::fail(const std::string &cause) const {
+    throw Error(QUELL_ERROR_FILE, "Cannot write the grain table '", path_.string(), "': ", cause);
+}
+
+} // namespace quell::grain

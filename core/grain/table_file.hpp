@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+#include "grain/model.hpp"
+
+namespace quell::grain {
+
+/// A file in libaom's filmgrn1 format, which is a valid table after every call. Times are in seconds from the first
+/// frame.
+class TableFile {
+public:
+    explicit TableFile(std::filesystem::path path);
+
+    /// Adds a segment for good.
+    void add(double start, double end, const Model &model);
+    /// Adds a segment that has no end. The next call replaces it.
+    void add_open(double start, const Model &model);
+    void drop_open();
+
+private:
+    void write_tail(const std::string &tail);
+    [[noreturn]] void fail(const std::string &cause) const;
+
+    std::filesystem::path path_;
+    std::unique_ptr<std::FILE, int (*)(std::FILE *)> file_{nullptr, std::fclose};
+    size_t settled_ = 0, size_ = 0; ///< In bytes: what is there for good, and all.
+};
+
+} // namespace quell::grain
