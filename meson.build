@@ -8,12 +8,15 @@ project('quell', 'c', 'cpp',
 
 subdir('kernels')
 subdir('core')
-subdir('tools')
-subdir('samples')
-subdir('training')
-install_subdir('docs', exclude_files: 'quell.1', install_dir: get_option('datadir') / 'doc/quell', strip_directory: true)
+subdir('python')
+if not get_option('python')
+  subdir('tools')
+  subdir('samples')
+  subdir('training')
+  install_subdir('docs', exclude_files: 'quell.1', install_dir: get_option('datadir') / 'doc/quell', strip_directory: true)
+endif
 if get_option('tests')
   subdir('tests')
 endif
 
-summary({'Tests': get_option('tests')}, bool_yn: true)
+summary({'Tests': get_option('tests'), 'Python package': get_option('python')}, bool_yn: true)

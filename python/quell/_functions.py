@@ -1,0 +1,200 @@
+"""The filters as functions of arrays."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from ._axes import Axes
+from ._filter import in_own_units, result_type
+from ._job import Job, Progress, guide_axes
+from ._lazy import filter_lazily, is_dask
+from ._options import Option, Settings
+from ._samples import Array, as_array
+
+# A NumPy array, unless a Dask array went in, or `out` is of another kind.
+Result = Array | Any
+
+SPAN_IN_TIME = 32
+
+
+def denoise(
+    array: ArrayLike,
+    *,
+    axes: str | None = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    progress: Progress | None = None,
+    **options: Option,
+) -> Result:
+    """Measures the noise of an array, and removes it.
+
+    array: of any integer or float type. A memmap, Zarr or HDF5 array is read a few frames at a time, and a Dask array
+        gives a Dask array.
+    axes: a letter for each axis: T time, Z depth, C channel, S the samples of RGB, Y and X. YX or TYX if left out.
+        Neighbours are taken along T, else along Z. Each index of any other axis is a stream of its own.
+    dtype: of the result, which is in the array's own units. Default float32.
+    out: an array of the same shape to fill and return.
+    progress: called with the frames done and their total. An exception that it raises ends the work.
+    options: those of FFmpeg's filter `quell`, such as strength, preset, span (32 along T), spikes, gain, offset,
+        readnoise and device.
+    """
+    return _apply("denoise", array, axes, dtype, out, progress, options)
+
+
+def nlmeans(
+    array: ArrayLike,
+    *,
+    guide: ArrayLike | None = None,
+    axes: str | None = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    progress: Progress | None = None,
+    **options: Option,
+) -> Result:
+    """Non-local means. Distances are measured on `guide`, if one is given.
+
+    The options are those of `quell_nlmeans`, such as h (in own units, or "auto"), p, r, prev and next.
+    The other arguments are as for `denoise`.
+    """
+    return _apply("nlmeans", array, axes, dtype, out, progress, options, guide=guide)
+
+
+def bilateral(
+    array: ArrayLike,
+    *,
+    guide: ArrayLike | None = None,
+    axes: str | None = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    progress: Progress | None = None,
+    **options: Option,
+) -> Result:
+    """The Gaussian bilateral filter. Differences are measured on `guide`, if one is given.
+
+    The options are those of `quell_bilateral`, such as sigmaS (in samples) and sigmaR (a share of full scale, which
+    is 1 for floats). The other arguments are as for `denoise`.
+    """
+    return _apply("bilateral", array, axes, dtype, out, progress, options, guide=guide)
+
+
+def convolve(
+    array: ArrayLike,
+    kernel: ArrayLike,
+    *,
+    axes: str | None = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    progress: Progress | None = None,
+    **options: Option,
+) -> Result:
+    """Convolves each frame with a 2D kernel of any size, which is scaled to sum to 1 unless normalize=False.
+
+    The options are those of `quell_convolve`, such as mode and border. The other arguments are as for `denoise`.
+    """
+    return _apply("convolve", array, axes, dtype, out, progress, options, kernel=as_array("The kernel", kernel))
+
+
+def deconvolve(
+    array: ArrayLike,
+    psf: ArrayLike | None = None,
+    *,
+    axes: str | None = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    progress: Progress | None = None,
+    **options: Option,
+) -> Result:
+    """Undoes the blur of a 2D `psf`, or of a Gaussian that is `fwhm` samples wide, in each frame.
+
+    The options are those of `quell_deconvolve`, such as method ("wiener" or "rl"), noise, iterations and offset.
+    The other arguments are as for `denoise`.
+    """
+    if (psf is None) == (not options.get("fwhm")):
+        raise ValueError("deconvolve takes either a psf or fwhm")
+    kernel = None if psf is None else as_array("The PSF", psf)
+    return _apply("deconvolve", array, axes, dtype, out, progress, options, kernel=kernel)
+
+
+def bandpass(
+    array: ArrayLike,
+    *,
+    axes: str | None = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    progress: Progress | None = None,
+    **options: Option,
+) -> Result:
+    """Keeps the structures that are between `small` and `large` samples across, and removes `stripes`.
+
+    The options are those of `quell_bandpass`. The other arguments are as for `denoise`.
+    """
+    return _apply("bandpass", array, axes, dtype, out, progress, options)
+
+
+def _as_planes(kernel: Array, axes: Axes) -> Array:
+    if kernel.ndim == 2:
+        return kernel[None]
+    if kernel.ndim == 3 and axes.size("S") > 1 and kernel.shape[2] in (3, 4):
+        return np.moveaxis(kernel, 2, 0)
+    raise ValueError(f"The kernel or PSF has the shape {kernel.shape}, but must have the axes YX, or YXS for RGB")
+
+
+def check_out(out: Any, array: Any, dtype: Any) -> None:
+    if is_dask(out) or not (isinstance(getattr(out, "dtype", None), np.dtype) and hasattr(out, "__setitem__")):
+        raise TypeError(f"out is a {type(out).__name__}, but must be a NumPy, Zarr or HDF5 array")
+    if tuple(out.shape) != tuple(array.shape):
+        raise ValueError(f"out has the shape {out.shape}, but the input has {array.shape}")
+    if dtype is not None and np.dtype(dtype) != out.dtype:
+        raise ValueError(f"dtype is {np.dtype(dtype)}, but out is {out.dtype}")
+    if isinstance(out, np.ndarray) and not out.flags.writeable:
+        raise ValueError("out is read-only")
+
+
+def _check_apart(out: Any, array: Any) -> None:
+    """A frame is read before its result is written, so only a shifted view would be overwritten too early."""
+    if isinstance(out, np.ndarray) and isinstance(array, np.ndarray) and np.shares_memory(out, array):
+        layouts = [(each.ctypes.data, each.strides, each.shape, each.itemsize) for each in (out, array)]
+        if layouts[0] != layouts[1]:
+            raise ValueError("out overlaps an input, and is not that same array")
+
+
+def _apply(
+    name: str,
+    given: ArrayLike,
+    letters: str | None,
+    dtype: DTypeLike | None,
+    out: Any,
+    progress: Progress | None,
+    options: Mapping[str, Option],
+    kernel: Any = None,
+    guide: Any = None,
+) -> Result:
+    array = as_array("The array", given)
+    if any(np.isnan(array.shape)):
+        raise ValueError("The Dask array's shape is unknown. Call its compute_chunk_sizes() first")
+    axes = Axes.of(tuple(array.shape), letters)
+    settings = Settings(name).updated(options)
+    if name == "denoise" and axes.along == "T":
+        settings = settings.with_defaults(span=SPAN_IN_TIME)
+    in_own_units(settings, array.dtype)
+    if (paths := settings.paths()) and axes.stream_count > 1:
+        raise ValueError(f"{paths[0]} is written by one stream, but the array has {axes.stream_count}")
+    if guide is not None:
+        guide = as_array("The guide", guide)
+        guide_axes(axes, tuple(guide.shape))
+    if out is not None:
+        check_out(out, array, dtype)
+        _check_apart(out, array)
+        _check_apart(out, guide)
+    planes = None if kernel is None else _as_planes(np.array(kernel), axes)
+    job = Job(settings, axes.letters, result_type(settings, array.dtype, dtype if out is None else out.dtype), planes)
+
+    if is_dask(array) and out is None:
+        if progress:
+            raise ValueError("A Dask array is filtered when it is computed: use Dask's own progress bar")
+        return filter_lazily(job, array, guide)
+    out = np.empty(array.shape, job.dtype) if out is None else out
+    job.run(array, guide, out, progress)
+    return out

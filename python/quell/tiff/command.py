@@ -1,0 +1,146 @@
+"""The command `quell-tiff`."""
+
+import argparse
+import contextlib
+import functools
+import logging
+import math
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from tqdm import tqdm
+
+from .._functions import SPAN_IN_TIME, denoise
+from .._library import version
+from .._options import Field, Option, Settings, fields
+from .._samples import DType
+from .conversion import Treatment, as_command, convert, describe, say
+from .model import Stack
+from .plan import Plan, make_plan
+from .streams import Input, Output, split
+
+_NAME = "quell-tiff"
+_ABOUT = """Denoises TIFF stacks, or folders with a file for each frame, and keeps their axes and metadata.
+An OUTPUT that ends in .tif is one file, and several inputs are joined in time. Any other is a folder."""
+
+
+def _argument_type(option: Field) -> Callable[[str], Option]:
+    def parse(text: str) -> Option:
+        try:
+            return option.parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(error) from None
+
+    return parse
+
+
+def _dtype(text: str) -> DType | None:
+    with contextlib.suppress(TypeError, ValueError, SyntaxError):
+        name = text.strip().lower()
+        if name == "same":
+            return None
+        dtype = np.dtype("float32" if name == "float" else name)
+        if dtype.kind in "uif" and dtype.itemsize <= 8:
+            return dtype.newbyteorder("=")
+    raise argparse.ArgumentTypeError(f"{text!r} is not 'same', nor a type such as uint16 or float32")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(_NAME, description=_ABOUT)
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a TIFF file, or a folder of them")
+    parser.add_argument("-o", "--output", required=True, type=Path, help="a file or a folder; no file is overwritten")
+    parser.add_argument("--axes", help="a letter for each axis of the shape that is printed, such as TCYX")
+    parser.add_argument("--dtype", type=_dtype, default="float32", help="of the output, or 'same' (default: float32)")
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+    parser.add_argument("-v", "--verbose", action="store_true", help="show the device, and the noise of each stream")
+    parser.add_argument("--version", action="version", version=f"{_NAME} {version()}")
+    group = parser.add_argument_group("options of the denoiser", "See the filter reference for their meaning.")
+    group.add_argument("--device", help="an index, part of a name, gpu or cpu")
+    for name, option in fields("denoise").items():
+        if name != "output":  # That is --dtype.
+            flags = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
+            switch: dict[str, Any] = {"nargs": "?", "const": True} if option.kind == "switch" else {}
+            group.add_argument(*flags, type=_argument_type(option), metavar="VALUE", help=option.expected(), **switch)
+    return parser
+
+
+def _axes_for(path: Path, stack: Stack, given: str | None) -> tuple[str, int | None]:
+    """The stack's axes, and the one on which its frames are neighbours."""
+    own = stack.all_axes
+    if given is None:
+        return own, stack.time_axis if stack.time_axis is not None or "Z" not in own else own.index("Z")
+    axes = given.strip().upper()
+    if not (axes.isascii() and axes.isalpha()) or len(set(axes)) < len(axes):
+        raise ValueError(f"--axes {given} must have a different letter for each axis")
+    if len(axes) != len(own) or any(axes.find(letter) != own.index(letter) for letter in "YX"):
+        raise ValueError(f"--axes {given} does not fit {path}, which is {stack}")
+    if "S" in axes and own[axes.index("S")] != "S":
+        raise ValueError(f"--axes {given} has S, but {path} has no RGB samples on that axis. Channels are C")
+    return axes, next((axes.index(letter) for letter in "TIQZ" if letter in axes), None)
+
+
+class _Work:
+    """Denoises one stream after another, under one progress bar."""
+
+    def __init__(self, plan: Plan, quiet: bool) -> None:
+        self._total = sum(len(stack.pages) * stack.form.size for _, stack in plan.stacks)
+        self._quiet = quiet
+        self._bar: Any = None  # Made with the first frame, to come after all that is said before the work.
+
+    def __call__(self, source: Input, target: Output, letter: str, options: dict[str, Any]) -> None:
+        start, size = self._bar.n if self._bar else 0, math.prod(source.shape[1:])
+
+        def report(done: int, _total: int) -> None:
+            if not (self._bar or self._quiet):
+                pause = 0.1 if sys.stderr.isatty() else 10
+                self._bar = tqdm(total=self._total, bar_format="{l_bar}{bar}| {elapsed}<{remaining}", mininterval=pause)
+            if self._bar:
+                self._bar.update(start + done * size - self._bar.n)
+
+        denoise(cast(Any, source), axes=letter + source.frame_axes, out=target, progress=report, **options)
+
+    def __enter__(self) -> "_Work":
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if self._bar:
+            if failure is None:
+                self._bar.update(self._total - self._bar.n)  # Alpha that was copied has not been counted.
+            self._bar.close()
+
+
+def _treatment(path: Path, stack: Stack, given: str | None, options: dict[str, Any], work: _Work) -> Treatment:
+    axes, along = _axes_for(path, stack, given)
+    describe(path, stack, axes, along)
+    in_time = along is not None and axes[along] != "Z"
+    if in_time:
+        options = {"span": SPAN_IN_TIME, **options}
+    elif along is not None and given is None:
+        say("  Neighbours are taken along Z. If that axis is time, --axes can name it T")
+    record = " ".join([f"Quell {version()} denoise axes={axes}", *(f"{key}={value}" for key, value in options.items())])
+    filter = functools.partial(work, letter="T" if in_time else "Z", options=options)
+    return Treatment(axes, along, as_colour=True, record=record, filter=filter)
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    names = ["device", *(name for name in fields("denoise") if name != "output")]
+    options = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    plan = make_plan(arguments.inputs, arguments.output)
+    with _Work(plan, arguments.quiet) as work:
+        treatments = [_treatment(path, stack, arguments.axes, options, work) for path, stack in plan.stacks]
+        if paths := Settings("denoise").updated(options).paths():
+            pairs = zip(plan.stacks, treatments, strict=True)
+            if sum(len(list(split(stack, each.axes, each.along, True))) for (_, stack), each in pairs) > 1:
+                raise ValueError(f"{paths[0]} is written by one stream, but the input has several")
+        convert(plan, treatments, arguments.dtype)
+
+
+def run() -> None:
+    with as_command(_NAME):
+        arguments = _parser().parse_args()
+        logging.basicConfig(format="%(message)s", level=logging.INFO if arguments.verbose else logging.WARNING)
+        logging.getLogger("tifffile").propagate = False
+        _run(arguments)

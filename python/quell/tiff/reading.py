@@ -1,0 +1,178 @@
+"""Opens a TIFF file, checks that all of it is there, and finds its stacks."""
+
+import contextlib
+import dataclasses
+import logging
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+
+from . import vendors
+from .model import GREY, PALETTE, RGB, UNNAMED, Form, Page, Source, Stack
+from .tags import Tag, TagReader, TiffError
+
+_OFFSETS_AND_COUNTS = ((273, 279), (324, 325))  # Of strips, and of tiles.
+_YCBCR, _JPEG = 6, (6, 7)
+# Warnings of tifffile's after which it would give zeros for samples.
+_LOSSES = ("failed to read", "out of range", "discontiguous")
+
+
+@contextlib.contextmanager
+def strictly(path: Path) -> Iterator[None]:
+    """tifffile logs damage and carries on, or raises whatever its decoder does. Here both are errors."""
+    records: list[logging.LogRecord] = []
+    handler = logging.Handler(logging.WARNING)
+    handler.emit = records.append  # type: ignore[method-assign, assignment]
+    logging.getLogger("tifffile").addHandler(handler)
+    try:
+        yield
+    except (TiffError, OSError, MemoryError):
+        raise
+    except Exception as error:
+        raise TiffError(f"{path} cannot be read: {error or type(error).__name__}") from error
+    finally:
+        logging.getLogger("tifffile").removeHandler(handler)
+    for record in records:
+        text = record.getMessage().partition("> ")[2]
+        is_loss = record.levelno >= logging.ERROR or any(loss in text for loss in _LOSSES)
+        if is_loss and ("series" in text or "OME" in text):
+            raise TiffError(f"{path} is incomplete or damaged: {text.removesuffix('. Missing data are zeroed')}")
+
+
+def open_tiff(path: Path) -> Any:
+    """Without tifffile's own handling of two vendors, whose pages it would guess at and not read."""
+    tiff: Any = tifffile.TiffFile(path, is_scanimage=False)
+    tiff.is_mmstack = tiff.is_ndtiff = False
+    return tiff
+
+
+@dataclasses.dataclass
+class _Survey:
+    """One pass over the tags of a file."""
+
+    directories: list[int]
+    first_tags: list[Tag]
+    labels: list[vendors.Label | None]
+
+
+def _survey(path: Path) -> _Survey:
+    survey = _Survey([], [], [])
+    with path.open("rb") as file:
+        reader = TagReader(file)
+        for place in reader.directories():
+            tags = reader.tags(place)
+            by_code = {tag.code: tag for tag in tags}
+            for offsets, counts in _OFFSETS_AND_COUNTS:
+                if offsets in by_code and counts in by_code:
+                    reader.require(max(map(int.__add__, by_code[offsets].numbers, by_code[counts].numbers), default=0))
+            survey.directories.append(place)
+            survey.first_tags = survey.first_tags or tags
+            survey.labels.append(vendors.micro_manager_label(tags))
+    if not survey.directories:
+        raise TiffError(f"{path} has no pages")
+    return survey
+
+
+def _form(path: Path, page: Any, axes: str) -> Form:
+    if page.dtype is None or page.dtype.kind not in "uifb":
+        raise TiffError(f"{path} has samples of the type {page.dtype}, and not integers or floats")
+    if "YX" not in axes or page.imagedepth > 1:
+        raise TiffError(f"{path} has pages with the axes {axes}. Save it with one picture, YX, on each page")
+    photometric = RGB if page.photometric == _YCBCR and page.compression in _JPEG else int(page.photometric)
+    if photometric == PALETTE and not page.parent.is_imagej:
+        steps = np.diff(np.asarray(page.colormap, int), axis=-1)
+        if (steps < 0).any() and (steps > 0).any():
+            raise TiffError(f"{path} has a palette, so its samples are not levels. Convert it to grey or RGB first")
+    if photometric not in (0, GREY, RGB, PALETTE):
+        name = getattr(page.photometric, "name", photometric)
+        raise TiffError(f"{path} has colours of the kind {name}. Convert it to grey or RGB first")
+    return Form(tuple(page.shape), axes, np.dtype(page.dtype), photometric, tuple(map(int, page.extrasamples)))
+
+
+def _stack(path: Path, series: Any, surveys: dict[Path, _Survey]) -> Stack:
+    first = series.keyframe
+    sized = [(axis, size) for axis, size in zip(series.axes, series.shape, strict=True) if size > 1 or axis in "YX"]
+    outer, inner = sized[: -len(first.shape)], sized[-len(first.shape) :]
+    axes = "".join(axis for axis, _ in inner)
+    if tuple(size for _, size in inner) != first.shape or "Y" not in axes or "X" not in axes:
+        raise TiffError(f"{path} has the axes {series.axes}, but its pages are not its YX pictures")
+    form, shape = _form(path, first, axes), tuple(size for _, size in outer)
+    count = math.prod(shape)
+
+    pages: list[Page | None] = []
+    if series.is_truncated and series.dataoffset is not None:
+        step = form.size * form.dtype.itemsize
+        with path.open("rb") as file:
+            TagReader(file).require(series.dataoffset + count * step)
+        starts = [None, *(series.dataoffset + index * step for index in range(1, count))]
+        pages += [Page(path, form, first.index, first.offset, start) for start in starts]
+    elif series.dataoffset is not None and series.kind.lower() != "ome" and isinstance(first.index, int):
+        places = surveys[path].directories[first.index : first.index + count]
+        pages += [Page(path, form, first.index + index, place) for index, place in enumerate(places)]
+    else:
+        files: dict[str, Path] = {}
+        for page in series:
+            if page is not None and (name := page.parent.filehandle.path) not in files:
+                files[name] = Path(name).resolve()
+                surveys[files[name]] = surveys.get(files[name]) or _survey(files[name])
+            pages.append(page and Page(files[name], form, int(np.ravel(page.index)[0]), page.offset))
+    if len(pages) < count:
+        raise TiffError(f"{path} is incomplete: it should have {count} pages, and has {len(pages)}")
+    present = {place: page for place, page in zip(np.ndindex(shape), pages, strict=False) if page}
+    return Stack("".join(axis for axis, _ in outer), shape, present)
+
+
+def _as_one_stack(stacks: list[Stack]) -> list[Stack]:
+    """A program that appends a frame at a time with tifffile makes a series of each."""
+    if len(stacks) == 1 or any(stack.axes or stack.form != stacks[0].form for stack in stacks):
+        return stacks
+    return [Stack.of("I", {(index,): stack.pages[()] for index, stack in enumerate(stacks)})]
+
+
+def _find_axes(source: Source, survey: _Survey) -> None:
+    """For pages that tifffile has no axes for."""
+    if len(source.stacks) > 1 or source.stacks[0].axes.strip(UNNAMED) or len(source.pages) != len(survey.labels):
+        return
+    if stack := vendors.labelled_stack(source.pages, survey.labels):
+        source.stacks, source.kind = [stack], "new" if source.kind == "pages" and stack.axes else source.kind
+    elif stack := vendors.scanimage_stack(source.pages, survey.first_tags):
+        source.stacks = [stack]
+
+
+def open_source(given: Path) -> Source:
+    path = given.resolve()
+    surveys = {path: _survey(given)}
+    with strictly(given), open_tiff(path) as tiff:
+        all_series = tiff.series
+        stacks = [_stack(path, series, surveys) for series in all_series]
+        kind = all_series[0].kind.lower() if stacks else ""
+        has_pyramid = any(len(series.levels) > 1 for series in all_series)
+    if not stacks:
+        raise TiffError(f"{given} has no pictures")
+
+    pages = [page for stack in stacks for page in stack.pages.values()]
+    if len(surveys) == 1:
+        pages.sort(key=lambda page: page.number)
+    if kind not in ("ome", "imagej", "shaped"):
+        kind = "new" if len(stacks) == 1 and stacks[0].axes.strip(UNNAMED) else "pages"
+    source = Source(given, stacks if kind == "ome" else _as_one_stack(stacks), pages, kind, set(surveys))
+    if kind != "ome":
+        _find_axes(source, surveys[path])
+
+    left_out = sum(len(survey.directories) for survey in surveys.values())
+    left_out -= sum(page.samples_at is None for page in pages)
+    if has_pyramid:
+        source.notes.append("Not kept: the pyramid's smaller levels")
+    elif left_out > 0:
+        source.notes.append(f"Not kept: {left_out} pages that belong to no stack")
+    return source
+
+
+def labels_of(source: Source) -> list[vendors.Label | None]:
+    """Micro-Manager's, for each page of a source that is one file."""
+    labels = _survey(source.path).labels
+    return labels if len(labels) == len(source.pages) else [None]
