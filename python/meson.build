@@ -1,15 +1,15 @@
 if get_option('python')
-  packages = import('python').find_installation().get_install_dir(pure: false)
+  packages = import('python').find_installation().get_install_dir(pure: true)
   tag = 'python-runtime'
   # A wheel cannot hold the links of a versioned library, so it gets the same objects under a plain name.
-  shared_module('libquell',
+  # It goes to the folder for libraries: among the Python files it would tie the wheel to one version of Python.
+  shared_library('libquell',
     objects: core_objects,
     dependencies: core_dependencies,
     link_language: 'cpp',
     name_prefix: '',
     name_suffix: host_machine.system() == 'windows' ? 'dll' : 'so',
     install: true,
-    install_dir: packages / 'quell',
     install_tag: tag,
   )
 else

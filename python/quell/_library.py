@@ -34,7 +34,7 @@ def _locate() -> tuple[Path, str]:
     """The header and the library: a checkout's, a wheel's, or those that `meson install` puts with the samples."""
     if not (_HERE / "quell.h").exists():
         return _CHECKOUT / "core/include/quell/quell.h", str(_CHECKOUT / "build/core/core/libquell.so.0")
-    own = _HERE / ("libquell.dll" if sys.platform == "win32" else "libquell.so")
+    own = _HERE.parent / ".quell_denoise.mesonpy.libs" / ("libquell.dll" if sys.platform == "win32" else "libquell.so")
     return _HERE / "quell.h", str(own) if own.exists() else "libquell.so.0"
 
 

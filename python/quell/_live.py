@@ -37,7 +37,7 @@ class _Lender:
         memory = self._free.pop()
         # Through a memoryview, so that views of the frame hold on to `loan`, and not just to `memory`.
         loan = np.frombuffer(memory.data, self._dtype)
-        weakref.finalize(loan, self._free.append, memory).atexit = False
+        weakref.finalize(loan, self._free.append, memory)
         return loan.reshape(self._shape), bool(self._free) or self._count <= _MOST_LENT
 
 

@@ -30,7 +30,7 @@ def _guess_axes(layer: Any) -> str:
     letters = "".join(_AXIS_NAMES.get(str(label).lower(), "?") for label in layer.axis_labels)
     if "?" in letters:
         letters = {2: "YX", 3: "TYX", 4: "TZYX", 5: "TZCYX"}.get(layer.ndim, "")
-    return letters + "S" * layer.rgb
+    return letters + "S" if layer.rgb else letters
 
 
 class _Task:

@@ -28,7 +28,7 @@ def check_type(name: str, dtype: DType, kinds: str = "uifb") -> None:
 
 def as_array(name: str, given: Any) -> Any:
     """An array that can be sliced. One that stays on disk until then, as Zarr's and HDF5's do, is not read."""
-    if np.ma.is_masked(given):
+    if isinstance(given, np.ma.MaskedArray) and np.any(given.mask):
         raise ValueError(f"{name} has masked samples. Fill them first: NaN is passed through")
     if isinstance(given, np.ndarray | np.generic) or not isinstance(getattr(given, "dtype", None), np.dtype):
         given = np.asarray(given)
@@ -100,7 +100,8 @@ class Outlet:
             return np.rint(frame, dtype=np.float64)
         # The pattern follows from the frame and not from its number, so that chunks match one run.
         random = np.random.default_rng(zlib.crc32(frame.data))
-        return np.floor(np.add(frame, random.random(frame.shape, np.float32), dtype=np.float64))
+        raised: Array = np.add(frame, random.random(frame.shape, np.float32), dtype=np.float64)
+        return np.floor(raised, out=raised)
 
     def _clipped(self, frame: Array, least: float, most: float) -> Array:
         if self._may_warn and ((frame < least - 1) | (frame > most + 1)).any():

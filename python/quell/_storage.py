@@ -28,7 +28,7 @@ def _frames_at_once(array: Any, axes: Axes) -> int:
     chunks = getattr(array, "shards", None) or getattr(array, "chunks", None)
     if not (axes.along and isinstance(chunks, tuple)):
         return 1
-    fitting = _MOST_HELD_BYTES // (math.prod(axes.frame_shape) * array.dtype.itemsize)
+    fitting: int = _MOST_HELD_BYTES // (math.prod(axes.frame_shape) * array.dtype.itemsize)
     return max(min(int(np.max(chunks[axes.letters.index(axes.along)])), fitting), 1)
 
 

@@ -47,8 +47,55 @@ class Tiff(SampleTest):
                 self.assertAlmostEqual(result.mean(), stack.mean(), delta=0.5)
                 self.assertLess(result.std(), stack.std() / 3)
 
-    def test_samples_that_would_lose_depth_are_refused(self):
-        tifffile.imwrite(self.folder / "in.tif", noisy(40, 48) / 7)
-        with self.assertRaisesRegex(AssertionError, "float32 cannot hold them"):
-            self.denoised()
-        self.assertEqual([path.name for path in self.folder.iterdir()], ["in.tif"])
+    def test_a_graph_runs_through_ffmpeg_and_each_page_keeps_its_description(self):
+        stack = noisy(5, 40, 48)
+        with tifffile.TiffWriter(self.folder / "in.tif") as writer:
+            for index, frame in enumerate(stack):
+                writer.write(frame, description=f"Frame {index}", metadata=None)
+        tiff = self.denoised("--filter", "quell=2,hflip")
+        self.assertEqual([page.description for page in tiff.pages], [f"Frame {index}" for index in range(5)])
+        np.testing.assert_array_equal(tiff.asarray(), filtered(stack, "quell=2,hflip"), strict=True)
+
+    def test_the_time_axis_is_named_in_either_case(self):
+        stack = noisy(5, 40, 48)
+        tifffile.imwrite(self.folder / "in.tif", stack, imagej=True, metadata={"axes": "ZYX"})
+        np.testing.assert_array_equal(self.denoised("--time-axis", "z").asarray(), filtered(stack))
+
+    def test_float64_samples_are_denoised(self):
+        stack = noisy(40, 48) / 7
+        tifffile.imwrite(self.folder / "in.tif", stack)
+        self.assertLess(self.denoised().asarray().std(), stack.std() / 3)
+
+    def test_offset_is_in_the_units_of_signed_samples(self):
+        stack = (4 * np.random.default_rng(1).poisson(25, (2, 40, 48)) - 500).astype(np.int16)
+        tifffile.imwrite(self.folder / "in.tif", stack)
+        for ending in "", ",null":  # The library, and ffmpeg.
+            (self.folder / "out.tif").unlink(missing_ok=True)
+            # Told of a quarter of the noise, the filter leaves most. A wrong offset makes it remove all or none.
+            result = self.denoised("--filter", f"quell=gain=0.25:offset=-500:readnoise=0{ending}").asarray()
+            unsigned = filtered((stack + 1000).astype("<u2"), "quell=gain=0.25:offset=500:readnoise=0")
+            self.assertAlmostEqual(result.std(), unsigned.std(), delta=0.1)  # They are dithered differently.
+            self.assertGreater(np.abs(result - stack).mean(), 0.5)
+
+    def test_alpha_passes(self):
+        picture = noisy(40, 48, 4)
+        tifffile.imwrite(self.folder / "in.tif", picture, photometric="rgb")
+        result = self.denoised().asarray()
+        np.testing.assert_array_equal(result[..., 3], picture[..., 3])
+        np.testing.assert_array_equal(result[None, ..., 1], filtered(picture[None, ..., 1]))
+
+    def test_a_failure_names_its_cause_and_leaves_nothing(self):
+        tifffile.imwrite(self.folder / "in.tif", noisy(6, 40, 48), imagej=True, metadata={"axes": "ZYX"})
+        whole = (self.folder / "in.tif").read_bytes()
+        for cause, data, options in [
+            ("is cut off", whole[: len(whole) // 2], []),
+            ("is empty", b"", []),
+            ("has the axes ZYX", whole, ["--time-axis", "T"]),
+            ("changed the size", whole, ["--filter", "scale=96:80"]),
+            ("No such filter", whole, ["--filter", "nothing"]),
+        ]:
+            (self.folder / "in.tif").write_bytes(data)
+            with self.subTest(cause), self.assertRaisesRegex(AssertionError, cause) as failure:
+                self.denoised(*options)
+            self.assertNotIn("Traceback", str(failure.exception))
+            self.assertEqual([path.name for path in self.folder.iterdir()], ["in.tif"])

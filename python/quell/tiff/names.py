@@ -24,11 +24,12 @@ def natural(path: Path) -> list[tuple[int, str]]:
 
 def places_of(paths: Sequence[Path]) -> tuple[str, list[Place]]:
     """The axes, and the place of each of the sorted files. Names that show no grid are one axis with no name."""
-    in_a_row = "I", [(index,) for index in range(len(paths))]
+    in_a_row: tuple[str, list[Place]] = "I", [(index,) for index in range(len(paths))]
     names = [_words(path) for path in paths]
     if len({len(words) for words in names}) > 1:
         return in_a_row
-    letters, columns = "", []
+    letters = ""
+    columns: list[list[int]] = []
     for index, words in enumerate(zip(*names, strict=True)):
         values = [(int(word), "") if word.isdigit() else (-1, word) for word in words]
         ranks = {value: rank for rank, value in enumerate(sorted(set(values)))}

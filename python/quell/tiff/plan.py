@@ -75,9 +75,10 @@ def _join(sources: list[Source], from_folder: bool) -> Stack:
     """Files that each have a time axis follow each other along it. Others get the axes that their names show."""
     _check_alike(sources)
     stacks = [source.stacks[0] for source in sources]
-    axes, places = "I", [(index,) for index in range(len(sources))]
+    axes = "I"
+    places: list[Place] = [(index,) for index in range(len(sources))]
     if from_folder:
-        axes, places = names.places_of([source.path for source in sources])  # type: ignore[assignment]
+        axes, places = names.places_of([source.path for source in sources])
     time = stacks[0].time_axis
     pages: dict[Place, Page] = {}
     if time is None or time >= len(stacks[0].axes) or set(axes) - set(UNNAMED + "T") or len(axes) > 1:

@@ -43,11 +43,14 @@ def strictly(path: Path) -> Iterator[None]:
             raise TiffError(f"{path} is incomplete or damaged: {text.removesuffix('. Missing data are zeroed')}")
 
 
+class _PlainTiff(tifffile.TiffFile):  # type: ignore[misc]
+    """Without tifffile's handling of two vendors, whose pages it would work out and not read."""
+
+    is_scanimage = is_mmstack = is_ndtiff = False
+
+
 def open_tiff(path: Path) -> Any:
-    """Without tifffile's own handling of two vendors, whose pages it would guess at and not read."""
-    tiff: Any = tifffile.TiffFile(path, is_scanimage=False)
-    tiff.is_mmstack = tiff.is_ndtiff = False
-    return tiff
+    return _PlainTiff(path)
 
 
 @dataclasses.dataclass

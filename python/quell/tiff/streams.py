@@ -1,7 +1,6 @@
 """A stack as streams of frames, each of which looks like an array that is read from and written to the files."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -27,9 +26,8 @@ class _Frames:
     def __len__(self) -> int:
         return len(self._frames)
 
-    def _chosen(self, index: Any) -> list[Frame]:
-        frames: list[Frame] = self._frames[index[0] if isinstance(index, tuple) else index]
-        return frames
+    def _chosen(self, index: slice | tuple[slice, ...]) -> list[Frame]:
+        return self._frames[index[0] if isinstance(index, tuple) else index]
 
 
 class Input(_Frames):
@@ -37,7 +35,7 @@ class Input(_Frames):
         super().__init__(frames, frames[0][0].form.dtype)
         self._reader = reader
 
-    def __getitem__(self, index: Any) -> Array:
+    def __getitem__(self, index: slice | tuple[slice, ...]) -> Array:
         return np.array([self._read(*frame) for frame in self._chosen(index)], self.dtype)
 
     def _read(self, page: Page, sample: int | None) -> Array:
@@ -50,7 +48,7 @@ class Output(_Frames):
         super().__init__(frames, files[frames[0][0]].dtype_of(frames[0][0].form))
         self._files = files
 
-    def __setitem__(self, index: Any, frames: Array) -> None:
+    def __setitem__(self, index: slice | tuple[slice, ...], frames: Array) -> None:
         for (page, sample), samples in zip(self._chosen(index), frames, strict=True):
             self._files[page].write(page, samples, sample)
 
@@ -74,7 +72,8 @@ def split(stack: Stack, axes: str, along: int | None, as_colour: bool) -> Iterat
     first_extra = form.samples - len(form.extra_samples)
     alphas = {first_extra + index for index, kind in enumerate(form.extra_samples) if are_samples and kind in ALPHAS}
     is_colour = as_colour and are_samples and form.photometric == RGB and form.samples - len(alphas) == 3
-    samples = [None] if place is None or (is_colour and form.samples <= 4) else list(range(form.samples))
+    is_whole = place is None or (is_colour and form.samples <= 4)
+    samples: Sequence[int | None] = [None] if is_whole else range(form.samples)
 
     time = len(stack.axes) if along is not None and along == place else along
     streams: dict[Place, list[Frame]] = {}

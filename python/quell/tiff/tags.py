@@ -4,7 +4,7 @@ import os
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def first_text(tags: Sequence[Tag], code: int) -> bytes:
 class Flavour:
     """Classic TIFF or BigTIFF, in one byte order."""
 
-    order: str
+    order: Literal["<", ">"]
     is_big: bool
 
     @property

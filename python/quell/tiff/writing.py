@@ -67,9 +67,9 @@ class OutputFile:
 
     def _is_plain_imagej(self) -> bool:
         """Whether the first page's tags say all that there is."""
-        first = self._own_tags(self.source.pages[0])
+        first = set(self._own_tags(self.source.pages[0]))
         is_imagej = bool(self._descriptions) and descriptions.is_imagej(self._descriptions[0])
-        return is_imagej and all(set(self._own_tags(page)) <= set(first) for page in self.source.pages[1:])
+        return is_imagej and all(set(self._own_tags(page)) <= first for page in self.source.pages[1:])
 
     def _lay_out(self, flavour: Flavour) -> None:
         self._flavour = flavour
@@ -146,7 +146,7 @@ class OutputFile:
 
     def write(self, page: Page, samples: Array, sample: int | None = None) -> None:
         """A whole page, or one of the samples of each of its pixels."""
-        dtype = self.dtype_of(page.form).newbyteorder(self._flavour.order)  # type: ignore[call-overload]
+        dtype = self.dtype_of(page.form).newbyteorder(self._flavour.order)
         with self.path.open("r+b") as file:
             if sample is not None:
                 file.seek(self._places[page])

@@ -1,0 +1,136 @@
+"""Times the installed Python package. `frames` needs NumPy alone, `nlmeans` scikit-image, and `memory` the extra tiff."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import quell
+
+DISTINCT_FRAMES = 8  # Drawing photons is slower than filtering them, so these repeat.
+
+
+def scene(side):
+    wave = np.sin(np.arange(side) / 9)
+    return 30 + 20 * np.outer(wave, wave)
+
+
+def recording(frames, side):
+    random = np.random.default_rng(1)
+    mean = scene(side).astype(np.float32)
+    noise = random.standard_normal((min(frames, DISTINCT_FRAMES), side, side), np.float32) * np.sqrt(mean)
+    return np.rint(2 * (mean + noise) + 100).astype(np.uint16)[np.arange(frames) % DISTINCT_FRAMES]
+
+
+def seconds(work, repeats=1):
+    """The least of some runs, and the last one's result."""
+    times = []
+    for _ in range(repeats):
+        result = None  # Freed outside the timing.
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def check(result, raw):
+    """A timing counts only if the noise is gone."""
+    truth = 2 * scene(raw.shape[-1]) + 100
+    if not (result - truth).std() < (raw - truth).std() / 2:
+        sys.exit("The result is wrong")
+
+
+def frames(device):
+    side, count = (2048, 200) if device.is_gpu else (256, 80)
+    stack = recording(count, side)
+    print(f"{count} frames of {side}x{side} uint16, to float32")
+
+    def report(name, time, live=None):
+        print(
+            f"  {name:<34}{count / time:7.0f} frames a second" + (f", {time / live:.2f} times as long" if live else "")
+        )
+
+    def feed(frames):
+        for frame in frames:
+            result = denoiser(frame)
+        return result
+
+    with quell.Denoiser() as denoiser:
+        feed(stack[:8])
+        live, last = seconds(lambda: feed(stack))
+    check(last, stack[-1])
+    report("Denoiser", live)
+    for name, options in ("denoise", {}), ("denoise, span=0", {"span": 0}):
+        quell.denoise(stack[:8], **options)
+        whole, result = seconds(lambda options=options: quell.denoise(stack, **options))
+        check(result[-1], stack[-1])
+        report(name, whole, live)
+    report("denoise, into memory used before", seconds(lambda: quell.denoise(stack, out=result))[0], live)
+
+
+def streams(_device):
+    stack = recording(200, 64)
+    one, result = seconds(lambda: quell.denoise(stack), 3)
+    check(result[-1], stack[-1])
+    many, result = seconds(lambda: quell.denoise(stack.reshape(20, 10, 64, 64), axes="CTYX"), 3)
+    check(result[-1, -1], stack[-1])
+    print(f"200 frames of 64x64: {one:.2f} s as one stream, {many:.2f} s as 20, which is {many / one:.2f} times that")
+
+
+def nlmeans(_device):
+    from skimage.restoration import denoise_nl_means
+
+    picture = recording(1, 512)[0].astype(np.float32)
+    truth = 2 * scene(512) + 100
+    ours, result = seconds(lambda: quell.nlmeans(picture, h=14, p=7, r=15), 3)
+    check(result, picture)
+    theirs, peer = seconds(lambda: denoise_nl_means(picture, 7, 7, h=14, preserve_range=True), 3)
+    print("Non-local means on 512x512, patch 7, window 15")
+    print(f"  quell.nlmeans  {1000 * ours:7.1f} ms, error {(result - truth).std():.2f}")
+    print(
+        f"  scikit-image   {1000 * theirs:7.1f} ms, error {(peer - truth).std():.2f}, {theirs / ours:.1f} times as long"
+    )
+
+
+def memory(_device):
+    import tifffile
+
+    def peak_mebibytes(count):
+        with tempfile.TemporaryDirectory() as folder:
+            cycle = recording(DISTINCT_FRAMES, 512)
+            pages = (cycle[index % DISTINCT_FRAMES] for index in range(count))
+            tifffile.imwrite(Path(folder, "raw.tif"), pages, shape=(count, 512, 512), dtype=np.uint16)
+            command = [sys.executable, "-m", "quell.tiff", Path(folder, "raw.tif"), "-o", Path(folder, "clean.tif")]
+            with subprocess.Popen(command, stderr=subprocess.DEVNULL) as child:
+                usage = os.wait4(child.pid, 0)[2]
+            check(tifffile.imread(Path(folder, "clean.tif"), key=count - 1), cycle[(count - 1) % DISTINCT_FRAMES])
+            return usage.ru_maxrss / 1024
+
+    peak_mebibytes(70)  # Fills the driver's kernel cache.
+    short, long = peak_mebibytes(100), peak_mebibytes(1000)
+    print(
+        f"quell-tiff on 512x512: {short:.0f} MiB for 100 frames, {long:.0f} MiB for 1000, {long / short:.2f} times that"
+    )
+
+
+def main():
+    parts = {part.__name__: part for part in (memory, frames, streams, nlmeans)}  # A child inherits a larger peak.
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)} (default: all)")
+    chosen = parser.parse_args().parts
+    if unknown := set(chosen) - set(parts):
+        parser.error(f"There is no part {min(unknown)}")
+    device = next(device for device in quell.devices() if device.is_default)
+    print(f"Quell {quell.__version__} on {device.name}")
+    for name, part in parts.items():
+        if name in chosen or not chosen:
+            part(device)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+import unittest
+
+import dask.array as da
+import numpy as np
+from support import noisy, same
+
+import quell
+
+
+class Dask(unittest.TestCase):
+    def test_chunks_give_the_values_of_one_call(self):
+        growing = np.linspace(1, 3, 200)[:, None, None]  # Noise that changes shows an overlap that is too short.
+        stack = (noisy(200, 24, 24) * growing).astype(np.uint16)
+        for span in 0, 3:
+            with self.subTest(span=span):
+                lazy = quell.denoise(da.from_array(stack, (7, 10, 24)), span=span)
+                self.assertGreater(lazy.numblocks[0], 1)
+                same(lazy.compute(), quell.denoise(stack, span=span))
+
+    def test_nothing_is_computed_before_it_is_asked_for(self):
+        broken = da.zeros((400, 2, 24, 24), np.uint16).map_blocks(lambda block: 1 // 0, meta=np.empty((0,) * 4, "u2"))
+        lazy = quell.denoise(broken, axes="TCYX", dtype=np.uint16)
+        self.assertEqual((type(lazy), lazy.shape, lazy.dtype), (da.Array, broken.shape, np.uint16))
+
+    def test_nlmeans_with_neighbours_a_guide_or_an_estimate(self):
+        stack, guide = noisy(2, 9, 40, 48), noisy(2, 9, 40, 48, seed=2)
+        for options in {"h": 50, "prev": 1, "next": 1, "guide": guide}, {"h": "auto"}:
+            lazy = quell.nlmeans(da.from_array(stack, (1, 1, 20, 48)), axes="CTYX", **options)
+            same(lazy.compute(), quell.nlmeans(stack, axes="CTYX", **options))
+
+    def test_out_is_filled_at_once(self):
+        stack, out = noisy(5, 40, 48), np.zeros((5, 40, 48), np.float32)
+        quell.denoise(da.from_array(stack, 2), out=out)
+        same(out, quell.denoise(stack))

@@ -1,0 +1,79 @@
+"""Writes files with the traits of those that microscopes write, and runs quell-tiff."""
+
+import contextlib
+import io
+import json
+import signal
+import struct
+import sys
+from unittest import mock
+
+import numpy as np
+import tifffile
+from support import FolderTest
+
+from quell.tiff.command import run
+
+
+def write_pages(path, frames, options_of, **options):
+    """Each page with its own tags, and with none of tifffile's metadata."""
+    with tifffile.TiffWriter(path, **options) as writer:
+        for index, frame in enumerate(frames):
+            writer.write(frame, metadata=None, **{"software": False, **options_of(index)})
+
+
+def write_micro_manager(path, frames, labels, summary):
+    """As NDTiff: a summary after the header, and JSON on each page."""
+    text = json.dumps(summary).encode()
+    data = bytearray(b"II*\0\0\0\0\0" + struct.pack("<5I", 483729, 3, 3, 2355492, len(text)) + text)
+    link = 4
+    for frame, label in zip(frames, labels, strict=True):
+        metadata = json.dumps({**label, "Unit": "µm"}, ensure_ascii=False).encode() + b"\0"
+        start = len(data)
+        data += frame.astype("<u2").tobytes() + metadata
+        data += bytes(len(data) % 2)
+        numbers = {256: frame.shape[1], 257: frame.shape[0], 258: 16, 262: 1, 273: start, 279: frame.nbytes}
+        struct.pack_into("<I", data, link, len(data))
+        data += struct.pack("<H", len(numbers) + 1)
+        data += b"".join(struct.pack("<HHII", code, 4, 1, value) for code, value in numbers.items())
+        data += struct.pack("<HHIII", 51123, 2, len(metadata), start + frame.nbytes, 0)
+        link = len(data) - 4
+    path.write_bytes(data)
+
+
+def write_scanimage(path, frames, settings):
+    """As version 4: signed samples, and the settings on each page."""
+    lines = "".join(f"scanimage.SI4.{name} = {value}\n" for name, value in settings.items())
+    write_pages(path, frames.astype(np.int16), lambda index: {"description": f"Frame Tag = {index:08}\n{lines}"})
+
+
+class TiffTest(FolderTest):
+    def setUp(self):
+        super().setUp()
+        self.input, self.output = self.folder / "in.tif", self.folder / "out.tif"
+        for number in signal.SIGTERM, signal.SIGHUP:
+            self.addCleanup(signal.signal, number, signal.getsignal(number))
+
+    def command(self, *words):
+        """What it said."""
+        with (
+            mock.patch.object(sys, "argv", ["quell-tiff", *map(str, words)]),
+            contextlib.redirect_stderr(io.StringIO()) as said,
+        ):
+            run()
+        return said.getvalue()
+
+    def denoised(self, *options, inputs=None):
+        self.output.unlink(missing_ok=True)
+        self.said = self.command(*(inputs or [self.input]), "-o", self.output, *options)
+        tiff = tifffile.TiffFile(self.output)
+        self.addCleanup(tiff.close)
+        with self.assertNoLogs("tifffile", "WARNING"):
+            self.assertTrue(tiff.series)
+        return tiff
+
+    def assert_refused(self, cause, *options, inputs=None):
+        before = sorted(self.folder.rglob("*"))
+        with self.assertRaisesRegex(SystemExit, cause):
+            self.command(*(inputs or [self.input]), "-o", self.output, *options)
+        self.assertEqual(sorted(self.folder.rglob("*")), before)
