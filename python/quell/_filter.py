@@ -48,6 +48,13 @@ def in_own_units(settings: Settings, source: DType) -> Settings:
     return settings.updated({**scaled, "bits": None})
 
 
+def _dithers(settings: Settings, is_grey: bool) -> bool:
+    """As the library would, for the integer types that it does not write itself."""
+    if settings.name != "denoise":
+        return False
+    return is_grey if settings.number("dither") == library().c.QUELL_UNSET else bool(settings.number("dither"))
+
+
 def _describe(shape: tuple[int, ...], dtype: DType) -> Any:
     lib = library()
     format = lib.defaults("format")
@@ -90,13 +97,13 @@ class Filter:
         second: tuple[tuple[int, ...], DType] | None = None,
     ) -> None:
         self._lib = lib = library()
+        self._null = lib.ffi.NULL
         self._name, self._source, self._planes = settings.name, source, shape[0]
         self._intake = Intake(source)
         self._second_intake = Intake(second[1] if second else source)
         rounds_itself = is_native(source) and source.kind == "u" and source.str[1:] == result.str[1:]
         self.pulled = source if rounds_itself else FLOAT32
-        dither = settings.name == "denoise" and settings.values.get("dither", -1) in (1, -1 if shape[0] == 1 else 1)
-        self.deliver = Outlet(source, result, dither)
+        self.deliver = Outlet(source, result, _dithers(settings, is_grey=shape[0] == 1))
 
         settings = in_own_units(settings, source).updated({"output": "same" if rounds_itself else "float"})
         keep: list[Any] = [_describe(shape, self._intake.dtype)]
@@ -149,7 +156,3 @@ class Filter:
             name: tuple(values.get(plane, np.nan) for plane in range(3)) if self._planes > 1 else values[0]
             for name, values in by_plane.items()
         }
-
-    @property
-    def _null(self) -> Any:
-        return self._lib.ffi.NULL

@@ -105,7 +105,7 @@ class Library:
             raise DeviceError(_call.message)
 
 
-_loading = threading.Lock()
+_loading = threading.RLock()  # The garbage collector may destroy a filter while it is held.
 _load = functools.cache(Library)
 
 

@@ -1,4 +1,4 @@
-"""Times the installed Python package. `frames` needs NumPy alone, `nlmeans` scikit-image, and `memory` the extra tiff."""
+"""Times the installed Python package. The part nlmeans needs scikit-image, and memory the extra tiff."""
 
 import argparse
 import os

@@ -91,6 +91,16 @@ class Kinds(TiffTest):
             texts = [[page.aspage().description for page in each.pages] for each in (given, tiff)]
         self.assertEqual(*texts)
 
+    def test_a_micro_manager_stack_whose_ome_metadata_is_in_another_file(self):
+        stack = noisy(3, 2, 40, 48)
+        link = '<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06"><BinaryOnly MetadataFile="a.ome"/></OME>'
+        labels = [{"FrameIndex": time, "SliceIndex": z} for time, z in np.ndindex(3, 2)]
+        write_micro_manager(self.input, stack.reshape(6, 40, 48), labels, {"Frames": 3}, link)
+        tiff = self.denoised()
+        self.assertRegex(self.said, "Not kept: Micro-Manager's index.*link to OME metadata")
+        self.assertEqual((tiff.is_ome, tiff.micromanager_metadata["Summary"]), (False, {"Frames": 3}))
+        same(tiff.asarray(), quell.denoise(stack, axes="TZYX"))
+
     def test_compressed_wide_and_appended_pages(self):
         stack = noisy(5, 40, 48)
         tifffile.imwrite(self.input, stack, compression="lzw", predictor=True)

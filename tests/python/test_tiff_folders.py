@@ -1,5 +1,8 @@
 """quell-tiff on folders, and on several files."""
 
+import logging
+from unittest import mock
+
 import numpy as np
 import tifffile
 from support import noisy, same
@@ -67,7 +70,7 @@ class Folders(TiffTest):
                 tifffile.imwrite(self.input / f"c{channel}.ome.tif", stack[channel], description=text, metadata=None)
             self.output.unlink(missing_ok=True)
             self.command(self.input, "-o", self.output)
-            with tifffile.TiffFile(self.output) as tiff:
+            with tifffile.TiffFile(self.output) as tiff, mock.patch("logging.lastResort", logging.NullHandler()):
                 self.assertNotIn("FileName", tiff.ome_metadata)
                 same(tiff.asarray()[:, :5], quell.denoise(stack, axes="CTYX"))
         self.output.unlink()

@@ -99,6 +99,11 @@ def _shaped(text: bytes, changes: dict[str, object]) -> bytes:
     return json.dumps({key: value for key, value in metadata.items() if key != "truncated"}).encode()
 
 
+def is_ome_link(text: bytes) -> bool:
+    """In place of its metadata, a file may name another, which would lead a reader back to the raw samples."""
+    return _is_ome(text) and b"BinaryOnly" in text
+
+
 def of_later_page(text: bytes) -> bytes:
     """Every page of the output has tags, though a series of the input may have had them on its first only."""
     return _shaped(text, {}) if _is_shaped(text) and b'"truncated"' in text else text

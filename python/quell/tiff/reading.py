@@ -107,7 +107,8 @@ def _stack(path: Path, series: Any, surveys: dict[Path, _Survey]) -> Stack:
     count = math.prod(shape)
 
     pages: list[Page | None] = []
-    if series.is_truncated and series.dataoffset is not None:
+    lacks_tags = len(series) < count or (series.kind.lower() == "imagej" and len(surveys[path].directories) < count)
+    if lacks_tags and series.dataoffset is not None:
         step = form.size * form.dtype.itemsize
         with path.open("rb") as file:
             TagReader(file).require(series.dataoffset + count * step)

@@ -44,7 +44,7 @@ class OutputFile:
         self._scanimage = vendors.scanimage_header(first)
         if vendors.is_micro_manager_stack(first):
             self._lost["Micro-Manager's index, display settings and comments"] = None
-        texts = [tag.text for tag in first.tags(source.pages[0].directory) if tag.code == DESCRIPTION]
+        texts = [tag.text for tag in self._own_tags(source.pages[0]) if tag.code == DESCRIPTION]
         dtypes = [self.dtype_of(stack.form) for stack in source.stacks]
         self._descriptions = descriptions.updated(texts, source, dtypes, order, record)
 
@@ -89,6 +89,8 @@ class OutputFile:
         for tag in self._reader.tags(page.path).tags(page.directory):
             if tag.code in _POINTERS or tag.kind in _POINTER_KINDS:
                 self._lost[f"the {_POINTERS.get(tag.code, tag.code)} tag"] = None
+            elif tag.code == DESCRIPTION and descriptions.is_ome_link(tag.text):
+                self._lost["the link to OME metadata in another file"] = None
             elif tag.code == _COLOUR_MAP and not keeps_palette:
                 self._lost["the colour table"] = None
             elif tag.code not in _REWRITTEN and (page.samples_at is None or tag.code in _RESOLUTION):
