@@ -1,30 +1,42 @@
 """Times the installed Python package. The part nlmeans needs scikit-image, and memory the extra tiff."""
 
 import argparse
+import functools
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
 import quell
 
-DISTINCT_FRAMES = 8  # Drawing photons is slower than filtering them, so these repeat.
 
-
+@functools.cache
 def scene(side):
-    wave = np.sin(np.arange(side) / 9)
-    return 30 + 20 * np.outer(wave, wave)
+    """The mean of a camera with a gain of 2 and a black level of 100, and its deviation."""
+    wave = np.sin(np.arange(side, dtype=np.float32) / 9)
+    photons = 30 + 20 * np.outer(wave, wave)
+    return 2 * photons + 100, 2 * np.sqrt(photons)
 
 
-def recording(frames, side):
-    random = np.random.default_rng(1)
-    mean = scene(side).astype(np.float32)
-    noise = random.standard_normal((min(frames, DISTINCT_FRAMES), side, side), np.float32) * np.sqrt(mean)
-    return np.rint(2 * (mean + noise) + 100).astype(np.uint16)[np.arange(frames) % DISTINCT_FRAMES]
+def exposure(number, side):
+    """Each has noise of its own: noise that repeats within the span would count as signal."""
+    mean, deviation = scene(side)
+    samples = np.random.default_rng(number).standard_normal((side, side), np.float32)
+    samples *= deviation
+    samples += mean
+    return np.rint(samples, out=samples).astype(np.uint16)
+
+
+def recording(count, side):
+    stack = np.empty((count, side, side), np.uint16)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:  # Drawing the noise is slower than a GPU removes it.
+        list(pool.map(lambda number: np.copyto(stack[number], exposure(number, side)), range(count)))
+    return stack
 
 
 def seconds(work, repeats=1):
@@ -40,7 +52,7 @@ def seconds(work, repeats=1):
 
 def check(result, raw):
     """A timing counts only if the noise is gone."""
-    truth = 2 * scene(raw.shape[-1]) + 100
+    truth, _ = scene(raw.shape[-1])
     if not (result - truth).std() < (raw - truth).std() / 2:
         sys.exit("The result is wrong")
 
@@ -50,10 +62,9 @@ def frames(device):
     stack = recording(count, side)
     print(f"{count} frames of {side}x{side} uint16, to float32")
 
-    def report(name, time, live=None):
-        print(
-            f"  {name:<34}{count / time:7.0f} frames a second" + (f", {time / live:.2f} times as long" if live else "")
-        )
+    def report(name, taken, last):
+        check(last, stack[-1])
+        print(f"  {name:<34}{count / taken:7.0f} frames a second, {taken / live:.2f} times the Denoiser's time")
 
     def feed(frames):
         for frame in frames:
@@ -63,14 +74,14 @@ def frames(device):
     with quell.Denoiser() as denoiser:
         feed(stack[:8])
         live, last = seconds(lambda: feed(stack))
-    check(last, stack[-1])
-    report("Denoiser", live)
+    report("Denoiser", live, last)
     for name, options in ("denoise", {}), ("denoise, span=0", {"span": 0}):
-        quell.denoise(stack[:8], **options)
-        whole, result = seconds(lambda options=options: quell.denoise(stack, **options))
-        check(result[-1], stack[-1])
-        report(name, whole, live)
-    report("denoise, into memory used before", seconds(lambda: quell.denoise(stack, out=result))[0], live)
+        whole = functools.partial(quell.denoise, stack, **options)
+        quell.denoise(stack[:70], **options)  # Long enough to build every kernel.
+        taken, result = seconds(whole)
+        report(name, taken, result[-1])
+        report("  into memory used before", seconds(functools.partial(whole, out=result))[0], result[-1])
+        del result
 
 
 def streams(_device):
@@ -85,8 +96,8 @@ def streams(_device):
 def nlmeans(_device):
     from skimage.restoration import denoise_nl_means
 
-    picture = recording(1, 512)[0].astype(np.float32)
-    truth = 2 * scene(512) + 100
+    picture = exposure(0, 512).astype(np.float32)
+    truth, _ = scene(512)
     ours, result = seconds(lambda: quell.nlmeans(picture, h=14, p=7, r=15), 3)
     check(result, picture)
     theirs, peer = seconds(lambda: denoise_nl_means(picture, 7, 7, h=14, preserve_range=True), 3)
@@ -102,13 +113,12 @@ def memory(_device):
 
     def peak_mebibytes(count):
         with tempfile.TemporaryDirectory() as folder:
-            cycle = recording(DISTINCT_FRAMES, 512)
-            pages = (cycle[index % DISTINCT_FRAMES] for index in range(count))
+            pages = (exposure(number, 512) for number in range(count))
             tifffile.imwrite(Path(folder, "raw.tif"), pages, shape=(count, 512, 512), dtype=np.uint16)
             command = [sys.executable, "-m", "quell.tiff", Path(folder, "raw.tif"), "-o", Path(folder, "clean.tif")]
             with subprocess.Popen(command, stderr=subprocess.DEVNULL) as child:
                 usage = os.wait4(child.pid, 0)[2]
-            check(tifffile.imread(Path(folder, "clean.tif"), key=count - 1), cycle[(count - 1) % DISTINCT_FRAMES])
+            check(tifffile.imread(Path(folder, "clean.tif"), key=count - 1), exposure(count - 1, 512))
             return usage.ru_maxrss / 1024
 
     peak_mebibytes(70)  # Fills the driver's kernel cache.
