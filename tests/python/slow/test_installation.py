@@ -61,18 +61,11 @@ class Installation(unittest.TestCase):
     def test_the_wheel_runs_in_a_root_with_only_python_and_pocl(self):
         root = ROOT / "build/python/root"
         self.assertFalse([*root.glob("usr/lib/*/libOpenCL*"), *root.glob("usr/lib/*/libavfilter*")])
-        run(
-            sys.executable,
-            "-m",
-            "pip",
-            "install",
-            "--no-compile",
-            "--upgrade",
-            "--target",
-            root / "opt",
-            f"{WHEEL}[tiff]",
-        )
+        install = [sys.executable, "-m", "pip", "install", "--no-compile", "--upgrade"]
+        run(*install, "--target", root / "opt", f"{WHEEL}[tiff]")
         (root / "clean.tif").unlink(missing_ok=True)
         enter = [*(["unshare", "-r"] if os.geteuid() else []), shutil.which("chroot") or "/usr/sbin/chroot", root]
-        clean = ["env", "-i", "HOME=/tmp", "PATH=/usr/bin", "PYTHONPATH=/opt"]
+        # The root has no /sys, from which PoCL would learn of the machine's cores and memory.
+        machine = f"HWLOC_SYNTHETIC=numa:1(memory=4GB) core:{os.cpu_count()} pu:1"
+        clean = ["env", "-i", "HOME=/tmp", "PATH=/usr/bin", "PYTHONPATH=/opt", machine]
         self.check([*clean, *enter, "/usr/bin/python3", "-m", "quell.tiff"], root)
