@@ -37,10 +37,11 @@ class Process(FolderTest):
 
     def test_ctrl_c_from_another_thread_abandons_a_long_frame(self):
         """That the other thread runs at all shows that the GIL is free."""
-        picture, frames_done = noisy(1024, 1024), []
+        picture, frames_done = noisy(2048, 2048), []
         quell.nlmeans(picture[:8, :8], r=1001, p=3)
         timer = threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT])
         self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
+        self.addCleanup(timer.cancel)
         timer.start()
         with self.assertRaises(KeyboardInterrupt):
             quell.nlmeans(picture, r=1001, p=3, progress=lambda done, _: frames_done.append(done))
