@@ -4,4 +4,6 @@ install_subdir('chunks', exclude_directories: '__pycache__', install_dir: get_op
 install_data('denoise-av1', 'denoise-chunks', 'denoise-tiff', 'denoise.c', 'filtergraph.c',
   install_dir: get_option('datadir') / 'quell/samples',
 )
-install_data('microscope/camera.py', 'microscope/live', install_dir: get_option('datadir') / 'quell/samples/microscope')
+install_data('microscope/camera.py', 'microscope/live', 'microscope/micromanager.py',
+  install_dir: get_option('datadir') / 'quell/samples/microscope',
+)
