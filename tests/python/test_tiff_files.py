@@ -39,6 +39,13 @@ class Kinds(TiffTest):
             self.assertIsNotNone(tiff.series[0].dataoffset)  # ImageJ reads all pages from the first one's offset.
             same(tiff.asarray(), quell.denoise(stack, axes="TZCYX"))
 
+    def test_frames_that_the_file_calls_channels_can_be_named_time(self):
+        stack = noisy(5, 40, 48)
+        tifffile.imwrite(self.input, stack, imagej=True)
+        same(self.denoised().asarray(), quell.denoise(stack, axes="CYX"))
+        self.assertIn("If the axis C is time, give --axes TYX", self.said)
+        same(self.denoised("--axes", "TYX").asarray(), quell.denoise(stack))
+
     def test_an_output_past_4_gib_is_one_that_its_readers_open(self):
         stack = noisy(4, 40, 48)
         with mock.patch("quell.tiff.writing._CLASSIC_BYTES", 20_000):

@@ -120,6 +120,8 @@ def _treatment(path: Path, stack: Stack, given: str | None, options: dict[str, A
         options = {"span": SPAN_IN_TIME, **options}
     elif along is not None and given is None:
         say("  Neighbours are taken along Z. If that axis is time, --axes can name it T")
+    elif len(stack.axes) == 1 and given is None:  # As tifffile writes an ImageJ stack that it was told no axes for.
+        say(f"  If the axis {stack.axes} is time, give --axes T{axes[1:]}")
     record = " ".join([f"Quell {version()} denoise axes={axes}", *(f"{key}={value}" for key, value in options.items())])
     filter = functools.partial(work, letter="T" if in_time else "Z", options=options)
     return Treatment(axes, along, as_colour=True, record=record, filter=filter)
