@@ -9,7 +9,7 @@ from unittest import mock
 import numpy as np
 import tifffile
 from support import noisy, same
-from tiffs import TiffTest, write_micro_manager, write_pages, write_scanimage
+from tiffs import OME_LINK, TiffTest, write_micro_manager, write_pages, write_scanimage
 
 import quell
 
@@ -100,9 +100,8 @@ class Kinds(TiffTest):
 
     def test_a_micro_manager_stack_whose_ome_metadata_is_in_another_file(self):
         stack = noisy(3, 2, 40, 48)
-        link = '<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06"><BinaryOnly MetadataFile="a.ome"/></OME>'
         labels = [{"FrameIndex": time, "SliceIndex": z} for time, z in np.ndindex(3, 2)]
-        write_micro_manager(self.input, stack.reshape(6, 40, 48), labels, {"Frames": 3}, link)
+        write_micro_manager(self.input, stack.reshape(6, 40, 48), labels, {"Frames": 3}, OME_LINK)
         tiff = self.denoised()
         self.assertRegex(self.said, "Not kept: Micro-Manager's index.*link to OME metadata")
         self.assertEqual((tiff.is_ome, tiff.micromanager_metadata["Summary"]), (False, {"Frames": 3}))
@@ -147,6 +146,13 @@ class Failures(TiffTest):
                 with self.subTest(size=size, **options):
                     self.input.write_bytes(whole[:size])
                     self.assert_refused("cut off|incomplete")
+
+    def test_an_imagej_stack_with_fewer_pages_than_it_says(self):
+        text = "ImageJ=1.53\nimages=8\nchannels=2\nframes=4\nhyperstack=true\n"
+        for count in 1, 4, 7:
+            with self.subTest(count):
+                write_pages(self.input, noisy(count, 40, 48), lambda _page: {"description": text})
+                self.assert_refused(f"should have 8 pages, and has {count}")
 
     def test_what_is_no_stack(self):
         self.assert_refused("does not exist")

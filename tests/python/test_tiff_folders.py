@@ -6,7 +6,7 @@ from unittest import mock
 import numpy as np
 import tifffile
 from support import noisy, same
-from tiffs import TiffTest, write_micro_manager
+from tiffs import OME_LINK, TiffTest, write_micro_manager
 
 import quell
 
@@ -61,6 +61,18 @@ class Folders(TiffTest):
         for name, part in ("a_NDTiffStack.tif", slice(5)), ("a_NDTiffStack_1.tif", slice(5, 8)):
             write_micro_manager(self.input / name, stack.reshape(8, 40, 48)[part], labels[part], {})
         same(self.denoised().asarray(), quell.denoise(stack, axes="TCYX"))
+
+    def test_micro_managers_stack_files_each_describe_the_whole_acquisition_to_imagej(self):
+        stack = noisy(4, 2, 40, 48)
+        labels = [{"FrameIndex": time, "ChannelIndex": channel} for time, channel in np.ndindex(4, 2)]
+        texts = OME_LINK, "ImageJ=1.51\nchannels=2\nframes=4\nhyperstack=true\nunit=um\n"
+        for name, part in ("a_MMStack.ome.tif", slice(6)), ("a_MMStack_1.ome.tif", slice(6, 8)):
+            write_micro_manager(self.input / name, stack.reshape(8, 40, 48)[part], labels[part], {}, *texts)
+        tiff = self.denoised()
+        self.assertEqual((tiff.series[0].axes, tiff.imagej_metadata["unit"]), ("TCYX", "um"))
+        same(tiff.asarray(), quell.denoise(stack, axes="TCYX"))
+        part = self.denoised(inputs=[self.input / "a_MMStack.ome.tif"])
+        same(part.asarray(), quell.denoise(stack[:3], axes="TCYX"))
 
     def test_an_ome_data_set_becomes_one_file_and_must_be_whole(self):
         stack = noisy(2, 5, 40, 48)

@@ -14,6 +14,8 @@ from support import FolderTest
 
 from quell.tiff.command import run
 
+OME_LINK = '<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06"><BinaryOnly MetadataFile="a.ome"/></OME>'
+
 
 def write_pages(path, frames, options_of, **options):
     """Each page with its own tags, and with none of tifffile's metadata."""
@@ -22,13 +24,15 @@ def write_pages(path, frames, options_of, **options):
             writer.write(frame, metadata=None, **{"software": False, **options_of(index)})
 
 
-def write_micro_manager(path, frames, labels, summary, description=""):
-    """A summary after the header, and JSON on each page. As NDTiff, or with a description as the older stacks."""
+def write_micro_manager(path, frames, labels, summary, *descriptions):
+    """A summary after the header, and JSON on each page. As NDTiff, or with descriptions as the older stacks."""
     text = json.dumps(summary).encode()
-    words = [*([54773648, 0, 483765892, 0, 99384722, 0] if description else [483729, 3, 3]), 2355492, len(text)]
+    words = [*([54773648, 0, 483765892, 0, 99384722, 0] if descriptions else [483729, 3, 3]), 2355492, len(text)]
     data = bytearray(b"II*\0\0\0\0\0" + struct.pack(f"<{len(words)}I", *words) + text)
-    first_tags = [struct.pack("<HHII", 270, 2, len(description) + 1, len(data))] if description else []
-    data += description.encode() + b"\0"
+    first_tags = []
+    for description in descriptions:
+        first_tags.append(struct.pack("<HHII", 270, 2, len(description) + 1, len(data)))
+        data += description.encode() + b"\0"
     link = 4
     for frame, label in zip(frames, labels, strict=True):
         metadata = json.dumps({**label, "Unit": "µm"}, ensure_ascii=False).encode() + b"\0"
@@ -38,7 +42,8 @@ def write_micro_manager(path, frames, labels, summary, description=""):
         numbers = {256: frame.shape[1], 257: frame.shape[0], 258: 16, 262: 1, 273: start, 279: frame.nbytes}
         struct.pack_into("<I", data, link, len(data))
         data += struct.pack("<H", len(numbers) + len(first_tags) + 1)
-        data += first_tags.pop() if first_tags else b""
+        data += b"".join(first_tags)
+        first_tags = []
         data += b"".join(struct.pack("<HHII", code, 4, 1, value) for code, value in numbers.items())
         data += struct.pack("<HHIII", 51123, 2, len(metadata), start + frame.nbytes, 0)
         link = len(data) - 4

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import logging
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,14 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from . import vendors
+from . import descriptions, vendors
 from .model import GREY, PALETTE, RGB, UNNAMED, Form, Page, Source, Stack
-from .tags import Tag, TagReader, TiffError
+from .tags import DESCRIPTION, Tag, TagReader, TiffError, first_text
 
 _OFFSETS_AND_COUNTS = ((273, 279), (324, 325))  # Of strips, and of tiles.
 _YCBCR, _JPEG = 6, (6, 7)
-# Warnings of tifffile's after which it would give zeros for samples.
-_LOSSES = ("failed to read", "out of range", "discontiguous")
+# Messages after which tifffile would give zeros for samples, or lose their axes. Their levels change with its version.
+_LOSSES = re.compile("failed to read|failed to reshape|out of range|discontiguous|invalid TiffData|OME series raised")
 
 
 @contextlib.contextmanager
@@ -38,9 +39,8 @@ def strictly(path: Path) -> Iterator[None]:
         logging.getLogger("tifffile").removeHandler(handler)
     for record in records:
         text = record.getMessage().partition("> ")[2]
-        is_loss = record.levelno >= logging.ERROR or any(loss in text for loss in _LOSSES)
-        if is_loss and ("series" in text or "OME" in text):
-            raise TiffError(f"{path} is incomplete or damaged: {text.removesuffix('. Missing data are zeroed')}")
+        if "series" in text and _LOSSES.search(text):
+            raise TiffError(f"{path} is incomplete or damaged: {text.partition('. Missing data')[0]}")
 
 
 class _PlainTiff(tifffile.TiffFile):  # type: ignore[misc]
@@ -49,8 +49,8 @@ class _PlainTiff(tifffile.TiffFile):  # type: ignore[misc]
     is_scanimage = is_mmstack = is_ndtiff = False
 
 
-def open_tiff(path: Path) -> Any:
-    return _PlainTiff(path)
+def open_tiff(path: Path, **flags: bool) -> Any:
+    return _PlainTiff(path, **flags)
 
 
 @dataclasses.dataclass
@@ -96,6 +96,17 @@ def _form(path: Path, page: Any, axes: str) -> Form:
     return Form(tuple(page.shape), axes, np.dtype(page.dtype), photometric, tuple(map(int, page.extrasamples)))
 
 
+def _require_pages(path: Path, found: int, declared: int) -> None:
+    if found < declared:
+        raise TiffError(f"{path} is incomplete: it should have {declared} pages, and has {found}")
+
+
+def _imagej_count(tiff: Any) -> int:
+    """The pages that ImageJ's description tells of, if there is one."""
+    metadata = tiff.imagej_metadata or {}
+    return int(metadata.get("frames", 1) * metadata.get("slices", 1) * metadata.get("channels", 1))
+
+
 def _stack(path: Path, series: Any, surveys: dict[Path, _Survey]) -> Stack:
     first = series.keyframe
     sized = [(axis, size) for axis, size in zip(series.axes, series.shape, strict=True) if size > 1 or axis in "YX"]
@@ -124,9 +135,9 @@ def _stack(path: Path, series: Any, surveys: dict[Path, _Survey]) -> Stack:
                 files[name] = Path(name).resolve()
                 surveys[files[name]] = surveys.get(files[name]) or _survey(files[name])
             pages.append(page and Page(files[name], form, int(np.ravel(page.index)[0]), page.offset))
-    if len(pages) < count:
-        raise TiffError(f"{path} is incomplete: it should have {count} pages, and has {len(pages)}")
     present = {place: page for place, page in zip(np.ndindex(shape), pages, strict=False) if page}
+    # OME says where each page belongs, and so may leave places empty.
+    _require_pages(path, len(pages) if series.kind.lower() == "ome" else len(present), count)
     return Stack("".join(axis for axis, _ in outer), shape, present)
 
 
@@ -150,10 +161,14 @@ def _find_axes(source: Source, survey: _Survey) -> None:
 def open_source(given: Path) -> Source:
     path = given.resolve()
     surveys = {path: _survey(given)}
-    with strictly(given), open_tiff(path) as tiff:
+    # ImageJ's description in one of Micro-Manager's files is of the whole acquisition, as it was planned.
+    is_part = all(surveys[path].labels) and descriptions.is_ome_link(first_text(surveys[path].first_tags, DESCRIPTION))
+    with strictly(given), open_tiff(path, **({"is_imagej": False} if is_part else {})) as tiff:
         all_series = tiff.series
         stacks = [_stack(path, series, surveys) for series in all_series]
         kind = all_series[0].kind.lower() if stacks else ""
+        if kind not in ("ome", "imagej"):  # tifffile drops a description that does not fit, and shows what is left.
+            _require_pages(given, sum(len(stack.pages) for stack in stacks), _imagej_count(tiff))
         has_pyramid = any(len(series.levels) > 1 for series in all_series)
     if not stacks:
         raise TiffError(f"{given} has no pictures")
