@@ -72,16 +72,14 @@ def frames(device):
         return result
 
     with quell.Denoiser() as denoiser:
-        feed(stack[:8])
-        live, last = seconds(lambda: feed(stack))
+        live, last = seconds(lambda: feed(stack), 2)
     report("Denoiser", live, last)
-    for name, options in ("denoise", {}), ("denoise, span=0", {"span": 0}):
-        whole = functools.partial(quell.denoise, stack, **options)
-        quell.denoise(stack[:70], **options)  # Long enough to build every kernel.
-        taken, result = seconds(whole)
+    for name, options in ("denoise, span=0", {"span": 0}), ("denoise", {}):
+        result = None
+        # A virtual machine is slow to hand out memory for the first time, and the first run also builds kernels.
+        taken, result = seconds(functools.partial(quell.denoise, stack, **options), 2)
         report(name, taken, result[-1])
-        report("  into memory used before", seconds(functools.partial(whole, out=result))[0], result[-1])
-        del result
+    report("denoise, into memory used before", seconds(lambda: quell.denoise(stack, out=result))[0], result[-1])
 
 
 def streams(_device):
