@@ -25,9 +25,11 @@ def same(actual, expected):
     np.testing.assert_array_equal(actual, expected, strict=True)
 
 
-def python(*arguments, **environment):
+def python(*arguments, folder=None, **environment):
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment, timeout=300)
+    return subprocess.run(
+        command, capture_output=True, text=True, cwd=folder, env=os.environ | environment, timeout=300
+    )
 
 
 class FolderTest(unittest.TestCase):

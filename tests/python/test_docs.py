@@ -1,22 +1,36 @@
-import re
+"""Runs the guides' Python examples and their quell-tiff commands."""
 
+import re
+import shlex
+
+import numpy as np
+import tifffile
 from support import ROOT, FolderTest, python
 
 
-def examples(page):
-    return re.findall(r"^```python\n(.*?)^```$", (ROOT / "docs" / page).read_text(), re.MULTILINE | re.DOTALL)
-
-
 class Examples(FolderTest):
+    def setUp(self):
+        """Writes the recordings that the guides speak of."""
+        super().setUp()
+        photons = np.random.default_rng(1).poisson(20, (8, 2, 64, 64))
+        stack = (2.2 * photons + 100).astype(np.uint16)
+        tifffile.imwrite(self.folder / "stack.tif", stack, imagej=True, metadata={"axes": "TCYX"})
+        for channel, day in enumerate(["day1", "day2"]):
+            (self.folder / day).mkdir()
+            for time, frame in enumerate(stack[:, channel]):
+                tifffile.imwrite(self.folder / day / f"t{time}.tif", frame)
+
     def run_examples(self, page):
-        """As one program, in an empty folder."""
-        script = self.folder / "examples.py"
-        script.write_text("\n".join(["import os, sys; os.chdir(sys.path[0])", *examples(page)]))
-        done = python(script)
-        self.assertEqual(done.returncode, 0, done.stderr)
+        text = (ROOT / "docs" / page).read_text()
+        blocks = re.findall(r"^```python\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
+        commands = re.findall(r"^    quell-tiff (.*)", text, re.MULTILINE)
+        self.assertTrue(blocks and commands, f"{page} lacks its examples")
+        runs = [["-c", "\n".join(blocks)], *(["-m", "quell.tiff", *shlex.split(words)] for words in commands)]
+        for arguments in runs:
+            done = python(*arguments, folder=self.folder)
+            self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_the_python_page(self):
-        self.assertTrue(examples("python.md"))
         self.run_examples("python.md")
 
     def test_the_microscopy_guide(self):
