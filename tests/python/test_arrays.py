@@ -31,6 +31,7 @@ class Axes(unittest.TestCase):
         stack = noisy(12, 40, 48)
         same(quell.denoise(stack), quell.denoise(stack, axes="ZYX", span=32))
         same(quell.denoise(stack, axes="ZYX"), quell.denoise(stack, span=0))
+        self.assertFalse(np.array_equal(quell.denoise(stack), quell.denoise(stack, span=0)))
         same(quell.denoise(stack[:2], axes="CYX")[1], quell.denoise(stack[1]))
 
     def test_alpha_passes(self):

@@ -11,11 +11,11 @@ class Dask(unittest.TestCase):
     def test_chunks_give_the_values_of_one_call(self):
         growing = np.linspace(1, 3, 200)[:, None, None]  # Noise that changes shows an overlap that is too short.
         stack = (noisy(200, 24, 24) * growing).astype(np.uint16)
-        for span in 0, 3:
-            with self.subTest(span=span):
-                lazy = quell.denoise(da.from_array(stack, (7, 10, 24)), span=span)
+        for options in {"span": 0}, {"span": 3}, {"span": 7, "spikes": "remove"}, {"span": 8, "live": True}:
+            with self.subTest(**options):
+                lazy = quell.denoise(da.from_array(stack, (7, 10, 24)), **options)
                 self.assertGreater(lazy.numblocks[0], 1)
-                same(lazy.compute(), quell.denoise(stack, span=span))
+                same(lazy.compute(), quell.denoise(stack, **options))
 
     def test_nothing_is_computed_before_it_is_asked_for(self):
         broken = da.zeros((400, 2, 24, 24), np.uint16).map_blocks(lambda block: 1 // 0, meta=np.empty((0,) * 4, "u2"))
