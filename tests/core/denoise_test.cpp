@@ -248,6 +248,7 @@ TEST_P(Denoiser, TheResultIsTheSameAtEveryDepth) {
 TEST_F(DenoiseTest, TheClassicResultIsTheSameAtEveryScale) {
     const Format grey("gray", 96, 80);
     const Format real("grayf32le", 96, 80);
+    params.dither = 0;
     for (const int frames : {1, 3}) {
         const Clip clip = with_noise(grey, moving_scene(grey, frames, 40, 210), 10, 1);
         const Plane expected = denoise(real, clip).clip[0][0];

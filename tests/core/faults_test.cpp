@@ -149,14 +149,14 @@ void damage(Params &params, size_t end, Random &random) {
 }
 
 template <typename Function, typename Params>
-void fuzz(Function function, const Params &sound, bool takes_kernel = false) {
+void fuzz(Function function, const Params &sound, bool takes_kernel = false, size_t end = sizeof(Params)) {
     Library library;
     const Format format("gray16le", 32, 24);
     for (unsigned seed = 0; seed < (std::getenv("QUELL_THOROUGH") ? 300 : 12); seed++) {
         SCOPED_TRACE(testing::Message() << "seed " << seed);
         Random random(seed);
         Params params = sound;
-        damage(params, sizeof params, random);
+        damage(params, end, random);
         Input input(format, noisy_scene(format, 1, seed));
         if (takes_kernel)
             set_kernel(input, random_kernel(33, 25, 1));
@@ -171,7 +171,8 @@ void fuzz(Function function, const Params &sound, bool takes_kernel = false) {
 }
 
 TEST(Fuzz, EachFiltersParametersWorkOrAreRefusedWithOneMessage) {
-    fuzz(quell_denoise_create, defaults(quell_denoise_defaults));
+    // No library can tell a wild pointer.
+    fuzz(quell_denoise_create, defaults(quell_denoise_defaults), false, offsetof(quell_denoise_params, grain_table));
     fuzz(quell_nlmeans_create, defaults(quell_nlmeans_defaults));
     fuzz(quell_bilateral_create, defaults(quell_bilateral_defaults));
     fuzz(quell_convolve_create, defaults(quell_convolve_defaults), true);
