@@ -26,7 +26,7 @@ Preset preset_of(const quell_denoise_params &params) {
     if (params.preset == QUELL_PRESET_FAST)
         return {.radius = 1,
                 .log2_motion_cell = 4,
-                .sampled_blocks = 256,
+                .sampled_blocks = 512,
                 .still_search_radius = 4,
                 .classic = one_pass,
                 .guide = one_pass,

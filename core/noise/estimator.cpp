@@ -1,7 +1,9 @@
 #include "noise/estimator.hpp"
 
+#include <future>
 #include <utility>
 
+#include "base/arithmetic.hpp"
 #include "noise/scene.hpp"
 
 namespace quell {
@@ -44,14 +46,25 @@ void NoiseEstimator::weigh(int64_t frame, bool has_previous) {
         has_previous = false;
         histories_.assign(requests_.size(), {});
     }
-    for (size_t index = 0; index < requests_.size(); index++) {
-        Evidence &evidence = evidence_.emplace_back(sampler_.blocks(frame, index), requests_[index].shape);
-        if (has_previous) {
+    for (size_t index = 0; index < requests_.size(); index++)
+        evidence_.emplace_back(sampler_.blocks(frame, index), requests_[index].shape);
+    if (!has_previous)
+        return;
+    const auto add_changes = [&](size_t first, size_t end) {
+        for (size_t index = first; index < end; index++) {
             History &history = histories_[index];
-            evidence.add_change(sampler_.change(frame, index), history.spatial_variance);
+            evidence_[index].add_change(sampler_.change(frame, index), history.spatial_variance);
             history.copies = repeats(frame, index) ? history.copies + 1 : 0;
         }
-    }
+    };
+    // On a fast GPU the fit would set the pace. The first plane has as many blocks as two others.
+    const size_t middle = divide_up<size_t>(requests_.size(), 3);
+    std::future<void> others;
+    if (middle < requests_.size())
+        others = std::async(add_changes, middle, requests_.size());
+    add_changes(0, middle);
+    if (others.valid())
+        others.get();
 }
 
 int64_t NoiseEstimator::last_cut() {

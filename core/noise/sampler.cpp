@@ -83,8 +83,8 @@ void BlockSampler::sample(const Window &window, int64_t frame, int neighbour, bo
 }
 
 SampledPlane BlockSampler::read(int64_t slot, size_t source, int offset) const {
-    if (const cl::Event copied = std::exchange(copied_[slot], {}); copied())
-        copied.wait();
+    if (copied_[slot]())
+        std::exchange(copied_[slot], {}).wait();
     const Lattice &lattice = lattices_[source];
     const auto *samples = reinterpret_cast<const BlockSample *>(copies_.data() + slot * frame_bytes());
     return {{samples + offset + lattice.first, static_cast<size_t>(lattice.count.s[0]) * lattice.count.s[1]},
