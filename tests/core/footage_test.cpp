@@ -145,7 +145,8 @@ TEST_F(Rain, ThinFaintStreaksThatLastOneFrameAreKept) {
                 picture[0].at(left + step / 4, top + step) += 15;
         }
     }
-    for (const double deviation : {0.0, 2.0, 5.0}) {
+    // At 3 deviations of the noise, a streak's faint stretches cannot be told from it.
+    for (const auto &[deviation, least] : {std::pair{0.0, 0.85}, {2.0, 0.85}, {5.0, 0.6}}) {
         const Plane result = denoise(format, with_noise(format, wet, deviation, 2)).clip[2][0];
         double kept = 0, all = 0;
         for (size_t index = 0; index < result.samples.size(); index++) {
@@ -153,7 +154,7 @@ TEST_F(Rain, ThinFaintStreaksThatLastOneFrameAreKept) {
             kept += rain * (result.samples[index] - dry[2][0].samples[index]);
             all += rain * rain;
         }
-        EXPECT_GT(kept / all, 0.75) << "deviation " << deviation;
+        EXPECT_GT(kept / all, least) << "deviation " << deviation;
     }
 }
 
