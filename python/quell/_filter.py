@@ -15,6 +15,8 @@ from ._samples import FLOAT32, SAMPLES, Array, DType, Intake, Outlet, check_type
 _GBRA = (1, 2, 0, 3)
 # Options that are shares of full scale, which is 1 for the floats that other integers are sent as.
 _SHARES = {"nlmeans": ("s", "sc"), "bilateral": ("sigmaR",)}
+# An array has no times. This is FFmpeg's rate for raw video.
+_FRAME_RATE = 25
 
 
 def result_type(settings: Settings, source: DType, dtype: Any) -> DType:
@@ -76,13 +78,14 @@ def _point_at(planes: list[Array]) -> Any:
     return frame
 
 
-def _destroy(handle: Any, lock: threading.RLock) -> None:
+def _destroy(handle: Any, table: Any, lock: threading.RLock) -> None:
     """The lock is for the end of the program, when another thread may still be in a call."""
     if owns_driver():
         with lock:
             library().c.quell_filter_destroy(handle[0])
             handle[0] = library().ffi.NULL
-        library().check()
+            status = library().c.quell_grain_table_close(table[0])
+        library().check(status)
 
 
 class Filter:
@@ -107,16 +110,21 @@ class Filter:
 
         settings = in_own_units(settings, source).updated({"output": "same" if rounds_itself else "float"})
         keep: list[Any] = [_describe(shape, self._intake.dtype)]
-        stream = settings.struct("stream", keep)
+        stream = settings.struct("stream")
         stream.format, stream.interrupt = keep[0], lib.interrupt
         if second:
             keep.append(_describe(second[0], self._second_intake.dtype))
             stream.second = keep[-1]
         self._handle = lib.ffi.new("quell_filter **")
         self._lock = threading.RLock()
-        self.close = weakref.finalize(self, _destroy, self._handle, self._lock)
+        table = lib.ffi.new("quell_grain_table **")
+        self.close = weakref.finalize(self, _destroy, self._handle, table, self._lock)
+        params = settings.struct(self._name)
+        if path := settings.values.get("grain_table"):
+            lib.check(lib.c.quell_grain_table_open(lib.log, path, _FRAME_RATE, table))
+            params.grain_table = table[0]
         create = getattr(lib.c, f"quell_{self._name}_create")
-        lib.check(create(open_device(settings.device), stream, settings.struct(self._name, keep), self._handle))
+        lib.check(create(open_device(settings.device), stream, params, self._handle))
 
     def _call(self, name: str, *arguments: Any) -> Any:
         claim_driver()
@@ -140,8 +148,7 @@ class Filter:
         assert status == self._lib.c.QUELL_OK
 
     def update(self, settings: Settings) -> None:
-        keep: list[object] = []
-        params = in_own_units(settings, self._source).struct(self._name, keep)
+        params = in_own_units(settings, self._source).struct(self._name)
         self._lib.check(self._call(f"{self._name}_update", params))
 
     def measurements(self) -> dict[str, Any]:

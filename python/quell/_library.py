@@ -101,6 +101,8 @@ class Library:
             raise exception
         if status in (self.c.QUELL_ERROR_ARGUMENT, self.c.QUELL_ERROR_LIMIT):
             raise ValueError(_call.message)
+        if status == self.c.QUELL_ERROR_FILE:
+            raise OSError(_call.message)
         if status < 0:
             raise DeviceError(_call.message)
 

@@ -94,7 +94,7 @@ def _describe(struct: str, member: str, ctype: Any, default: Any) -> Field | Non
         return make("double", default, {"auto": float(c.QUELL_AUTO)})
     if ctype.cname in ("int", "double") and not member.startswith("reserved"):
         return make(ctype.cname, default)
-    return make("path", None) if ctype.cname == "char *" else None
+    return make("path", None) if ctype.cname == "quell_grain_table *" else None
 
 
 @functools.cache
@@ -158,12 +158,11 @@ class Settings:
         """The options that name a file."""
         return [name for name, value in self.values.items() if isinstance(value, bytes)]
 
-    def struct(self, struct: str, keep: list[object]) -> Any:
-        """quell_STRUCT_params. `keep` gets the memory that it points to."""
+    def struct(self, struct: str) -> Any:
+        """quell_STRUCT_params, but for the options that name a file."""
         params = library().defaults(struct)
         for name, value in self.values.items():
             option = fields(self.name)[name]
-            if option.struct == struct:
-                keep.append(library().ffi.new("char[]", value) if isinstance(value, bytes) else value)
-                setattr(params, option.member, keep[-1])
+            if option.struct == struct and option.kind != "path":
+                setattr(params, option.member, value)
         return params

@@ -75,6 +75,17 @@ class Values(FolderTest):
         stack = noisy(2, 40, 48)
         same(quell.bilateral(stack, sigmaR=0.01, bits=12), self.filtered("quell_bilateral=3:0.01:bits=12", stack))
 
+    def test_a_grain_table(self):
+        stack, ours, theirs = noisy(6, 96, 128, level=100, dtype=np.uint8), self.folder / "a", self.folder / "b"
+        quell.denoise(stack, span=0, dtype=np.uint8, grain_table=ours)
+        stack.tofile(self.folder / "raw")
+        source = ["-f", "rawvideo", "-pix_fmt", "gray", "-s", "128x96", "-i", self.folder / "raw"]
+        ffmpeg(*source, "-vf", f"quell=grain_table={theirs}", "-f", "null", "-")
+        self.assertIn("sY", ours.read_text())
+        self.assertEqual(ours.read_text(), theirs.read_text())
+        with self.assertRaises(OSError):
+            quell.denoise(stack, dtype=np.uint8, grain_table=self.folder / "none/a")
+
     def test_the_frequency_domain(self):
         stack, kernel = noisy(2, 40, 48), noisy(1, 4, 5, level=100, dtype=np.uint8)
         expected = self.filtered("quell_convolve=mode=correlate", stack, kernel)
