@@ -40,11 +40,20 @@ class Live(SampleTest):
         whole = f'[ "$(stat -c %s "$FOLDER/raw.nut" 2>/dev/null || echo 0)" -gt {FRAMES * FRAME_BYTES} ]'
         self.assert_recorded(self.start(f"until {whole}; do sleep 0.1; done"))
 
+    def test_the_noise_log_has_the_frame_numbers_of_the_recording(self):
+        filtered(noisy(2, 192, 256), "quell=live=1")  # Compiles the kernels.
+        half = f'[ "$(stat -c %s "$FOLDER/raw.nut" 2>/dev/null || echo 0)" -gt {FRAMES * FRAME_BYTES * 2 // 3} ]'
+        self.assert_recorded(self.start(f"until {half}; do sleep 0.1; done; cat >/dev/null", rate=10))
+        numbers = np.array(re.findall(r"frame:(\d+)", (self.folder / "noise.txt").read_text()), int)
+        self.assertGreater(np.diff(numbers).min(), 0)
+        self.assertLess(numbers.size, FRAMES - 8)
+        self.assertIn(numbers[-1], range(FRAMES - 5, FRAMES))
+
     def test_a_typed_strength_reaches_the_preview_and_the_noise_is_logged(self):
         filtered(noisy(2, 192, 256), "quell=live=1")  # Compiles the kernels.
         pipeline = self.start('cat >"$FOLDER/preview.nut"', rate=6)  # The preview has to start in time.
         noise = self.folder / "noise.txt"
-        while pipeline.poll() is None and not (noise.exists() and b"frame:1 " in noise.read_bytes()):
+        while pipeline.poll() is None and not (noise.exists() and noise.read_bytes().count(b"frame:") > 1):
             time.sleep(0.02)
         pipeline.stdin.write(b"0\n")
         pipeline.stdin.flush()
