@@ -6,13 +6,20 @@ import tempfile
 from pathlib import Path
 
 from bilateral import bilateral
-from denoisers import nlmeans, quell
+from denoisers import nlmeans, quell, span
 from frequency import frequency
 from harness import LAUNCHER, ROOT, Harness
 from live import live
 from report import Report
 
-SUITES = {"quell": quell, "nlmeans": nlmeans, "bilateral": bilateral, "frequency": frequency, "live": live}
+SUITES = {
+    "quell": quell,
+    "span": span,
+    "nlmeans": nlmeans,
+    "bilateral": bilateral,
+    "frequency": frequency,
+    "live": live,
+}
 
 
 def main():

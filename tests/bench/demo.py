@@ -1,4 +1,4 @@
-"""Adds a camera's noise to a sample clip, compresses and denoises it, and writes a before-and-after picture and video."""
+"""Adds a camera's noise to a sample clip, compresses and denoises it, and writes pictures of before and after."""
 
 import argparse
 import tempfile

@@ -74,6 +74,15 @@ def quell(harness, report):
         report.time("the same, async_depth=3", clip, "quell=async_depth=3", denoises, None, base)
     else:
         report.time("nlmeans", clip, "nlmeans=s=10", denoises, None, base)
-    camera = harness.clip("gray16le", 2048, 2048, depth=16)
-    report.time("quell=live=1, 2048x2048 gray16, software frames", camera, "quell=live=1", denoises, None, base)
     report_start(harness, clip, "quell")
+
+
+def span(harness, report):
+    side = 2048 if harness.on_gpu else 512
+    clip = harness.clip("gray16le", side, side, depth=16)
+    heading(f"{side}x{side} gray16, software frames")
+    base = report.time("quell", clip, "quell", denoises)
+    for options in ("span=16", "span=32", "span=128", "live=1", "live=1:span=32"):
+        report.time(f"quell={options}", clip, f"quell={options}", denoises, None, base)
+    for graph in ("quell", "quell=span=32", "quell=span=128", "quell=live=1:span=32"):
+        print(f"Device memory of {graph}: {harness.device_bytes(clip, graph) / 2**20:.0f} MiB")

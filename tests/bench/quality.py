@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from events import print_events
 from footage import Footage
 from harness import LAUNCHER, Harness
 from noises import camera, coarse, photons, white
@@ -86,13 +87,15 @@ def print_savings(harness):
 
 
 def main():
+    suites = {"scores": print_scores, "savings": print_savings, "events": print_events}
     parser = argparse.ArgumentParser(prog="tools/quality", description=__doc__)
     parser.add_argument("--ffmpeg", type=shlex.split, default=LAUNCHER, help="the command that has the filters")
+    parser.add_argument("--suite", action="append", choices=suites, help="default: all")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         harness = Harness(arguments.ffmpeg, None, Path(folder))
-        print_scores(harness)
-        print_savings(harness)
+        for suite in arguments.suite or suites:
+            suites[suite](harness)
 
 
 if __name__ == "__main__":
