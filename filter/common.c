@@ -20,8 +20,6 @@ int ff_quell_error(quell_status status) {
         return AVERROR(ENOMEM);
     case QUELL_ERROR_BUILD:
         return AVERROR_EXTERNAL;
-    case QUELL_ERROR_INTERRUPTED:
-        return AVERROR_EXIT;
     default:
         return status < 0 ? AVERROR(EIO) : 0;
     }
@@ -100,7 +98,6 @@ int ff_quell_create_filter(AVFilterContext *ctx) {
     stream.interlaced = s->interlaced < 0 ? QUELL_AUTO : s->interlaced;
     stream.async_depth = s->async_depth;
     stream.output = s->output;
-    stream.interrupt = (quell_interrupt){ff_quell_is_interrupted, &s->watch};
     if ((ret = ff_quell_error(s->method->create(ctx, s->device, &stream, &s->filter))) < 0)
         return ret;
 
@@ -171,7 +168,6 @@ void ff_quell_uninit(AVFilterContext *ctx) {
     quell_filter_destroy(s->filter);
     if (s->method && s->method->finish)
         s->method->finish(ctx);
-    ff_quell_stop_watching(&s->watch);
     ff_bufqueue_discard_all(&s->pending[0]);
     ff_bufqueue_discard_all(&s->pending[1]);
     av_frame_free(&s->second);

@@ -5,7 +5,6 @@
 #include <float.h>
 
 #include "compat.h"
-#include "interrupt.h"
 #include "libavfilter/bufferqueue.h"
 #include "pinned_pool.h"
 #include "pixel_formats.h"
@@ -41,7 +40,6 @@ typedef struct QuellContext {
     quell_filter *filter;
     QuellShape shapes[2]; // What the filter was created for.
     QuellPinnedPool pool;
-    QuellWatch watch;
     struct FFBufQueue pending[2]; // Each input's frames that were pushed and not yet pulled.
     AVFrame *second;              // The second input's latest.
     int second_is_known;          // libquell has it.

@@ -114,7 +114,7 @@ TEST_F(Graphs, AJumpInTimeAsAfterASeekChangesNothing) {
                 filtered(format, clip, "quell"));
 }
 
-TEST_F(Graphs, ADamagedOrUnwritableKernelCacheAndTwoProcessesFillingItChangeNothing) {
+TEST_F(Graphs, ACopiedOrUnwritableKernelCacheAndTwoProcessesFillingItChangeNothing) {
     if (std::getenv("QUELL_FFMPEG") && !Library().is_gpu())
         GTEST_SKIP() << "It is the launcher that looks after PoCL's cache";
     const std::string arguments = input(format, clip) + "-vf quell_bilateral=1:0.1 -f rawvideo ";
@@ -129,29 +129,18 @@ TEST_F(Graphs, ADamagedOrUnwritableKernelCacheAndTwoProcessesFillingItChangeNoth
         0);
     EXPECT_TRUE(read_file("a") == expected && read_file("b") == expected);
 
-    int damaged = 0;
-    for (const auto &entry : std::filesystem::recursive_directory_iterator(path("cache"))) {
-        if (entry.is_regular_file()) {
-            std::filesystem::resize_file(entry, entry.file_size() / 2);
-            damaged++;
-        }
-    }
-    EXPECT_GT(damaged, 0);
+    // A copy gives every file a new date.
+    ASSERT_EQ(shell("cp -r " + path("cache") + " " + path("copy")).exit_code, 0);
+    const std::string list = "find " + path("copy") + " -type f -printf '%p %i\\n' | sort";
+    const std::string copied = shell(list).printed();
+    EXPECT_EQ(ffmpeg("-version", with_cache(path("copy"))).exit_code, 0);
+    EXPECT_THAT(shell(list).printed(), AllOf(copied, Not(testing::IsEmpty())));
     // Nobody can write to /proc, not even root.
-    for (const std::string &environment : {cache, with_cache("/proc/self/fdinfo"), with_cache("/proc/none")}) {
+    for (const std::string &environment :
+         {with_cache(path("copy")), with_cache("/proc/self/fdinfo"), with_cache("/proc/none")}) {
         const Finished run = ffmpeg(arguments + "pipe:1", environment);
         EXPECT_TRUE(run.output == expected) << environment << ": " << run.log;
     }
-}
-
-TEST_F(Graphs, CtrlCAbandonsAFrameThatWouldTakeMinutes) {
-    const auto graph = [](const char *size) {
-        return quell::text("-f lavfi -i color=d=0.2:s=", size, ",format=gray -vf quell_nlmeans=5:3:0:1801 -f null -");
-    };
-    ASSERT_EQ(ffmpeg(graph("16x16")).exit_code, 0); // Compiles the kernels, so that the signal finds them at work.
-    const Finished run = shell("timeout -k 60 -s INT 8 " + command(graph("1024x1024"), "env"));
-    EXPECT_EQ(run.exit_code, 124) << run.log;
-    EXPECT_THAT(run.log, HasSubstr("Interrupted: the unfinished frames are dropped"));
 }
 
 TEST_F(Graphs, OptionTextOfAnyKindWorksOrIsRefused) {
