@@ -13,6 +13,8 @@ static void print_device(void *opaque, const quell_device_info *info) {
     (void)opaque;
     printf("%d: %s (%s, %llu MiB, %s)%s\n", info->index, info->name, info->is_gpu ? "GPU" : "CPU",
            info->memory_bytes >> 20, info->driver, info->is_default ? " [default]" : "");
+    if (info->fault)
+        printf("   Not used: %s\n", info->fault);
 }
 
 int main(void) {

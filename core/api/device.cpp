@@ -22,12 +22,14 @@ quell_status quell_list_devices(quell_log log, void (*visit)(void *, const quell
             const std::string driver =
                 text(cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(), " ",
                      device.getInfo<CL_DRIVER_VERSION>());
+            const std::string fault = known_fault(device);
             const quell_device_info info = {.index = index++,
                                             .name = name.c_str(),
                                             .driver = driver.c_str(),
                                             .is_gpu = is_gpu(device),
-                                            .is_default = device() == best(),
-                                            .memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()};
+                                            .is_default = device() == best() && fault.empty(),
+                                            .memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
+                                            .fault = fault.empty() ? nullptr : fault.c_str()};
             visit(opaque, &info);
         }
     });

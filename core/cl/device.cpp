@@ -18,18 +18,21 @@ Traits read_traits(const cl::Device &device) {
     const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
     const bool nvidia = platform.getInfo<CL_PLATFORM_NAME>() == "NVIDIA CUDA";
     constexpr cl_uint ampere = 8;
+    const bool images = device.getInfo<CL_DEVICE_IMAGE_SUPPORT>();
+    constexpr size_t usual_side = 16384;
     return {
         .name = device.getInfo<CL_DEVICE_NAME>(),
         .gpu = is_gpu(device),
         .nvidia = nvidia,
         .tensor_cores = nvidia && device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= ampere,
+        .images = images,
         .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
         .local_bytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
         .max_group_size = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
         .max_buffer_bytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
         .memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
-        .max_width = device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>(),
-        .max_height = device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>(),
+        .max_width = images ? device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>() : usual_side,
+        .max_height = images ? device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>() : usual_side,
     };
 }
 
@@ -84,8 +87,8 @@ Device::Device(const quell_device_params &params) : log_(params.log), borrowed_q
     traits_ = read_traits(device_);
     pacer_ = Pacer(traits_.gpu);
     driver_options_ = prepare_pocl(cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>());
-    if (!device_.getInfo<CL_DEVICE_IMAGE_SUPPORT>())
-        throw Error(QUELL_ERROR_NO_DEVICE, traits_.name, " has no support for OpenCL images. Choose another device");
+    if (const std::string fault = known_fault(device_); !fault.empty())
+        throw Error(QUELL_ERROR_NO_DEVICE, "Cannot use ", traits_.name, ": ", fault);
     if (!context_())
         context_ = cl::Context(device_);
     if (!queue_())
@@ -110,7 +113,9 @@ cl::Buffer Device::allocate(size_t bytes, const char *purpose, const void *conte
                     purpose, ": ", traits_.name, " has ", traits_.memory_bytes / mebibyte, " MiB, and allows ",
                     traits_.max_buffer_bytes / mebibyte, " MiB in one piece");
     allocated_bytes_ += bytes;
-    const cl_mem_flags flags = contents ? CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE;
+    // PoCL otherwise allocates at the first use, where it can only abort.
+    const cl_mem_flags at_once = traits_.gpu ? 0 : CL_MEM_ALLOC_HOST_PTR;
+    const cl_mem_flags flags = CL_MEM_READ_WRITE | (contents ? CL_MEM_COPY_HOST_PTR : at_once);
     return {context_, flags, bytes, const_cast<void *>(contents)};
 }
 

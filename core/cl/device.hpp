@@ -19,6 +19,7 @@ struct Traits {
     bool gpu;
     bool nvidia;       ///< NVIDIA's own driver, whose compiler takes inline PTX.
     bool tensor_cores; ///< With the instruction of network/mma.cl.
+    bool images;
     int compute_units;
     size_t local_bytes;
     size_t max_group_size;

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <locale>
 #include <mutex>
 #include <tuple>
@@ -19,7 +20,8 @@ constexpr const char *nvidia_advice =
 
 constexpr const char *driver_advice =
     "Install a driver: pocl-opencl-icd for the CPU, or nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd for a "
-    "GPU. Each must have an .icd file in /etc/OpenCL/vendors, or in OCL_ICD_VENDORS where that is set. PoCL also needs "
+    "GPU. Each must have an .icd file in /etc/OpenCL/vendors, or in OCL_ICD_VENDORS where that is set. Mesa's rusticl "
+    "hides a GPU until RUSTICL_ENABLE is radeonsi or iris. PoCL also needs "
     "a folder that it can write to, in POCL_CACHE_DIR or under ~/.cache";
 
 /// Containers often get the library without the .icd file that names it.
@@ -55,9 +57,10 @@ bool matches(const std::vector<cl::Device> &devices, const cl::Device &device, c
     return lower_case(device.getInfo<CL_DEVICE_NAME>()).find(wanted) != std::string::npos;
 }
 
-/// GPUs first, those with memory of their own before integrated ones, then by a rough measure of speed.
+/// Sound ones first. Of those GPUs, those with memory of their own before integrated ones, then by a rough measure of
+/// speed.
 auto merit(const cl::Device &device) {
-    return std::tuple(is_gpu(device), !device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>(),
+    return std::tuple(known_fault(device).empty(), is_gpu(device), !device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>(),
                       device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>() * device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>());
 }
 
@@ -80,6 +83,15 @@ std::vector<cl::Platform> find_platforms() {
 }
 
 } // namespace
+
+std::string known_fault(const cl::Device &device) {
+    const std::string version = device.getInfo<CL_DRIVER_VERSION>();
+    // It drops the padding at the end of a kernel's struct arguments.
+    if (cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>() == "rusticl" &&
+        std::strtol(version.c_str(), nullptr, 10) < 23)
+        return text("rusticl ", version, " gives wrong results with no error. Update Mesa, or install pocl-opencl-icd");
+    return "";
+}
 
 bool is_gpu(const cl::Device &device) {
     return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0;

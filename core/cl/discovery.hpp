@@ -18,6 +18,9 @@ cl::Device choose_device(const std::vector<cl::Device> &devices, const std::stri
 /// Throws unless the selector matches a device that came with the caller's context.
 void require_match(const cl::Device &device, const std::string &selector);
 
+/// Why the device must not be used, or nothing.
+std::string known_fault(const cl::Device &device);
+
 bool is_gpu(const cl::Device &device);
 
 } // namespace quell

@@ -9,6 +9,8 @@ Frames::Frames(Device &device, const Layout &layout, int slots, const char *purp
     const Traits &traits = device.traits();
     const size_t width = layout.format().width;
     const size_t height = layout.format().height;
+    if (layout.in_images() && !traits.images)
+        throw Error(QUELL_ERROR_NO_DEVICE, traits.name, " has no support for OpenCL images. Give it software frames");
     if (width > traits.max_width || height > traits.max_height)
         throw Error(QUELL_ERROR_LIMIT, "The frame is ", width, "x", height, ", but ", traits.name, " allows at most ",
                     traits.max_width, "x", traits.max_height);

@@ -35,6 +35,18 @@ protected:
     Format format{"gray", 16, 16};
 };
 
+TEST_F(Errors, AFrameTooLargeForTheMemoryOfTheProcess) {
+    if (Library().is_gpu())
+        GTEST_SKIP() << "A GPU's driver needs more address space than that to start";
+    const auto graph = [](const char *size) {
+        return quell::text("-threads 1 -filter_threads 1 -f lavfi -i color=d=0.04:s=", size, " -vf quell -f null -");
+    };
+    ASSERT_EQ(ffmpeg(graph("16x16")).exit_code, 0); // The compiler needs memory too.
+    // Each thread takes address space.
+    const std::string limited = "ulimit -v 1000000; POCL_MAX_PTHREAD_COUNT=2 MALLOC_ARENA_MAX=1";
+    expect_failure(ffmpeg(graph("3840x2160"), limited), "out of host memory");
+}
+
 TEST_F(Errors, OptionsOutOfRange) {
     expect_failure(run("quell_nlmeans=s=-1"), "'s' out of range");
     expect_failure(run("quell_nlmeans=s=nan"), "nan");

@@ -40,6 +40,23 @@ bool makes_event(Argument argument) {
     return false;
 }
 
+/// Whether the call is a query that the test answers itself, and has been answered.
+template <typename... Arguments>
+bool is_answered(Arguments... /*arguments*/) {
+    return false;
+}
+
+template <typename Subject>
+bool is_answered(Subject /*subject*/, cl_uint name, size_t room, void *value, size_t *size) {
+    const auto found = layer::state().answers.find(name);
+    if (found == layer::state().answers.end())
+        return false;
+    found->second.copy(static_cast<char *>(value), value ? room : 0);
+    if (size)
+        *size = found->second.size();
+    return true;
+}
+
 template <const char *Name, typename Function>
 struct Wrapper;
 
@@ -52,7 +69,7 @@ struct Wrapper<Name, Result(Arguments...)> {
         Result result{};
         bool done = false;
         if constexpr (std::is_same_v<Result, cl_int>) {
-            result = fault ? fault : real(arguments...);
+            result = fault ? fault : is_answered(arguments...) ? CL_SUCCESS : real(arguments...);
             done = result == CL_SUCCESS;
         } else if (!fault) {
             result = real(arguments...);

@@ -12,6 +12,8 @@ namespace layer {
 struct State {
     /// Is given the name of each call that can fail, and returns an error code for it, or 0 to let it through.
     std::function<int(const char *)> fault;
+    /// What clGetDeviceInfo and clGetPlatformInfo answer in place of the driver, by the name that is asked for.
+    std::map<unsigned, std::string> answers;
     std::atomic<long> references = 0; ///< To OpenCL objects: those made or retained, less those released.
 };
 

@@ -61,6 +61,7 @@ typedef struct quell_device_info {
     int is_gpu;
     int is_default; /* An unset `selector` picks this one. */
     unsigned long long memory_bytes;
+    const char *fault; /* Why Quell refuses the device, or null. */
 } quell_device_info;
 
 /* Calls `visit` for each device. Where there is none, the logged error says what to install. */
