@@ -13,7 +13,7 @@ struct Pass {
     bool piloted; ///< By what its result holds beforehand.
     bool merges_similar = false;
 
-    auto operator<=>(const Pass &) const = default;
+    auto operator<=>(const Pass &) const = default; // NOLINT(modernize-use-nullptr): an ordering is compared with 0.
 };
 
 /// Merges and shrinks the spectra of overlapping blocks, one plane at a time.

@@ -28,7 +28,7 @@ std::array<float, 64> NoiseModel::whitening() const {
     return factors;
 }
 
-NoiseModel with_known_values(NoiseModel measured, const quell_denoise_params &known, bool counts_light) {
+NoiseModel with_known_values(const NoiseModel &measured, const quell_denoise_params &known, bool counts_light) {
     NoiseModel model = measured;
     const bool has_gain = !std::isnan(known.gain);
     const bool has_offset = !std::isnan(known.offset);

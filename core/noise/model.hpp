@@ -58,6 +58,6 @@ struct PlaneNoise {
 using FrameNoise = std::array<PlaneNoise, QUELL_MAX_PLANES>;
 
 /// Replaces what was measured with what the user knows. The camera's figures apply only to planes that count light.
-NoiseModel with_known_values(NoiseModel measured, const quell_denoise_params &known, bool counts_light);
+NoiseModel with_known_values(const NoiseModel &measured, const quell_denoise_params &known, bool counts_light);
 
 } // namespace quell

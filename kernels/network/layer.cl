@@ -19,12 +19,15 @@ typedef struct {
 #define STRIDE(taps) (taps == 2 ? 2 : 1)
 #define FIRST_TAP(taps) (taps == 3 ? -1 : 0)
 
-#define LAYER_PARAMS                                                                                                   \
+// Only the kernels say `restrict`: Oclgrind cannot run what that becomes in an inlined function.
+#define KERNEL_PARAMS                                                                                                  \
     global const Piece *restrict in, global const Weights *restrict weights, global const Piece *restrict skip,        \
         global Piece *restrict out, Layer layer
+#define LAYER_PARAMS                                                                                                   \
+    global const Piece *in, global const Weights *weights, global const Piece *skip, global Piece *out, Layer layer
 
 #define DEFINE_KERNEL(taps)                                                                                            \
-    kernel void convolve_##taps(LAYER_PARAMS) {                                                                        \
+    kernel void convolve_##taps(KERNEL_PARAMS) {                                                                       \
         convolve(in, weights, skip, out, layer, taps);                                                                 \
     }
 #define DEFINE_KERNELS DEFINE_KERNEL(1) DEFINE_KERNEL(2) DEFINE_KERNEL(3)

@@ -81,7 +81,7 @@ INLINE void write_square(global Piece *out, global const Piece *skip, Layer laye
     }
 }
 
-kernel void convolve_winograd(LAYER_PARAMS) {
+kernel void convolve_winograd(KERNEL_PARAMS) {
     local float8 spread[36 * TAP_PITCH(MOST_GROUPS)];
     const int left = get_global_id(0) * STRIP, top = get_global_id(1) * 4;
     transform_inputs(spread, in, layer, left, top);

@@ -101,8 +101,9 @@ TEST_P(Events, KeepTheirSizeAndTheirMoment) {
         SCOPED_TRACE(testing::Message() << "width " << width << ", height " << height);
         Clip truth(32, format.blank(20));
         Plane shape(side, side);
-        for (int spot = 0; spot < 9; spot++)
-            add_spot(shape, 16 + 32 * (spot % 3), 16 + 32 * (spot / 3), width, height);
+        for (const int y : {16, 48, 80})
+            for (const int x : {16, 48, 80})
+                add_spot(shape, x, y, width, height);
         for (int frame = 20; frame < 20 + frames; frame++)
             std::ranges::transform(shape.samples, truth[frame][0].samples.begin(), [](double n) { return n + 20; });
         const Clip noisy = counted(truth), result = denoise(format, noisy).clip;
