@@ -19,7 +19,9 @@ FILTERS["denoise"] = "quell"
 
 
 def ffmpeg(*arguments):
-    done = subprocess.run([*FFMPEG, "-v", "error", *map(str, arguments)], capture_output=True, check=False)
+    # Python's copy of the environment: Khronos's loader cuts OCL_ICD_FILENAMES up in the process's own.
+    command = [*FFMPEG, "-v", "error", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, check=False, env=os.environ)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
     return done.stdout
 

@@ -57,8 +57,4 @@ const std::vector<Subject> &subjects() {
     return all;
 }
 
-bool is_thorough(const Library &library) {
-    return library.is_gpu() || std::getenv("QUELL_THOROUGH");
-}
-
 } // namespace support

@@ -24,7 +24,4 @@ inline std::ostream &operator<<(std::ostream &stream, const Subject &subject) {
     return stream << subject.name;
 }
 
-/// Whether to take minutes where seconds cover the ground: on a GPU, or with QUELL_THOROUGH set.
-bool is_thorough(const Library &library);
-
 } // namespace support
