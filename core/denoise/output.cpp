@@ -66,14 +66,17 @@ void Output::write(const Window &window, const FrameNoise &noise, const PlaneStr
     for (int plane = 0; plane < QUELL_MAX_PLANES; plane++) {
         const double deviation = std::sqrt(noise[plane].model.variance());
         unit = std::max({unit, deviation, 1e-6 * (noise[plane].brightest - noise[plane].darkest)});
-        if (classic[plane] == 0 || deviation == 0)
+        if (deviation == 0)
             continue;
         const bool is_difference = ring_.is_difference(plane);
         // The mean of a square of colour is itself a blotch. A long window has less noise than such a mean, or a spot.
         const bool is_short = params.span == 0;
-        restorings[plane] = {ring_.subsampling(plane), for_device(noise[plane].model, is_difference),
-                             static_cast<float>(classic[plane]), is_short};
-        balancings[plane] = {clips_ && !rgb ? static_cast<float>(1 / deviation) : 0, is_short && !is_difference};
+        if (classic[plane] > 0)
+            restorings[plane] = {ring_.subsampling(plane), for_device(noise[plane].model, is_difference),
+                                 static_cast<float>(classic[plane]), is_short};
+        // Grey frames may be photon counts, and the network shifts the darkest of those.
+        if (classic[plane] > 0 || ring_.layout().colour_plane_count() == 1)
+            balancings[plane] = {clips_ && !rgb ? static_cast<float>(1 / deviation) : 0, is_short && !is_difference};
     }
 
     const Launcher &launcher = ring_.launcher();
