@@ -18,10 +18,10 @@ FILTERS = {name: f"quell_{name}" for name in ("nlmeans", "bilateral", "convolve"
 FILTERS["denoise"] = "quell"
 
 
-def ffmpeg(*arguments):
+def ffmpeg(*arguments, folder=None):
     # Python's copy of the environment: Khronos's loader cuts OCL_ICD_FILENAMES up in the process's own.
     command = [*FFMPEG, "-v", "error", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, check=False, env=os.environ)
+    done = subprocess.run(command, capture_output=True, check=False, cwd=folder, env=os.environ)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
     return done.stdout
 
@@ -82,7 +82,7 @@ class Values(FolderTest):
         quell.denoise(stack, span=0, dtype=np.uint8, grain_table=ours)
         stack.tofile(self.folder / "raw")
         source = ["-f", "rawvideo", "-pix_fmt", "gray", "-s", "128x96", "-i", self.folder / "raw"]
-        ffmpeg(*source, "-vf", f"quell=grain_table={theirs}", "-f", "null", "-")
+        ffmpeg(*source, "-vf", f"quell=grain_table={theirs.name}", "-f", "null", "-", folder=self.folder)
         self.assertIn("sY", ours.read_text())
         self.assertEqual(ours.read_text(), theirs.read_text())
         with self.assertRaises(OSError):
