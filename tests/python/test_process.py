@@ -54,7 +54,8 @@ class Process(FolderTest):
         self.assertIn("spawn", done.stdout)
 
     def test_without_a_driver_the_error_says_what_to_install(self):
-        done = python("-c", "import quell; quell.denoise([[1]])", OCL_ICD_VENDORS=str(self.folder))
+        no_driver = {"OCL_ICD_VENDORS": str(self.folder), "OCL_ICD_FILENAMES": ""}
+        done = python("-c", "import quell; quell.denoise([[1]])", **no_driver)
         self.assertRegex(done.stderr, "DeviceError: No OpenCL device.*(pocl-opencl-icd|nvidia.icd)")
 
     def test_importing_it_loads_no_extra(self):
