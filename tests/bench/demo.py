@@ -8,7 +8,7 @@ from harness import LAUNCHER, ROOT, Harness
 from quality import CASES, make_case
 
 # The others have the strengths that suit this clip best.
-FILTERS = ["quell", "quell_nlmeans=s=3", "nlmeans=s=3"]
+FILTERS = ["quell", "quell_nlmeans=s=5", "nlmeans=s=5"]
 
 
 def write_comparison(harness, noisy, folder):
