@@ -106,6 +106,9 @@ class Plan:
         # A chunk starts at 0, because ffmpeg cannot tell where one of a few frames starts, and then takes that for 0.
         timing = ["-fps_mode", "passthrough", "-enc_time_base", str(video.tick)]
         timing += ["-output_ts_offset", f"{-self.microseconds(chunk.first)}us"]
+        if len(chunk) < 3:
+            # Too few to reorder. x265 then takes the times of decoding from memory that it never set.
+            timing += ["-bsf:v", "setts=ts=PTS"]
         source = [
             *seek,
             "-reinit_filter",

@@ -1,5 +1,6 @@
 """denoise-chunks on the other inputs of each kind that tests/samples has one of."""
 
+import os
 import re
 import shlex
 import sys
@@ -28,6 +29,15 @@ class Times(ChunksTest):
                 result = times(self.chunked(source, "--frames", frames, f"--encoder=-c:v {encoder}", name=name))
                 start = result[0] if name.endswith(".ts") else 0
                 self.assertEqual([time - start for time in result], times(source))
+
+    def test_chunks_too_short_for_x265_to_set_its_times_of_decoding(self):
+        source = self.film("in.mp4", *noisy_video(8), *X264)
+        dirty_heap = {**os.environ, "MALLOC_PERTURB_": "165"}
+        for frames in 6, 7:
+            with self.subTest(frames):
+                options = ["--frames", frames, "--encoder=-c:v libx265"]
+                result = self.chunked(source, *options, name=f"{frames}.mp4", env=dirty_heap)
+                self.assertEqual(times(result), times(source))
 
     def test_a_variable_rate_with_reordered_frames(self):
         uneven = "settb=1/1000,setpts=PTS+500*floor(N/6)"
