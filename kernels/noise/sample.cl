@@ -80,9 +80,11 @@ kernel void sample_blocks(global const float *ring, ulong frame, ulong other, Pa
     const bool wanted = IS_FIRST_ITEM && number < block_count;
     const int change = get_global_id(2), block = min(number, block_count - 1);
     global Sample *sample = samples + change * block_count + block;
-    constant Lattice *lattice = lattices + lattice_count - 1;
-    while (lattice->first > block)
-        lattice--;
+    // All items make the same rounds: after a loop that they leave at different times, PoCL gives them one result.
+    int own = 0;
+    for (int index = 1; index < lattice_count; index++)
+        own += lattices[index].first <= block;
+    constant Lattice *lattice = lattices + own;
     const int2 count = lattice->count;
     const int2 place = (int2)((block - lattice->first) % count.x, (block - lattice->first) / count.x);
     const int2 room = (int2)(lattice->plane.width, lattice->plane.height) - SIDE - 2 * lattice->margin;
