@@ -29,7 +29,8 @@ std::optional<Tile> fit_slide(const Traits &traits, const SmoothingShape &shape,
         return {};
     const int floats = layers + (shape.joint == 1 ? 2 : 4);
     // Two steps must fit the instruction cache. Barriers are slow to compile for a CPU.
-    const int most = traits.gpu ? std::clamp(150 / (shape.joint * (shape.down.radius + 1)), 4, 15) : 3;
+    const int fitting = 150 / (shape.joint * (shape.down.radius + 1));
+    const int most = traits.gpu ? std::clamp(fitting, 4, traits.shapes.bilateral_rows) : 3;
     for (int rows = most; rows >= 3; rows--)
         if (traits.has_local_floats((rows + shape.down.radius) * slide_lanes * floats))
             return Tile{slide_lanes, 1, rows};

@@ -14,6 +14,11 @@ namespace {
 
 constexpr size_t mebibyte = size_t{1} << 20;
 
+VendorShapes shapes_of(const cl::Device &device) {
+    const cl_uint vendor = is_gpu(device) ? device.getInfo<CL_DEVICE_VENDOR_ID>() : 0;
+    return vendor == amd_vendor_id ? amd_shapes : vendor == intel_vendor_id ? intel_shapes : other_shapes;
+}
+
 Traits read_traits(const cl::Device &device) {
     const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
     const bool nvidia = platform.getInfo<CL_PLATFORM_NAME>() == "NVIDIA CUDA";
@@ -33,6 +38,7 @@ Traits read_traits(const cl::Device &device) {
         .memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
         .max_width = images ? device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>() : usual_side,
         .max_height = images ? device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>() : usual_side,
+        .shapes = nvidia ? nvidia_shapes : shapes_of(device),
     };
 }
 

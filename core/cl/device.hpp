@@ -10,6 +10,7 @@
 
 #include "base/log.hpp"
 #include "cl/pacer.hpp"
+#include "cl/vendors.hpp"
 
 namespace quell {
 
@@ -26,6 +27,7 @@ struct Traits {
     size_t max_buffer_bytes;
     size_t memory_bytes;
     size_t max_width, max_height;
+    VendorShapes shapes = other_shapes;
 
     [[nodiscard]] bool has_local_floats(int count) const {
         constexpr size_t reserved = 256; // Drivers keep a little for themselves.

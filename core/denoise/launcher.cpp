@@ -26,6 +26,7 @@ Launcher::Launcher(const Device &device, bool shared_blocks)
 cl::Program Launcher::build(std::string_view source, Defines defines) const {
     defines.set("SIDE_ITEMS", side_items_)
         .set("PTX", device_.traits().nvidia)
+        .set("COPIES_ARGUMENTS", device_.traits().shapes.copies_arguments)
         .set("ITEM_ROWS", item_rows)
         .set("GROUP_ITEMS", long{items_across} * items_down)
         .set("PAD", plane_padding);

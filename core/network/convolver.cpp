@@ -24,10 +24,6 @@ constexpr int most_winograd_inputs = 128;
 /// As Pacer counts, a multiplication and an addition.
 constexpr double steps_for_product = 2.0 / 15;
 
-int gpu_rows(const Traits &traits) {
-    return traits.nvidia ? 8 : 4;
-}
-
 } // namespace
 
 quell_network_kernel choose_network_kernel(const Traits &traits, quell_network_kernel wanted) {
@@ -53,7 +49,7 @@ Convolver::Convolver(const Device &device, quell_network_kernel kernel, std::str
         defines.set("ROWS_1", tensor_rows[0]).set("ROWS_2", tensor_rows[1]).set("ROWS_3", tensor_rows[2]);
     } else if (kernel == QUELL_NETWORK_KERNEL_GPU) {
         source = kernels::network::gpu;
-        defines.set("ROWS", gpu_rows(device.traits()));
+        defines.set("ROWS", device.traits().shapes.network_rows);
     } else {
         source = text(kernels::network::cpu, has_winograd_ ? kernels::network::winograd : "");
         defines.set("STRIP", cpu_strip).set("MOST_GROUPS", most_winograd_inputs / group_channels);
@@ -92,7 +88,7 @@ void Convolver::run(const LayerWeights &layer, const cl::Buffer &weights, cl_int
         const int together = groups % 2 == 0 ? 2 : groups % 3 == 0 ? 3 : 1;
         group = cl::NDRange(32, 4 / together, together);
     } else if (kernel_ == QUELL_NETWORK_KERNEL_GPU) {
-        items = cl::NDRange(size_t{4} * width, divide_up(height, gpu_rows(device_.traits())), groups);
+        items = cl::NDRange(size_t{4} * width, divide_up(height, device_.traits().shapes.network_rows), groups);
         group = cl::NDRange(64, 2, 1);
     }
     const double products = 1.0 * width * height * layer.inputs * layer.outputs * layer.taps * layer.taps;

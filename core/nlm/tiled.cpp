@@ -83,15 +83,17 @@ bool is_small_block(const SearchShape &shape) {
 int choose_rows(const Traits &traits, const SearchShape &shape) {
     if (shape.joint > 2 || (shape.joint > 1 && shape.patch_radius > 3))
         return 2;
-    const bool tall = traits.nvidia && shape.layers() == 1 && !shape.gauss && shape.patch_radius <= 5;
-    return tall && !is_small_block(shape) && shape.neighbours == 0 ? 6 : 4;
+    const bool tall = shape.layers() == 1 && !shape.gauss && shape.patch_radius <= 5;
+    const int most = traits.shapes.nlmeans_rows;
+    return tall && !is_small_block(shape) && shape.neighbours == 0 ? most : std::min(most, 4);
 }
 
 /// Each step loads neighbours, which costs a quarter of a shift, and a last step that overruns the window wastes the
 /// rest. A step must also fit the instruction cache, which takes about 2000 instructions.
 int choose_shifts(const Traits &traits, const SearchShape &shape, int rows) {
     const int instructions = gpu_columns * (2 * shape.joint * (rows + 2 * shape.patch_radius) + 8 * rows);
-    const int most = traits.gpu ? std::clamp(1900 / instructions, 1, 7) : 2; // Barriers are slow to compile for a CPU.
+    // Barriers are slow to compile for a CPU.
+    const int most = traits.gpu ? std::clamp(1900 / instructions, 1, traits.shapes.nlmeans_shifts) : 2;
     const auto cost = [&](int shifts) { return divide_up(shape.window(), shifts) * (4 * shifts + 1); };
     int best = 1;
     for (int shifts = 2; shifts <= most; shifts++)

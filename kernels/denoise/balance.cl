@@ -50,7 +50,8 @@ kernel void find_removed(global const float *restrict ring, global const float *
     local float4 values[SQUARE_ITEMS];
     const int index = get_global_id(2);
     const PaddedPlane plane = planes[index];
-    const Balancing how = balancings.balancing[index];
+    PICK(Balancing, how, balancings.balancing, index);
+    PICK(Restoring, restoring, restorings.restoring, index);
     const int2 square = (int2)(get_group_id(0), get_group_id(1)), corner = square * SQUARE_SIDE;
     const int2 size = min((int2)(plane.width, plane.height) - corner, (int2)SQUARE_SIDE);
     const bool exists = (mask >> index & 1) && size.x > 0 && size.y > 0;
@@ -60,8 +61,7 @@ kernel void find_removed(global const float *restrict ring, global const float *
     for (int y = get_local_id(1); exists && x < size.x && y < size.y; y += SQUARE_ITEMS_DOWN) {
         const long at = plane.start + index_of(plane, corner.x + x, corner.y + y);
         const float sample = frames[frame + at];
-        float own = removed_from(sample, result + at, plane.pitch, corner + (int2)(x, y), restorings.restoring[index],
-                                 ring, brightness);
+        float own = removed_from(sample, result + at, plane.pitch, corner + (int2)(x, y), restoring, ring, brightness);
         own = how.to_room > 0.0f && own > sample ? sample : own;
         removed[at] = own;
         sum += (float4)(own, fabs(own), room_of(sample - own, how), 0.0f);

@@ -45,7 +45,6 @@ INLINE int2 keep_within(PaddedPlane plane, int2 corner) {
 typedef float8 Row;
 typedef float8 __attribute__((aligned(4))) UnalignedRow;
 #define ROW_AT(pointer) (*(global UnalignedRow *)(pointer))
-#define PRIVATE_ROW(pointer) (*(UnalignedRow *)(pointer))
 #define COLUMN_NUMBERS ((float8)(0.0f, 1.0f, 2.0f, 3.0f, 4.0f, 5.0f, 6.0f, 7.0f))
 #define DECLARE_EXCHANGE local float *exchange = 0
 
@@ -89,7 +88,6 @@ INLINE Row magnitude(Row row) {
 typedef float Row;
 #define OWN_COLUMN ((int)get_local_id(0) % SIDE)
 #define ROW_AT(pointer) ((pointer)[OWN_COLUMN])
-#define PRIVATE_ROW ROW_AT
 #define magnitude fabs
 #define COLUMN_NUMBERS ((float)OWN_COLUMN)
 

@@ -156,16 +156,22 @@ kernel void write_features(global const float *frames, FrameStarts starts, Colou
         float4 differences[3] = {removed[0], removed[1], removed[2]};
         if (neighbour < starts.count) {
             const float2 shift = flow[vector_index(field, neighbour, (2 * quad) >> field.log2_cell)];
+            PICK(ulong, start, starts.neighbours, neighbour);
             UNROLL
             for (int colour = 0; colour < COLOURS; colour++) {
-                const float4 aligned =
-                    read_aligned(frames + starts.neighbours[neighbour], planes.of[colour], colour, quad, shift);
+                const float4 aligned = read_aligned(frames + start, planes.of[colour], colour, quad, shift);
                 differences[colour] = bounded((aligned - guides[colour]) * scale.to_units, MOST_DIFFERENCE);
             }
         }
-        put_quad(channels + ALIGNED + 6 * neighbour, differences[0]);
-        channels[ALIGNED + 6 * neighbour + 4] = mean_of_quad(differences[1]);
-        channels[ALIGNED + 6 * neighbour + 5] = mean_of_quad(differences[2]);
+        // Intel's compiler finds the outer loop too long to unroll. This one keeps the channels in registers.
+        UNROLL
+        for (int place = 0; place < NEIGHBOURS; place++) {
+            if (place != neighbour)
+                continue;
+            put_quad(channels + ALIGNED + 6 * place, differences[0]);
+            channels[ALIGNED + 6 * place + 4] = mean_of_quad(differences[1]);
+            channels[ALIGNED + 6 * place + 5] = mean_of_quad(differences[2]);
+        }
     }
     UNROLL
     for (int piece = 0; piece < FEATURE_PIECES; piece++) {

@@ -27,8 +27,9 @@ kernel void find_flow(global const float *ring, FrameStarts starts, PaddedPlane 
     const int2 cell = min((int2)(BLOCK_NUMBER, get_global_id(1)), (int2)(fine.columns, fine.rows) - 1);
     const int neighbour = get_global_id(2);
     ring += plane.start;
+    PICK(ulong, other, starts.neighbours, neighbour);
     Match match;
-    start_match(&match, ring + starts.current, ring + starts.neighbours[neighbour], plane, cell, fine.log2_cell);
+    start_match(&match, ring + starts.current, ring + other, plane, cell, fine.log2_cell);
     const int2 side = 2 * (cell & 1) - 1;
     NO_UNROLL
     for (int guess = 0; guess < 3; guess++) {

@@ -95,8 +95,9 @@ kernel void find_motion(global const float *ring, FrameStarts starts, PaddedPlan
     const int2 cell = min((int2)(BLOCK_NUMBER, get_global_id(1)), (int2)(field.columns, field.rows) - 1);
     const int neighbour = get_global_id(2);
     ring += plane.start;
+    PICK(ulong, other, starts.neighbours, neighbour);
     Match match;
-    start_match(&match, ring + starts.current, ring + starts.neighbours[neighbour], plane, cell, field.log2_cell);
+    start_match(&match, ring + starts.current, ring + other, plane, cell, field.log2_cell);
 
     // No motion, the parent's vector, and those of the two cells that border on this quarter of the parent.
     const int2 side = 2 * (cell & 1) - 1;

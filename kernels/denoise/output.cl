@@ -52,8 +52,8 @@ INLINE void add_losses(local float *items, float loss, bool is_wanted, global fl
         global const float *ring, global const float *frames, ulong frame, constant PaddedPlane *padded,               \
         global const float *removed, global const float4 *squares, int stride, Balancings balancings, Finish options,  \
         global float *losses, int losses_stride
-#define BALANCED_AT(index, at)                                                                                         \
-    balanced_at(ring, frames, frame, padded[index], removed, squares + (index)*stride, balancings.balancing[index], at)
+#define BALANCED_AT(index, how, at)                                                                                    \
+    balanced_at(ring, frames, frame, padded[index], removed, squares + (index)*stride, how, at)
 
 // Those that are in the mask, by dimension 2.
 kernel void write_planes(OUTPUT_PARAMS) {
@@ -63,11 +63,12 @@ kernel void write_planes(OUTPUT_PARAMS) {
     const bool is_wanted = mask >> index & 1;
     float loss = 0.0f;
     if (is_wanted && x < plane.width && ITEM_TOP < plane.height) {
+        PICK(Balancing, how, balancings.balancing, index);
         float stored[ITEM_ROWS], taken[ITEM_ROWS];
         EACH_ITEM_ROW(row) {
             const int y = min(ITEM_TOP + row, plane.height - 1);
             stored[row] = stored_sample(source + source_offset, SOURCE, plane, x, y);
-            taken[row] = BALANCED_AT(index, ((int2)(x, y)));
+            taken[row] = BALANCED_AT(index, how, ((int2)(x, y)));
         }
         EACH_ITEM_ROW(row)
             if (ITEM_TOP + row < plane.height)
@@ -85,7 +86,9 @@ kernel void write_rgb(OUTPUT_PARAMS, float4 green, float4 blue, float4 red) {
     float loss[3] = {0.0f, 0.0f, 0.0f};
     for (int y = ITEM_TOP; y < min(ITEM_TOP + ITEM_ROWS, planes[0].height) && x < planes[0].width; y++) {
         const int2 at = (int2)(x, y);
-        const float4 taken = (float4)(BALANCED_AT(0, at), BALANCED_AT(1, at), BALANCED_AT(2, at), 0.0f);
+        const float4 taken =
+            (float4)(BALANCED_AT(0, balancings.balancing[0], at), BALANCED_AT(1, balancings.balancing[1], at),
+                     BALANCED_AT(2, balancings.balancing[2], at), 0.0f);
         UNROLL
         for (int index = 0; index < 3; index++) {
             const float4 parts = taken * (index == 0 ? green : index == 1 ? blue : red);

@@ -63,7 +63,7 @@ kernel void fit_parts(global const float *ring, PaddedPlane means, PaddedPlane p
                       Parts all, global const float2 *shifts, int own_slot, global const float2 *links, int own_link,
                       int link_count, Noise noise, float coarseness, global Fit *fits) {
     local float8 sums[TEAM_SUMS];
-    const Part part = all.parts[get_group_id(0)];
+    PICK(Part, part, all.parts, get_group_id(0));
     const float2 shift = shift_to(part, shifts, own_slot, links, own_link, link_count);
     global const float *frame = ring + means.start,
                        *other = (part.shift_slot < 0 ? groups : ring) + part.start + plane.start;

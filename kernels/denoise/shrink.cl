@@ -24,7 +24,7 @@ INLINE int2 phase_offset(int phase) {
 }
 
 typedef struct {
-    float terms[AREA];
+    float terms[SIDE][SIDE];
 } Spectrum;
 
 // Leaves the change to the block's spectrum in `sum`, and returns the noise that is left in it.
@@ -71,8 +71,14 @@ kernel void shrink(global const float *frames, FrameStarts starts, PaddedPlane p
         noise, noise.by_brightness ? brightness_at(ring, brightness, subsampling, group.corner) : group.level);
     const float deviation = strength * noise.unit * sqrt(averaged ? variance / *averaged : variance);
     group.scale = 1.0f / deviation;
-    EACH_ROW(row)
-        group.whitening[row] = PRIVATE_ROW(whitening.terms + row * SIDE);
+    EACH_ROW(row) {
+#if SIDE_ITEMS == 1
+        group.whitening[row] = *(UnalignedRow *)whitening.terms[row];
+#else
+        PICK(float, term, whitening.terms[row], OWN_COLUMN);
+        group.whitening[row] = term;
+#endif
+    }
     whitened_spectrum(group.own, &group, exchange);
     if (PILOT)
         load_spectrum(group.pilot, &group, pilot, group.corner, exchange);
@@ -84,9 +90,10 @@ kernel void shrink(global const float *frames, FrameStarts starts, PaddedPlane p
     float2 last_distances = -1.0f;
     NO_UNROLL
     for (int neighbour = 0; neighbour < starts.count; neighbour++) {
+        PICK(ulong, start, starts.neighbours, neighbour);
         Row other[SIDE];
         load_spectrum(
-            other, &group, frames + starts.neighbours[neighbour],
+            other, &group, frames + start,
             keep_within(plane, group.corner + motion_of(vectors, field, neighbour, subsampling, group.corner)),
             exchange);
         merge_neighbour(&group, other, strength, &last_distances, exchange);

@@ -1,6 +1,20 @@
 // What the denoiser's kernels share: a window of frames in the ring, and the motion between them.
+//
+// COPIES_ARGUMENTS  1 if the compiler copies a kernel's argument to scratch memory when it is indexed by a variable
 
 #define MAX_NEIGHBOURS 8
+
+// Declares `name` as array[index], for an array within a kernel's argument.
+#if COPIES_ARGUMENTS
+#define PICK(type, name, array, index)                                                                                 \
+    type name = (array)[0];                                                                                            \
+    UNROLL                                                                                                             \
+    for (int each = 1; each < sizeof(array) / sizeof(type); each++) {                                                  \
+        name = each == (index) ? (array)[each] : name;                                                                 \
+    }
+#else
+#define PICK(type, name, array, index) const type name = (array)[index]
+#endif
 
 // In a kernel on samples, an item takes ITEM_ROWS of one column. It reads for all before it writes any, so that a GPU's
 // waits overlap.

@@ -5,7 +5,11 @@
 // WIDENS      1 if results are written as floats, whatever the frame's own encoding. May be left out
 
 #define INLINE static inline __attribute__((always_inline))
+#ifdef __AMDGCN__ // Or a loop is unrolled in part before its length is known, and its arrays stay in memory.
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define UNROLL _Pragma("unroll")
+#endif
 #define NO_UNROLL _Pragma("unroll 1")
 
 // An encoding is one of the four types, plus flags.

@@ -209,9 +209,13 @@ TEST(Api, TilesCoverPatchesTo11AndWindowsTo31OnSmallDevicesToo) {
     quell::Traits traits{};
     traits.local_bytes = size_t{32} << 10; // The least that OpenCL allows.
     traits.max_group_size = 256;
-    for (const auto &[gpu, nvidia] : {std::pair{true, true}, {true, false}, {false, false}}) {
+    for (const auto &[gpu, nvidia, shapes] : {std::tuple{true, true, quell::nvidia_shapes},
+                                              {true, false, quell::amd_shapes},
+                                              {true, false, quell::intel_shapes},
+                                              {false, false, quell::other_shapes}}) {
         traits.gpu = gpu;
         traits.nvidia = nvidia;
+        traits.shapes = shapes;
         for (int patch_radius = 1; patch_radius <= 5; patch_radius++)
             for (int window_radius = 1; window_radius <= 15; window_radius++)
                 EXPECT_EQ(quell::choose_kernel(traits,

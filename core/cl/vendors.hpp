@@ -1,0 +1,28 @@
+// The limits on GPU kernels' shapes that differ by vendor. NVIDIA's were timed. Intel's and AMD's are ones that their
+// compilers keep in registers, which `tools/test vendors` checks.
+#pragma once
+
+#include <cstdint>
+
+namespace quell {
+
+/// Rows and shifts are the most that one item takes.
+struct VendorShapes {
+    int nlmeans_rows, nlmeans_shifts;
+    int bilateral_rows;
+    int network_rows;
+    /// The compiler copies a kernel's argument to scratch memory if it is indexed by a variable.
+    bool copies_arguments;
+};
+
+// clang-format off
+constexpr VendorShapes nvidia_shapes = {6, 7, 15, 8, false};
+constexpr VendorShapes amd_shapes    = {4, 7, 10, 4, true};
+constexpr VendorShapes intel_shapes  = {2, 1,  4, 3, true};
+constexpr VendorShapes other_shapes  = {4, 7, 15, 4, false};
+// clang-format on
+
+/// As on the PCI bus.
+constexpr uint32_t amd_vendor_id = 0x1002, intel_vendor_id = 0x8086;
+
+} // namespace quell
