@@ -78,3 +78,11 @@ executable('filter-tests',
 )
 executable('quell-tune', 'bench/tune.cpp', dependencies: support, override_options: 'optimization=0')
 executable('quell-endure', 'bench/endure.cpp', link_with: layer, dependencies: support, override_options: 'optimization=1')
+foreach name, source : {'vendor-tests': 'vendors/shapes_test.cpp', 'quell-record': 'vendors/record.cpp'}
+  executable(name, source, '../tools/check/cases.cpp',
+    include_directories: '../tools',
+    link_with: layer,
+    dependencies: [support, gtest],
+    override_options: 'optimization=0',
+  )
+endforeach

@@ -57,6 +57,16 @@ bool is_answered(Subject /*subject*/, cl_uint name, size_t room, void *value, si
     return true;
 }
 
+template <typename... Arguments>
+void show_build(Arguments... /*arguments*/) {}
+
+template <typename... Rest>
+void show_build(cl_program program, cl_uint /*count*/, const cl_device_id * /*devices*/, const char *options,
+                Rest... /*rest*/) {
+    if (layer::state().before_build)
+        layer::state().before_build(program, options);
+}
+
 template <const char *Name, typename Function>
 struct Wrapper;
 
@@ -66,6 +76,7 @@ struct Wrapper<Name, Result(Arguments...)> {
         static auto *const real = reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, Name));
         const std::string_view name = Name;
         const cl_int fault = enter(name);
+        show_build(arguments...);
         Result result{};
         bool done = false;
         if constexpr (std::is_same_v<Result, cl_int>) {

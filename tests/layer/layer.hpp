@@ -14,8 +14,16 @@ struct State {
     std::function<int(const char *)> fault;
     /// What clGetDeviceInfo and clGetPlatformInfo answer in place of the driver, by the name that is asked for.
     std::map<unsigned, std::string> answers;
+    /// Is shown each program, as a cl_program, and its options before it is built.
+    std::function<void(void *, const char *)> before_build;
     std::atomic<long> references = 0; ///< To OpenCL objects: those made or retained, less those released.
 };
+
+/// A number as an answer.
+template <typename Number>
+std::string bytes_of(Number number) {
+    return {reinterpret_cast<const char *>(&number), sizeof number};
+}
 
 State &state();
 /// Calls by their name since the last time.
