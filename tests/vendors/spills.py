@@ -1,6 +1,6 @@
 """Compiles the default kernels for Intel's and AMD's GPUs, and fails if one keeps values in scratch memory.
 
-    spills.py QUELL_RECORD
+spills.py QUELL_RECORD
 """
 
 import os
