@@ -44,7 +44,7 @@ Traits read_traits(const cl::Device &device) {
 
 } // namespace
 
-Defines &Defines::set(const char *name, long value) {
+Defines &Defines::set(const char *name, int64_t value) {
     options_ += text(" -D", name, "=", value);
     return *this;
 }
@@ -52,7 +52,7 @@ Defines &Defines::set(const char *name, long value) {
 Defines &Defines::set(const char *name, std::span<const float> values) {
     options_ += text(" -D", name, "=");
     for (const float &value : values)
-        options_ += text(&value == values.data() ? "" : ",", std::hexfloat, value, "f");
+        options_ += text(&value == values.data() ? "" : ",", decimal(value, 8, std::chars_format::scientific), "f");
     return *this;
 }
 

@@ -38,7 +38,7 @@ struct Traits {
 /// Preprocessor definitions for a program. Values are numbers only, so no text can reach a kernel's source.
 class Defines {
 public:
-    Defines &set(const char *name, long value);
+    Defines &set(const char *name, int64_t value);
     /// A comma-separated list of exact float constants.
     Defines &set(const char *name, std::span<const float> values);
     Defines &add(const Defines &others);

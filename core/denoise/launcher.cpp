@@ -28,7 +28,7 @@ cl::Program Launcher::build(std::string_view source, Defines defines) const {
         .set("PTX", device_.traits().nvidia)
         .set("COPIES_ARGUMENTS", device_.traits().shapes.copies_arguments)
         .set("ITEM_ROWS", item_rows)
-        .set("GROUP_ITEMS", long{items_across} * items_down)
+        .set("GROUP_ITEMS", int64_t{items_across} * items_down)
         .set("PAD", plane_padding);
     return device_.build(
         {kernels::frame::samples, kernels::denoise::blocks, kernels::denoise::window, kernels::noise::model, source},

@@ -1,6 +1,5 @@
 #include "denoise/summary.hpp"
 
-#include <iomanip>
 #include <utility>
 
 #include "frame/layout.hpp"
@@ -69,8 +68,7 @@ void Summary::log() const {
     const auto deviations = [&](double Totals::*sum, int64_t frames) {
         std::string list;
         for (const Totals &totals : totals_)
-            list += text(list.empty() ? "" : " / ", std::setprecision(3),
-                         std::sqrt(totals.*sum / static_cast<double>(frames)));
+            list += text(list.empty() ? "" : " / ", decimal(std::sqrt(totals.*sum / static_cast<double>(frames)), 3));
         return list;
     };
     const char *method = learned_ == 0 ? "classic" : learned_ == measured_ ? "learned" : "learned and classic";

@@ -12,22 +12,6 @@ constexpr int shortest_length = 16;
 /// As Pacer counts, for each sample.
 constexpr double steps_for_sample = 8;
 
-/// Gives the calling thread the C locale while it lasts.
-class PlainNumbers {
-public:
-    PlainNumbers() : plain_(newlocale(LC_ALL_MASK, "C", nullptr)), before_(uselocale(plain_)) {}
-    PlainNumbers(const PlainNumbers &) = delete;
-    PlainNumbers &operator=(const PlainNumbers &) = delete;
-
-    ~PlainNumbers() {
-        uselocale(before_);
-        freelocale(plain_);
-    }
-
-private:
-    locale_t plain_, before_;
-};
-
 void check(VkFFTResult result, Size size) {
     const auto fail = [&](quell_status status, const char *cause) {
         throw Error(status, cause, " for a transform of ", size.width, "x", size.height, " (VkFFT error ", result, ")");
@@ -102,7 +86,7 @@ Transform::Transform(const Device &device, Size size)
     configuration.device = &plan_->device;
     configuration.context = &plan_->context;
     configuration.bufferSize = &plan_->bytes;
-    const PlainNumbers plain;
+    vkfft_needs_fences = (device.device().getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
     check(initializeVkFFT(&plan_->application, configuration), size); // It cleans up after a failure.
 }
 

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <clocale>
+#include <concepts>
 #include <cstdio>
 #include <string>
 
+#include "base/text.hpp"
 #include "cl/opencl.hpp"
 
 /// VkFFT fills all the local memory that it is told of, which on a CPU is more than the caches hold.
@@ -17,21 +19,58 @@ inline cl_int describe_to_vkfft(cl_device_id device, cl_device_info name, size_t
     return code;
 }
 
-/// Its items overwrite samples that others have read, with barriers between that order local memory only.
+/// Whether the plan that this thread is making is for a CPU's driver or a simulator.
+inline thread_local bool vkfft_needs_fences = false;
+
+/// Its items overwrite samples that others have read, with barriers between that order local memory only. A GPU has
+/// loaded them by then, as they have gone into local memory. A compiler that makes loops of the items need not have.
 inline cl_program create_fenced_program(cl_context context, cl_uint /*one*/, const char **sources,
                                         const size_t *lengths, cl_int *code) {
     constexpr std::string_view fence = "CLK_LOCAL_MEM_FENCE";
     std::string source(sources[0], lengths[0]);
-    for (size_t at = source.find(fence); at != std::string::npos; at = source.find(fence, at + fence.size()))
-        source.insert(at + fence.size(), " | CLK_GLOBAL_MEM_FENCE");
+    if (vkfft_needs_fences)
+        for (size_t at = source.find(fence); at != std::string::npos; at = source.find(fence, at + fence.size()))
+            source.insert(at + fence.size(), " | CLK_GLOBAL_MEM_FENCE");
     const char *text = source.c_str();
     return clCreateProgramWithSource(context, 1, &text, nullptr, code);
 }
 
+/// A float as text that no locale changes, and any other argument of sprintf as it is.
+template <typename Value>
+struct Printable {
+    explicit Printable(Value value) : value(value) {}
+    [[nodiscard]] Value get() const { return value; }
+    Value value;
+};
+
+template <std::floating_point Value>
+struct Printable<Value> {
+    explicit Printable(Value value) : digits(quell::decimal(value, 17, std::chars_format::scientific)) {}
+    [[nodiscard]] const char *get() const { return digits.c_str(); }
+    std::string digits;
+};
+
+inline std::string with_floats_as_strings(std::string format) {
+    for (size_t at = format.find('%'); at != std::string::npos; at = format.find('%', at + 2)) {
+        const size_t end = format.find_first_not_of(".0123456789L", at + 1);
+        if (end != std::string::npos && (format[end] == 'e' || format[end] == 'f'))
+            format.replace(at + 1, end - at, "s");
+    }
+    return format;
+}
+
+/// sprintf, with a point in each fraction whatever the locale.
+template <typename... Values>
+int print_with_points(char *to, const char *format, Values... values) {
+    // The spare argument keeps compilers from warning of a format that has none.
+    return std::sprintf(to, with_floats_as_strings(format).c_str(), Printable<Values>(values).get()..., "");
+}
+
 #define clCreateProgramWithSource create_fenced_program
 #define clGetDeviceInfo describe_to_vkfft
-// Its planner sets the whole process's locale to write numbers. Transform sets that of its own thread instead.
+// Its planner sets the whole process's locale to write numbers.
 #define setlocale(category, name) [] { return const_cast<char *>("C"); }()
+#define sprintf print_with_points
 // It prints kernels that fail to build, which would corrupt video on a pipe.
 #define printf(...) static_cast<void>(0)
 #define clBuildProgram(program, count, devices, options, notify, data)                                                 \
@@ -43,3 +82,4 @@ inline cl_program create_fenced_program(cl_context context, cl_uint /*one*/, con
 #undef clGetDeviceInfo
 #undef printf
 #undef setlocale
+#undef sprintf
