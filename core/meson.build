@@ -82,7 +82,11 @@ core_sources = files(
 )
 
 public_headers = include_directories('include')
-core_dependencies = [dependency('OpenCL'), dependency('threads'), meson.get_compiler('cpp').find_library('dl')]
+is_windows = host_machine.system() == 'windows'
+dynamic_loader = is_windows ? [] : meson.get_compiler('cpp').find_library('dl')
+core_dependencies = [dependency('OpenCL'), dependency('threads'), dynamic_loader]
+# A DLL knows no hidden symbols, and would export all.
+only_the_api = is_windows ? '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map' : []
 
 # By itself, as VkFFT takes as long to compile as all the rest. It only plans, so it need not be optimised.
 transform = static_library('transform', 'fft/transform.cpp',
@@ -109,7 +113,8 @@ libquell = library('quell', core_sources, embedded_kernels,
   dependencies: core_dependencies,
   cpp_args: '-DQUELL_VERSION="@0@"'.format(meson.project_version()),
   gnu_symbol_visibility: 'inlineshidden',
-  soversion: 0,
+  link_args: only_the_api,
+  kwargs: is_windows ? {'name_prefix': ''} : {'soversion': 0},
   install: true,
 )
 # For the tests and the training, which reach internals that the C API does not show.

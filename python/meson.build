@@ -7,8 +7,9 @@ if get_option('python')
     objects: core_objects,
     dependencies: core_dependencies,
     link_language: 'cpp',
+    link_args: only_the_api,
     name_prefix: '',
-    name_suffix: host_machine.system() == 'windows' ? 'dll' : 'so',
+    name_suffix: is_windows ? 'dll' : 'so',
     install: true,
     install_tag: tag,
   )

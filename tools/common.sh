@@ -41,7 +41,7 @@ debian_mirror() {
 logged() {
     local log=$build/logs/$1.log
     shift
-    mkdir -p "$build/logs"
+    mkdir -p "${log%/*}"
     "$@" >"$log" 2>&1 && return
     tail -n 30 "$log" >&2
     die "This step failed. All of its output is in $log"

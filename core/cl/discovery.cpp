@@ -1,6 +1,8 @@
 #include "cl/discovery.hpp"
 
+#ifndef _WIN32
 #include <dlfcn.h>
+#endif
 
 #include <algorithm>
 #include <cstdlib>
@@ -18,6 +20,18 @@ constexpr const char *nvidia_advice =
     "GPU, and register the library: mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > "
     "/etc/OpenCL/vendors/nvidia.icd";
 
+#ifdef _WIN32
+
+constexpr const char *driver_advice =
+    "Install the graphics driver from your GPU's maker, which includes OpenCL, or Intel's OpenCL runtime for CPUs";
+
+/// Its installer registers it.
+bool has_nvidia_library() {
+    return false;
+}
+
+#else
+
 constexpr const char *driver_advice =
     "Install a driver: pocl-opencl-icd for the CPU, or nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd for a "
     "GPU. Each must have an .icd file in /etc/OpenCL/vendors, or in OCL_ICD_VENDORS where that is set. Mesa's rusticl "
@@ -31,6 +45,8 @@ bool has_nvidia_library() {
         dlclose(library);
     return library != nullptr;
 }
+
+#endif
 
 std::string lower_case(std::string value) {
     for (char &letter : value)

@@ -1,6 +1,8 @@
 #include "cl/pocl.hpp"
 
+#ifndef _WIN32
 #include <dlfcn.h>
+#endif
 
 #include <array>
 #include <cstdlib>
@@ -20,6 +22,7 @@ long pocl_version(const std::string &version) {
 /// PoCL 6 has LLVM abort the program if a second run of its instruction combiner still finds work, and that run finds
 /// loads to move into the branch that uses them. No build option reaches LLVM, so this tells it directly.
 void stop_moving_loads() {
+#ifndef _WIN32 // PoCL is released for Windows from version 7 on.
     void *pocl = dlopen("libpocl.so.2", RTLD_LAZY | RTLD_NOLOAD);
     if (!pocl)
         return;
@@ -28,11 +31,16 @@ void stop_moving_loads() {
     if (const auto parse = reinterpret_cast<Parse>(dlsym(pocl, "LLVMParseCommandLineOptions")))
         parse(words.size(), words.data(), "");
     dlclose(pocl);
+#endif
 }
 
 /// Rather than keep a value over a barrier, PoCL 7 may load it again, after another item has overwritten it.
 void stop_repeating_loads() {
+#ifdef _WIN32
+    _putenv("POCL_PREGION_VALUE_REMAT=0");
+#else
     setenv("POCL_PREGION_VALUE_REMAT", "0", 1);
+#endif
 }
 
 } // namespace

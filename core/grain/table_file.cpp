@@ -48,10 +48,9 @@ TableFile::TableFile(std::filesystem::path path) : path_(std::move(path)) {
     std::error_code unknown;
     if (std::filesystem::is_other(path_, unknown))
         fail("It is not a regular file");
-    file_.reset(std::fopen(path_.string().c_str(), "wb"));
-    if (!file_)
+    file_.pubsetbuf(nullptr, 0);
+    if (!file_.open(path_, std::ios::out | std::ios::binary))
         fail(std::generic_category().message(errno));
-    std::setvbuf(file_.get(), nullptr, _IONBF, 0);
     drop_open();
 }
 
@@ -74,8 +73,8 @@ void TableFile::write_tail(const std::string &tail) {
     std::string bytes = settled_ ? tail : text(magic, tail);
     const size_t size = settled_ + bytes.size();
     bytes.resize(std::max(size, size_) - settled_, '\n');
-    if (std::fseek(file_.get(), static_cast<long>(settled_), SEEK_SET) != 0 ||
-        std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size())
+    const auto place = static_cast<std::streamoff>(settled_);
+    if (file_.pubseekpos(place) != place || file_.sputn(bytes.data(), std::ssize(bytes)) != std::ssize(bytes))
         fail(std::generic_category().message(errno));
     std::error_code harmless; // Blank lines may stay.
     if (size < size_)

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
-#include <memory>
+#include <fstream>
 
 #include "grain/model.hpp"
 
@@ -25,7 +24,7 @@ private:
     [[noreturn]] void fail(const std::string &cause) const;
 
     std::filesystem::path path_;
-    std::unique_ptr<std::FILE, int (*)(std::FILE *)> file_{nullptr, std::fclose};
+    std::filebuf file_;
     size_t settled_ = 0, size_ = 0; ///< In bytes: what is there for good, and all.
 };
 

@@ -1,13 +1,14 @@
 // Convolution against direct sums, its kernels, and the parts of the engine.
 #include <cmath>
+#include <numbers>
 
 #include <gmock/gmock.h>
 
 #include "fft/transform.hpp"
 #include "quell/fft.h"
-#include "support/ffmpeg.hpp"
 #include "support/frequency.hpp"
 #include "support/scenes.hpp"
+#include "support/text.hpp"
 
 using namespace support;
 using reference::normalised;
@@ -201,13 +202,13 @@ TEST(FftParts, ApiSpectraAreFourierSumsAndTheirProductConvolves) {
 
     std::vector<std::complex<float>> terms(size_t{25} * 40);
     ASSERT_EQ(quell_spectrum_read(spectra[0], reinterpret_cast<float *>(terms.data())), QUELL_OK);
-    const reference::Complex from_corner = std::polar(1.0, -2 * M_PI * (10 * 3.0 / 48 + 8 * 7.0 / 40));
+    const reference::Complex from_corner = std::polar(1.0, -2 * std::numbers::pi * (10 * 3.0 / 48 + 8 * 7.0 / 40));
     EXPECT_LT(std::abs(reference::Complex(terms[7 * 25 + 3]) -
                        from_corner * reference::spectrum_at(planes[0], 3.0 / 48, 7.0 / 40)),
               0.05); // Of 43000.
 
     for (int index = 0; std::complex<float> & term : terms) // An impulse at x = 2.
-        term = std::polar(1.0F, static_cast<float>(-2 * M_PI * (index++ % 25) * 2 / 48));
+        term = std::polar(1.0F, static_cast<float>(-2 * std::numbers::pi * (index++ % 25) * 2 / 48));
     ASSERT_EQ(quell_spectrum_write(spectra[1], reinterpret_cast<float *>(terms.data())), QUELL_OK);
     ASSERT_EQ(quell_spectrum_multiply(spectra[1], spectra[0], spectra[1], 1), QUELL_OK);
     std::vector<float> moved(size_t{18} * 17);

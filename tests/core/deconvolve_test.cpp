@@ -1,11 +1,12 @@
 // Deconvolution and the bandpass, whose responses have no end, against the endlessly extended plane.
 #include <cmath>
+#include <numbers>
 
 #include <gmock/gmock.h>
 
-#include "support/ffmpeg.hpp"
 #include "support/frequency.hpp"
 #include "support/scenes.hpp"
+#include "support/text.hpp"
 
 using namespace support;
 using reference::normalised;
@@ -160,8 +161,8 @@ TEST(Bandpass, ASineOfKnownPeriodGetsTheDocumentedGainAndKeepsItsMean) {
         Clip expected = input.clip;
         const double gain = (1 - std::exp(-std::pow(80 / period, 2))) * std::exp(-std::pow(6 / period, 2));
         for (int index = 0; index < 64 * 48; index++) {
-            input.clip[0][0].samples[index] = 5 + std::sin(2 * M_PI * index / period);
-            expected[0][0].samples[index] = 5 + gain * std::sin(2 * M_PI * index / period);
+            input.clip[0][0].samples[index] = 5 + std::sin(2 * std::numbers::pi * index / period);
+            expected[0][0].samples[index] = 5 + gain * std::sin(2 * std::numbers::pi * index / period);
         }
         EXPECT_LT(largest_difference(run_bandpass(library, input, defaults(quell_bandpass_defaults)), expected), 1e-5)
             << period;

@@ -96,7 +96,7 @@ protected:
                          quell_grain_table_set_time(params.grain_table, times[frame]);
                  }).clip;
         EXPECT_EQ(quell_grain_table_close(std::exchange(params.grain_table, nullptr)), QUELL_OK);
-        std::ifstream file(path);
+        std::ifstream file{std::filesystem::path(path), std::ios::binary};
         return {std::istreambuf_iterator<char>(file), {}};
     }
 
@@ -114,7 +114,9 @@ protected:
         return clip;
     }
 
-    const std::string path = std::filesystem::temp_directory_path() / quell::text("quell-grain-", getpid());
+    // In UTF-8, on Windows too.
+    const std::string path =
+        (std::filesystem::temp_directory_path() / quell::text("quell-körnung-", getpid())).string();
     const Format format{"yuv420p", 96, 64};
     const Clip still = Clip(10, moving_scene(format, 1, 40, 200)[0]);
     const Clip noisy = with_noise(format, still, 5, 1);

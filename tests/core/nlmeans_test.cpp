@@ -6,6 +6,7 @@
 #include "reference/nlmeans.hpp"
 #include "support/nlmeans.hpp"
 #include "support/scenes.hpp"
+#include "support/text.hpp"
 
 using namespace support;
 
@@ -104,12 +105,11 @@ TEST_F(NlmeansCase, ADecimalCommaChangesNothing) {
     params.sigma = QUELL_AUTO;
     const Clip expected = run_nlmeans(library, input, params);
 
-    const std::locale before = std::locale::global(std::locale("de_DE.UTF-8")); // tools/test provides it.
+    const DecimalComma comma;
     Library german;
     const Clip result = run_nlmeans(german, input, params);
     EXPECT_STREQ(std::localeconv()->decimal_point, ",");
-    EXPECT_STREQ(std::setlocale(LC_NUMERIC, nullptr), "de_DE.UTF-8");
-    std::locale::global(before);
+    EXPECT_TRUE(DecimalComma::is_set());
     EXPECT_TRUE(result == expected);
     EXPECT_THAT(german.log, testing::ContainsRegex("sigma = [0-9]+\\.[0-9]"));
 }

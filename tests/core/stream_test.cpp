@@ -8,6 +8,7 @@
 #include "support/nlmeans.hpp"
 #include "support/scenes.hpp"
 #include "support/subjects.hpp"
+#include "support/text.hpp"
 
 using namespace support;
 
@@ -115,16 +116,15 @@ TEST_P(EveryFilter, KeepsTheMeanOfNoisyGreyAndPassesAlpha) {
 TEST_P(EveryFilter, RunsBesideItselfUnderADecimalCommaAndLeavesThatAlone) {
     const Input input = subject.input(format, 2);
     const Clip expected = subject.run(library, input);
-    const std::locale before = std::locale::global(std::locale("de_DE.UTF-8")); // tools/test provides it.
+    const DecimalComma comma;
     Library other;
     std::future<Clip> beside = std::async(std::launch::async, [&] { return subject.run(other, input); });
     EXPECT_TRUE(subject.run(library, input) == expected);
     // Also while the other thread plans its transforms.
     while (beside.wait_for(std::chrono::microseconds(100)) != std::future_status::ready)
-        ASSERT_STREQ(std::setlocale(LC_NUMERIC, nullptr), "de_DE.UTF-8");
+        ASSERT_TRUE(DecimalComma::is_set());
     EXPECT_TRUE(beside.get() == expected);
     EXPECT_STREQ(std::localeconv()->decimal_point, ",");
-    std::locale::global(before);
 }
 
 INSTANTIATE_TEST_SUITE_P(Stream, EveryFilter, testing::ValuesIn(subjects()), testing::PrintToStringParamName());

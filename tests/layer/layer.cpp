@@ -1,6 +1,10 @@
 #include "layer/layer.hpp"
 
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <dlfcn.h>
+#endif
 
 #include <cstdio>
 #include <mutex>
@@ -23,6 +27,14 @@ const struct Report {
                 std::fprintf(stderr, "%s=%ld\n", name.c_str(), count);
     }
 } report;
+
+void *loaders_function(const char *name) {
+#ifdef _WIN32
+    return reinterpret_cast<void *>(GetProcAddress(LoadLibraryA("OpenCL.dll"), name));
+#else
+    return dlsym(RTLD_NEXT, name);
+#endif
+}
 
 int enter(std::string_view name) {
     {
@@ -73,7 +85,7 @@ struct Wrapper;
 template <const char *Name, typename Result, typename... Arguments>
 struct Wrapper<Name, Result(Arguments...)> {
     static Result call(Arguments... arguments) {
-        static auto *const real = reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, Name));
+        static auto *const real = reinterpret_cast<Result (*)(Arguments...)>(loaders_function(Name));
         const std::string_view name = Name;
         const cl_int fault = enter(name);
         show_build(arguments...);
@@ -107,13 +119,21 @@ std::map<std::string, long> layer::take_counts() {
     return std::exchange(counts, {});
 }
 
-// An indirect function takes its signature from the header, so none has to be written out here.
+// An indirect function takes its signature from the header, so none has to be written out here. Windows has no such
+// functions, and gets a jump.
+#ifdef _WIN32
+#define WRAP(name)                                                                                                     \
+    static constexpr char name_of_##name[] = #name;                                                                    \
+    decltype(name) *wrapper_of_##name = Wrapper<name_of_##name, decltype(name)>::call;                                 \
+    asm(".text; .globl " #name "; " #name ": jmp *wrapper_of_" #name "(%rip)")
+#else
 #define WRAP(name)                                                                                                     \
     static constexpr char name_of_##name[] = #name;                                                                    \
     extern "C" decltype(name) *find_##name() {                                                                         \
         return Wrapper<name_of_##name, decltype(name)>::call;                                                          \
     }                                                                                                                  \
     extern "C" decltype(name) name __attribute__((ifunc("find_" #name)))
+#endif
 
 WRAP(clBuildProgram);
 WRAP(clCreateBuffer);

@@ -106,13 +106,6 @@ std::string FfmpegTest::opencl_device() {
     return text(" -init_hw_device 'opencl=cl:,device_name=", name.substr(0, name.find(',')), "' -filter_hw_device cl ");
 }
 
-int count(const std::string &text, const std::string &part) {
-    int found = 0;
-    for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1))
-        found++;
-    return found;
-}
-
 std::vector<double> logged_values(const std::string &log, const std::string &key) {
     std::vector<double> values;
     for (size_t at = log.find(key + "="); at != std::string::npos; at = log.find(key + "=", at + 1))

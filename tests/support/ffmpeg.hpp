@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 
 #include "support/formats.hpp"
+#include "support/text.hpp"
 
 namespace support {
 
@@ -50,7 +51,6 @@ private:
     int inputs_ = 0;
 };
 
-int count(const std::string &text, const std::string &part);
 /// The values that a `metadata=print` filter logged for one key.
 std::vector<double> logged_values(const std::string &log, const std::string &key);
 
