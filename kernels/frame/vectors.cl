@@ -3,8 +3,11 @@
 #define VECTOR 8
 #define WHOLE_VECTORS(count) (((count) + VECTOR - 1) / VECTOR * VECTOR)
 
-typedef float8 __attribute__((aligned(4))) unaligned8;
-#define AT(pointer) (*(local unaligned8 *)(pointer))
+// The vector that starts at any float. Only `packed` may lower a type's alignment.
+typedef struct __attribute__((packed, aligned(4))) {
+    float8 vector;
+} Unaligned;
+#define AT(pointer) (((local Unaligned *)(pointer))->vector)
 
 // 2^-exponent to 3 parts in a million, or 0 past the limit.
 INLINE float8 weight_of(float8 exponent, float limit) {
