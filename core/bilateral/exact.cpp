@@ -38,7 +38,8 @@ std::optional<Tile> fit_slide(const Traits &traits, const SmoothingShape &shape,
 }
 
 std::optional<Tile> fit_gpu_tile(const Traits &traits, const SmoothingShape &shape, int layers) {
-    for (const Tile tile : {Tile{tile_lanes, 8, 4}, {tile_lanes, 8, 2}, {tile_lanes, 4, 2}})
+    const int fewest_strips = traits.max_group_size < size_t{4} * tile_lanes ? 2 : 4;
+    for (const Tile tile : {Tile{tile_lanes, 8, 4}, {tile_lanes, 8, 2}, {tile_lanes, fewest_strips, 2}})
         if (static_cast<size_t>(tile.lanes) * tile.strips <= traits.max_group_size &&
             traits.has_local_floats(layers * (tile.lanes + 2 * shape.across.radius) *
                                     round_up(tile.strips * tile.rows + 2 * shape.down.radius, 4)))
@@ -101,28 +102,9 @@ std::vector<cl_float2> falloffs_of(const SmoothingPlan &plan) {
     return falloffs;
 }
 
-} // namespace
-
-quell_bilateral_kernel choose_kernel(const Traits &traits, const SmoothingShape &shape, bool guided,
-                                     quell_bilateral_kernel wanted) {
-    const auto fits = [&](quell_bilateral_kernel kernel) { return fit(traits, shape, guided, kernel).has_value(); };
-    if (wanted != QUELL_BILATERAL_KERNEL_AUTO && !fits(wanted))
-        throw Error(QUELL_ERROR_LIMIT, "kernel=", kernel_names.at(wanted), " cannot hold a window of ",
-                    shape.across.width(), "x", shape.down.width(), " on ", traits.name,
-                    ". Leave the kernel option unset");
-    if (wanted != QUELL_BILATERAL_KERNEL_AUTO)
-        return wanted;
-    if (traits.gpu && std::max(shape.across.radius, shape.down.radius) <= widest_slide &&
-        fits(QUELL_BILATERAL_KERNEL_SLIDE))
-        return QUELL_BILATERAL_KERNEL_SLIDE;
-    const quell_bilateral_kernel tiled = traits.gpu ? QUELL_BILATERAL_KERNEL_TILE : QUELL_BILATERAL_KERNEL_CPU;
-    return fits(tiled) ? tiled : QUELL_BILATERAL_KERNEL_DIRECT;
-}
-
-std::unique_ptr<Smoother> make_exact_smoother(Device &device, const Storage &storage, const SmoothingPlan &plan,
-                                              quell_bilateral_kernel kernel) {
+TiledSmoother::Launch build_launch(Device &device, const Storage &storage, const SmoothingPlan &plan,
+                                   quell_bilateral_kernel kernel, Tile tile) {
     const SmoothingShape &shape = plan.shape;
-    Tile tile = fit(device.traits(), shape, storage.second != nullptr, kernel).value();
     const bool slides = kernel == QUELL_BILATERAL_KERNEL_SLIDE;
     const int bands = slides ? choose_bands(device.traits(), storage.source.layout(), plan, tile) : 1;
     const cl_int2 radius = {{shape.across.radius, shape.down.radius}};
@@ -151,6 +133,37 @@ std::unique_ptr<Smoother> make_exact_smoother(Device &device, const Storage &sto
         launch.tile_width -= 2 * radius.s[0];
         launch.tile_height = bands * tile.rows - radius.s[1];
     }
+    return launch;
+}
+
+} // namespace
+
+quell_bilateral_kernel choose_kernel(const Traits &traits, const SmoothingShape &shape, bool guided,
+                                     quell_bilateral_kernel wanted) {
+    const auto fits = [&](quell_bilateral_kernel kernel) { return fit(traits, shape, guided, kernel).has_value(); };
+    if (wanted != QUELL_BILATERAL_KERNEL_AUTO && !fits(wanted))
+        throw Error(QUELL_ERROR_LIMIT, "kernel=", kernel_names.at(wanted), " cannot hold a window of ",
+                    shape.across.width(), "x", shape.down.width(), " on ", traits.name,
+                    ". Leave the kernel option unset");
+    if (wanted != QUELL_BILATERAL_KERNEL_AUTO)
+        return wanted;
+    if (traits.gpu && std::max(shape.across.radius, shape.down.radius) <= widest_slide &&
+        fits(QUELL_BILATERAL_KERNEL_SLIDE))
+        return QUELL_BILATERAL_KERNEL_SLIDE;
+    const quell_bilateral_kernel tiled = traits.gpu ? QUELL_BILATERAL_KERNEL_TILE : QUELL_BILATERAL_KERNEL_CPU;
+    return fits(tiled) ? tiled : QUELL_BILATERAL_KERNEL_DIRECT;
+}
+
+std::unique_ptr<Smoother> make_exact_smoother(Device &device, const Storage &storage, const SmoothingPlan &plan,
+                                              quell_bilateral_kernel kernel) {
+    const bool guided = storage.second != nullptr;
+    Traits traits = device.traits();
+    TiledSmoother::Launch launch =
+        build_launch(device, storage, plan, kernel, fit(traits, plan.shape, guided, kernel).value());
+    traits.max_group_size = device.largest_group(launch.kernel);
+    if (traits.max_group_size < launch.group.get()[0] * launch.group.get()[1])
+        if (const std::optional<Tile> smaller = fit(traits, plan.shape, guided, QUELL_BILATERAL_KERNEL_TILE))
+            launch = build_launch(device, storage, plan, QUELL_BILATERAL_KERNEL_TILE, *smaller);
     return std::make_unique<TiledSmoother>(device, storage, plan, std::move(launch));
 }
 

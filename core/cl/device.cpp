@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
@@ -19,6 +20,16 @@ VendorShapes shapes_of(const cl::Device &device) {
     return vendor == amd_vendor_id ? amd_shapes : vendor == intel_vendor_id ? intel_shapes : other_shapes;
 }
 
+int sub_group_language(const cl::Device &device) {
+    if (!is_gpu(device) ||
+        (device.getInfo<CL_DEVICE_EXTENSIONS>() + " ").find("cl_khr_subgroups ") == std::string::npos)
+        return 0;
+    // A device of OpenCL 3 names 1.2 as its language, but takes 3.0.
+    if (device.getInfo<CL_DEVICE_VERSION>().starts_with("OpenCL 3"))
+        return 300;
+    return device.getInfo<CL_DEVICE_OPENCL_C_VERSION>().starts_with("OpenCL C 2") ? 200 : 0;
+}
+
 Traits read_traits(const cl::Device &device) {
     const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
     const bool nvidia = platform.getInfo<CL_PLATFORM_NAME>() == "NVIDIA CUDA";
@@ -31,6 +42,8 @@ Traits read_traits(const cl::Device &device) {
         .nvidia = nvidia,
         .tensor_cores = nvidia && device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= ampere,
         .images = images,
+        .shares_memory = device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != CL_FALSE,
+        .sub_group_language = nvidia ? 0 : sub_group_language(device),
         .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
         .local_bytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
         .max_group_size = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
@@ -58,12 +71,22 @@ Defines &Defines::set(const char *name, std::span<const float> values) {
 
 Defines &Defines::add(const Defines &others) {
     options_ += others.options_;
+    language_ = std::max(language_, others.language_);
     return *this;
 }
 
 Defines &Defines::limit_nvidia_registers(int count) {
     options_ += text(" -cl-nv-maxrregcount=", count);
     return *this;
+}
+
+Defines &Defines::use_sub_groups(const Traits &traits) {
+    language_ = traits.sub_group_language;
+    return set("SUB_GROUPS", language_ != 0);
+}
+
+std::string Defines::options() const {
+    return (language_ ? text("-cl-std=CL", language_ / 100, ".0 -w") : build_options) + options_;
 }
 
 Device::Device(const quell_device_params &params) : log_(params.log), borrowed_queue_(params.cl_queue != nullptr) {
@@ -135,7 +158,7 @@ cl::Program Device::build(std::initializer_list<std::string_view> sources, const
     std::string source;
     for (const std::string_view part : sources)
         source += part;
-    const std::string options = build_options + driver_options_ + defines.options();
+    const std::string options = defines.options() + driver_options_;
     const std::scoped_lock lock(programs_->mutex);
     cl::Program &built = programs_->by_options_and_source[options + source];
     if (built())
@@ -154,12 +177,28 @@ cl::Program Device::build(std::initializer_list<std::string_view> sources, const
     return program;
 }
 
+size_t Device::largest_group(const cl::Kernel &kernel) const {
+    // A CPU has no such limit, and the shapes for NVIDIA were run on it.
+    if (!traits_.gpu || traits_.nvidia)
+        return traits_.max_group_size;
+    return kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_);
+}
+
+void Device::require_room(const cl::Kernel &kernel, const cl::NDRange &group) const {
+    const size_t items = std::reduce(group.get(), group.get() + group.dimensions(), size_t{1}, std::multiplies());
+    if (const size_t most = largest_group(kernel); items > most)
+        throw Error(QUELL_ERROR_LIMIT, "The kernel ", kernel.getInfo<CL_KERNEL_FUNCTION_NAME>(), " needs ", items,
+                    " items in a work-group, but ", traits_.name, " allows it ", most, ". Take another device");
+}
+
 void Device::launch(const cl::Kernel &kernel, const cl::NDRange &items, const cl::NDRange &group) const {
+    require_room(kernel, group);
     queue_.enqueueNDRangeKernel(kernel, cl::NullRange, whole_groups(items, group), group);
 }
 
 void Device::launch_in_parts(const cl::Kernel &kernel, const cl::NDRange &items, const cl::NDRange &group, size_t axis,
                              double steps) const {
+    require_room(kernel, group);
     const cl::NDRange whole = whole_groups(items, group);
     const size_t thickness = group.get()[axis];
     const size_t slices = whole.get()[axis] / thickness;

@@ -21,6 +21,9 @@ struct Traits {
     bool nvidia;       ///< NVIDIA's own driver, whose compiler takes inline PTX.
     bool tensor_cores; ///< With the instruction of network/mma.cl.
     bool images;
+    bool shares_memory; ///< With the host: a CPU, or an integrated GPU.
+    /// The version of OpenCL C, as in 200, in which a GPU has Khronos's sub-groups. 0 if it has none.
+    int sub_group_language;
     int compute_units;
     size_t local_bytes;
     size_t max_group_size;
@@ -44,11 +47,14 @@ public:
     Defines &add(const Defines &others);
     /// For each item. Only NVIDIA's compiler knows the option.
     Defines &limit_nvidia_registers(int count);
+    /// Sets SUB_GROUPS to whether the device has them, and asks for the language that they need.
+    Defines &use_sub_groups(const Traits &traits);
 
-    [[nodiscard]] const std::string &options() const { return options_; }
+    [[nodiscard]] std::string options() const;
 
 private:
     std::string options_;
+    int language_ = 0;
 };
 
 /// A context with a queue on one device. Copies share both, and the programs built so far.
@@ -82,6 +88,9 @@ public:
     /// Compiles the concatenated sources. Drivers cache the result on disk.
     [[nodiscard]] cl::Program build(std::initializer_list<std::string_view> sources, const Defines &defines) const;
 
+    /// The most items in a work-group of this kernel, which its registers may put below the device's limit.
+    [[nodiscard]] size_t largest_group(const cl::Kernel &kernel) const;
+
     /// Enqueues a kernel. `items` is rounded up to whole work-groups.
     void launch(const cl::Kernel &kernel, const cl::NDRange &items, const cl::NDRange &group) const;
     /// The same for a kernel that may run long, `steps` as Pacer counts them. It is cut along `axis` into launches with
@@ -94,6 +103,8 @@ private:
         std::mutex mutex;
         std::map<std::string, cl::Program> by_options_and_source;
     };
+
+    void require_room(const cl::Kernel &kernel, const cl::NDRange &group) const;
 
     Log log_;
     cl::Device device_;

@@ -1,4 +1,4 @@
-// Frames in host memory, which go up through a pinned staging copy.
+// Frames in host memory. They go up through a pinned staging copy, unless the device shares that memory.
 #include <cstdlib>
 
 #include "base/error.hpp"
@@ -9,9 +9,9 @@
 namespace quell {
 namespace {
 
-class HostTransfer final : public Transfer {
+class HostTransfer : public Transfer {
 public:
-    HostTransfer(const Device &device, const Layout &layout) : layout_(layout), staging_(device, layout.bytes()) {}
+    explicit HostTransfer(const Layout &layout) : layout_(layout) {}
 
     void check(const quell_frame &frame) const override {
         for (size_t index = 0; const Array &array : layout_.arrays()) {
@@ -22,16 +22,64 @@ public:
         }
     }
 
-    void stage(const quell_frame &frame) override {
-        wait_for_staging();
+protected:
+    /// The copies that lay the frame out at `packed` as in a buffer.
+    [[nodiscard]] std::vector<Rows> packing(const quell_frame &frame, std::byte *packed) const {
         std::vector<Rows> arrays;
         for (size_t index = 0; const Array &array : layout_.arrays()) {
-            arrays.push_back({staging_.data() + array.offset, array.row_bytes,
-                              static_cast<const std::byte *>(frame.data[index]), frame.stride[index], array.row_bytes,
-                              array.height});
+            arrays.push_back({packed + array.offset, array.row_bytes, static_cast<const std::byte *>(frame.data[index]),
+                              frame.stride[index], array.row_bytes, array.height});
             index++;
         }
-        copy_ = std::make_unique<SharedCopy>(arrays);
+        return arrays;
+    }
+
+    [[nodiscard]] const Layout &layout() const { return layout_; }
+
+private:
+    const Layout &layout_;
+};
+
+class MappedTransfer final : public HostTransfer {
+public:
+    using HostTransfer::HostTransfer;
+
+    void upload(const cl::CommandQueue &queue, const quell_frame &frame, const cl::Buffer &buffer,
+                size_t offset) override {
+        auto *mapped = static_cast<std::byte *>(
+            queue.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, offset, layout().bytes()));
+        for (const Rows &rows : packing(frame, mapped))
+            rows.copy();
+        queue.enqueueUnmapMemObject(buffer, mapped);
+        queue.flush();
+    }
+
+    void download(const cl::CommandQueue &queue, const cl::Buffer &buffer, const quell_frame &frame) override {
+        auto *mapped =
+            static_cast<std::byte *>(queue.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ, 0, layout().bytes()));
+        for (size_t index = 0; const Array &array : layout().arrays()) {
+            Rows{static_cast<std::byte *>(frame.data[index]),
+                 frame.stride[index],
+                 mapped + array.offset,
+                 array.row_bytes,
+                 array.row_bytes,
+                 array.height}
+                .copy();
+            index++;
+        }
+        queue.enqueueUnmapMemObject(buffer, mapped);
+        queue.finish();
+    }
+};
+
+class StagedTransfer final : public HostTransfer {
+public:
+    StagedTransfer(const Device &device, const Layout &layout)
+        : HostTransfer(layout), staging_(device, layout.bytes()) {}
+
+    void stage(const quell_frame &frame) override {
+        wait_for_staging();
+        copy_ = std::make_unique<SharedCopy>(packing(frame, staging_.data()));
     }
 
     void abandon() noexcept override { copy_.reset(); }
@@ -40,12 +88,12 @@ public:
                 size_t offset) override {
         copy_->finish();
         copy_.reset();
-        queue.enqueueWriteBuffer(buffer, CL_FALSE, offset, layout_.bytes(), staging_.data(), nullptr, &staging_read_);
+        queue.enqueueWriteBuffer(buffer, CL_FALSE, offset, layout().bytes(), staging_.data(), nullptr, &staging_read_);
         queue.flush();
     }
 
     void download(const cl::CommandQueue &queue, const cl::Buffer &buffer, const quell_frame &frame) override {
-        for (size_t index = 0; const Array &array : layout_.arrays()) {
+        for (size_t index = 0; const Array &array : layout().arrays()) {
             download(queue, buffer, array, static_cast<std::byte *>(frame.data[index]), frame.stride[index]);
             index++;
         }
@@ -74,7 +122,6 @@ private:
         }
     }
 
-    const Layout &layout_;
     Pinned staging_;
     cl::Event staging_read_;
     std::unique_ptr<SharedCopy> copy_; ///< From stage() to upload().
@@ -83,7 +130,9 @@ private:
 } // namespace
 
 std::unique_ptr<Transfer> make_host_transfer(Device &device, const Layout &layout) {
-    return std::make_unique<HostTransfer>(device, layout);
+    if (device.traits().shares_memory)
+        return std::make_unique<MappedTransfer>(layout);
+    return std::make_unique<StagedTransfer>(device, layout);
 }
 
 } // namespace quell

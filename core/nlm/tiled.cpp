@@ -140,6 +140,7 @@ std::unique_ptr<Search> make_gpu_search(Device &device, const Storage &storage, 
         .set("SHIFTS", tile.shifts)
         .set("PASS_STEPS", tile.pass_steps)
         .set("PTX", ptx)
+        .use_sub_groups(device.traits())
         .set("FLUSH", ptx && !plan.shape.guided && !storage.source.layout().is_float() && plan.cutoff <= 0.5);
     if (ptx && is_small_block(plan.shape))
         defines.limit_nvidia_registers(168);
@@ -149,13 +150,19 @@ std::unique_ptr<Search> make_gpu_search(Device &device, const Storage &storage, 
                                        Defines(defines).set("ALLOWANCE", allowance)),
                           "nlm_tiles");
     };
-    return std::make_unique<TiledSearch>(device, storage, plan,
-                                         TiledSearch::Launch{.kernel = build(false),
-                                                             .kernel_with_allowance = build(true),
-                                                             .tile_width = gpu_span - 2 * plan.shape.patch_radius,
-                                                             .tile_height = tile.rows * tile.strips,
-                                                             .lanes = gpu_lanes,
-                                                             .warps = static_cast<size_t>(tile.strips) * tile.splits});
+    TiledSearch::Launch launch = {.kernel = build(false),
+                                  .kernel_with_allowance = build(true),
+                                  .tile_width = gpu_span - 2 * plan.shape.patch_radius,
+                                  .tile_height = tile.rows * tile.strips,
+                                  .lanes = gpu_lanes,
+                                  .warps = static_cast<size_t>(tile.strips) * tile.splits};
+    Traits built = device.traits();
+    built.max_group_size =
+        std::min(device.largest_group(launch.kernel), device.largest_group(launch.kernel_with_allowance));
+    if (built.max_group_size < launch.lanes * launch.warps)
+        if (const std::optional<GpuTile> smaller = fit_gpu_tile(built, plan.shape))
+            return make_gpu_search(device, storage, plan, *smaller);
+    return std::make_unique<TiledSearch>(device, storage, plan, std::move(launch));
 }
 
 std::unique_ptr<Search> make_cpu_search(Device &device, const Storage &storage, const SearchPlan &plan,

@@ -34,7 +34,7 @@
 
 // Which row of LANES items this is. Taking it from lane 0 tells NVIDIA's compiler that it is the same in all of them.
 INLINE int warp_index(void) {
-    int warp = get_local_id(1);
+    int warp = place_in_group().y;
 #if PTX
     __asm__ volatile("shfl.sync.idx.b32 %0, %0, 0, 31, -1;" : "+r"(warp));
 #endif
@@ -48,7 +48,7 @@ INLINE int held_column(int x) {
 // Adds this item's share of the shifts of one pass. `corner` is the block's top left sample, `size` the plane's.
 INLINE void add_pass(Block *block, local const float *held, int pass, int2 corner, int2 size, float limit,
                      float allowance, local float4 *exchange) {
-    const int lane = get_local_id(0), strip = warp_index() % STRIPS, split = warp_index() / STRIPS;
+    const int lane = place_in_group().x, strip = warp_index() % STRIPS, split = warp_index() / STRIPS;
     const int tasks = WINDOW * min(PASS_STEPS, STEPS - pass * PASS_STEPS);
     // Barriers need every item to make the same number of rounds.
     const int end = PTX ? tasks : (tasks + SPLITS - 1) / SPLITS * SPLITS + split;
@@ -89,7 +89,7 @@ INLINE void add_pass(Block *block, local const float *held, int pass, int2 corne
 
 // Fills `held` from (left, top) of the frame in `slot`. Reads come in long runs, so that their waits overlap.
 INLINE void hold(local float *held, int job, int slot, int left, int top, float scale, SEARCH_PARAMS) {
-    const int lane = get_local_id(0), warp = warp_index();
+    const int lane = place_in_group().x, warp = warp_index();
     UNROLL
     for (int layer = 0; layer < LAYERS; layer++) {
         Plane plane = layer_plane(job, layer, SEARCH_ARGS);
@@ -145,7 +145,7 @@ INLINE void gather_sums(local float4 *sums, const Block *block) {
             for (int index = 0; index < (1 + JOINT) * ROWS; index++) {
                 const int kind = index / ROWS, row = index % ROWS;
                 const float *own = kind ? block->change_sum[kind - 1][row] : block->weight_sum[row];
-                local float4 *sum = sums + (kind * TILE_HEIGHT + strip * ROWS + row) * LANES + get_local_id(0);
+                local float4 *sum = sums + (kind * TILE_HEIGHT + strip * ROWS + row) * LANES + place_in_group().x;
                 *sum = (float4)(own[0], own[1], own[2], own[3]) + (turn ? *sum : (float4)0.0f);
             }
         }
@@ -155,7 +155,7 @@ INLINE void gather_sums(local float4 *sums, const Block *block) {
 
 INLINE void write_tile(local const float *sums, int job, int2 origin, float scale, SEARCH_PARAMS) {
     const float unbias = FLUSH ? 0x1p64f : 1.0f; // Division is slow near the smallest floats.
-    const int lane = get_local_id(0), warp = warp_index();
+    const int lane = place_in_group().x, warp = warp_index();
     NO_UNROLL
     for (int member = 0; member < JOINT; member++) {
         Plane plane = planes[jobs[job].planes[member]];
@@ -188,7 +188,7 @@ kernel __attribute__((reqd_work_group_size(LANES, WARPS, 1))) void nlm_tiles(SEA
     const float scale = lane_of(search.scales, job), allowance = ALLOWANCE ? lane_of(search.allowances, job) : 0.0f;
     if (scale == 0.0f)
         return;
-    const int lane = get_local_id(0), strip = warp_index() % STRIPS;
+    const int lane = place_in_group().x, strip = warp_index() % STRIPS;
     const int2 size = (int2)(planes[jobs[job].planes[0]].width, planes[jobs[job].planes[0]].height);
     const int2 origin = tile * (int2)(TILE_WIDTH, TILE_HEIGHT);
     const int2 corner = origin + (int2)(lane * COLUMNS - P, strip * ROWS);

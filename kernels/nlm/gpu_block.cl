@@ -7,6 +7,7 @@
 // SHIFTS     vertically consecutive shifts that are served by one load of neighbours
 // ALLOWANCE  0 if every allowance is 0, which saves one instruction in twelve
 // PTX        1 for NVIDIA's shuffle and exponential; else items exchange through local memory
+// SUB_GROUPS 1 if the device has cl_khr_subgroups
 // FLUSH      1 lets the hardware apply the limit (see BIAS). Needs PTX, integer samples and a limit of 1 or more
 
 #define LANES 32
@@ -21,6 +22,38 @@
 // Items up to this many lanes away hold columns of a patch.
 #define REACH ((P + COLUMNS - 1) / COLUMNS)
 #define EXCHANGE_PITCH ((LANES + 2 * REACH) * COLUMNS)
+
+// fma is very slow where it is emulated. A compiler fuses the plain form where that pays.
+#if PTX
+#define MULTIPLY_ADD(a, b, c) fma(a, b, c)
+#else
+#define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#endif
+
+#if SUB_GROUPS && defined(cl_khr_subgroups)
+// Where a sub-group holds whole rows of LANES items, as on AMD's GPUs, an exchange need not wait for the other rows.
+#define ROWS_IN_SUB_GROUPS (get_max_sub_group_size() % LANES == 0)
+
+INLINE int2 place_in_group(void) {
+    const int item = get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id();
+    return ROWS_IN_SUB_GROUPS ? (int2)(item % LANES, item / LANES) : (int2)(get_local_id(0), get_local_id(1));
+}
+
+INLINE void wait_for_row(void) {
+    if (ROWS_IN_SUB_GROUPS)
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    else
+        barrier(CLK_LOCAL_MEM_FENCE);
+}
+#else
+INLINE int2 place_in_group(void) {
+    return (int2)(get_local_id(0), get_local_id(1));
+}
+
+INLINE void wait_for_row(void) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+#endif
 
 // What an item keeps for its block.
 typedef struct {
@@ -81,7 +114,7 @@ INLINE float add_span(float4 row, local const float4 *shared, int first, int las
 INLINE float add_squares(float sum, float differences[LAYERS][PATCH_ROWS], int row) {
     UNROLL
     for (int layer = 0; layer < JOINT; layer++)
-        sum = fma(differences[layer][row], differences[layer][row], sum);
+        sum = MULTIPLY_ADD(differences[layer][row], differences[layer][row], sum);
     return sum;
 }
 
@@ -96,10 +129,10 @@ INLINE void add_down(float sums[ROWS], float differences[LAYERS][PATCH_ROWS], co
         squares[row] = add_squares(0.0f, differences, row);
     UNROLL
     for (int row = 0; row < ROWS; row++) {
-        sums[row] = fma(gates[row], bias, -allowance);
+        sums[row] = MULTIPLY_ADD(gates[row], bias, -allowance);
         UNROLL
         for (int tap = 0; tap < PATCH; tap++)
-            sums[row] = fma(taps[tap], squares[row + tap], sums[row]);
+            sums[row] = MULTIPLY_ADD(taps[tap], squares[row + tap], sums[row]);
     }
 #else
     // A run of PATCH + 1 patches splits at one line into sums upwards and sums downwards. That costs what a running sum
@@ -118,7 +151,7 @@ INLINE void add_down(float sums[ROWS], float differences[LAYERS][PATCH_ROWS], co
                 continue;
             if (row > 0)
                 downwards = add_squares(downwards, differences, top + PATCH + row - 1);
-            sums[top + row] = fma(upwards[row], gates[top + row], downwards);
+            sums[top + row] = MULTIPLY_ADD(upwards[row], gates[top + row], downwards);
         }
     }
 #endif
@@ -137,7 +170,7 @@ INLINE void add_across(float exponents[COLUMNS], float4 row, local const float4 
         float sum = 0.0f;
         UNROLL
         for (int tap = 0; tap < PATCH; tap++)
-            sum = fma(taps[tap], columns[x + tap], sum);
+            sum = MULTIPLY_ADD(taps[tap], columns[x + tap], sum);
         exponents[x] = ALLOWANCE ? fmax(sum, gates[x]) : sum * gates[x];
     }
 #else
@@ -149,7 +182,9 @@ INLINE void add_across(float exponents[COLUMNS], float4 row, local const float4 
         for (int x = pair; x < pair + 2; x++) {
             const int column = x == pair ? x - P : x + P;
             const float edge = add_span(row, shared, column, column);
-            exponents[x] = ALLOWANCE ? fmax(inner + edge, gates[x]) : P ? fma(inner, gates[x], edge) : edge * gates[x];
+            exponents[x] = ALLOWANCE ? fmax(inner + edge, gates[x])
+                           : P       ? MULTIPLY_ADD(inner, gates[x], edge)
+                                     : edge * gates[x];
         }
     }
 #endif
@@ -171,11 +206,11 @@ INLINE void add_shift(Block *block, float neighbours[LAYERS][PATCH_ROWS + SHIFTS
         add_down(sums[x], differences[x], row_gates + shift, BIAS(limit), allowance);
     }
 #if !PTX
-    barrier(CLK_LOCAL_MEM_FENCE);
+    wait_for_row();
     UNROLL
     for (int row = 0; row < ROWS; row++)
         exchange[row * EXCHANGE_PITCH / COLUMNS] = (float4)(sums[0][row], sums[1][row], sums[2][row], sums[3][row]);
-    barrier(CLK_LOCAL_MEM_FENCE);
+    wait_for_row();
 #endif
     UNROLL
     for (int row = 0; row < ROWS; row++) {
@@ -188,8 +223,8 @@ INLINE void add_shift(Block *block, float neighbours[LAYERS][PATCH_ROWS + SHIFTS
             block->weight_sum[row][x] += weight;
             UNROLL
             for (int member = 0; member < JOINT; member++)
-                block->change_sum[member][row][x] =
-                    fma(weight, differences[x][FIRST_VALUE_LAYER + member][row + P], block->change_sum[member][row][x]);
+                block->change_sum[member][row][x] = MULTIPLY_ADD(
+                    weight, differences[x][FIRST_VALUE_LAYER + member][row + P], block->change_sum[member][row][x]);
         }
     }
 }

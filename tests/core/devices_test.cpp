@@ -1,7 +1,10 @@
 // Devices unlike the one at hand, which the layer makes it pass for.
 #include <gmock/gmock.h>
 
-#include "layer/layer.hpp"
+#include "cl/device.hpp"
+#include "layer/other_gpu.hpp"
+#include "support/nlmeans.hpp"
+#include "support/scenes.hpp"
 #include "support/subjects.hpp"
 
 using namespace support;
@@ -29,6 +32,48 @@ TEST_F(OtherDevice, WithoutImagesItTakesSoftwareFrames) {
     EXPECT_TRUE(subject.run(library, input) == expected);
     EXPECT_FALSE(subject.create(library, {Format("gray16le", 32, 24, QUELL_MEMORY_IMAGES), {}}));
     EXPECT_THAT(library.errors, testing::ElementsAre(HasSubstr("software frames")));
+}
+
+TEST_F(OtherDevice, LargeFramesComeThroughWholeAndAreStagedOnlyForMemoryOfItsOwn) {
+    const Format format("yuv420p16le", 1201, 767);
+    int next = 0;
+    Input input(format, transformed(format, Clip(2, format.blank()), [&](double) { return next++ % 65521; }));
+    for (const cl_bool shares_memory : {CL_FALSE, CL_TRUE}) {
+        answers = {{CL_DEVICE_HOST_UNIFIED_MEMORY, layer::bytes_of(shares_memory)}};
+        Library library(defaults(quell_device_defaults));
+        for (const int depth : {1, 2}) {
+            input.async_depth = depth;
+            layer::take_counts();
+            EXPECT_TRUE(run_nlmeans(library, input, nlmeans_params(0, 3, 3)) == input.clip);
+            EXPECT_EQ(layer::take_counts()["clEnqueueWriteBuffer"], shares_memory ? 0 : 2);
+        }
+    }
+}
+
+TEST_F(OtherDevice, AKernelThatIsAllowedTooFewItemsIsNamed) {
+    layer::pass_for_gpu(0, 32 << 10);
+    answers[CL_KERNEL_WORK_GROUP_SIZE] = layer::bytes_of<size_t>(16);
+    Library library(defaults(quell_device_defaults));
+    const Subject &subject = subjects()[2];
+    EXPECT_THROW(subject.run(library, subject.input(Format("gray16le", 32, 24), 1)), std::runtime_error);
+    EXPECT_THAT(library.errors,
+                testing::ElementsAre(AllOf(HasSubstr("kernel bilateral needs"), HasSubstr("allows it 16"))));
+}
+
+TEST_F(OtherDevice, AGpuWithSubGroupsGetsTheLanguageThatHasThem) {
+    layer::pass_for_gpu(0, 32 << 10);
+    const auto options = [&](const std::string &extensions, const std::string &version, const std::string &language) {
+        answers[CL_DEVICE_EXTENSIONS] = extensions + '\0';
+        answers[CL_DEVICE_VERSION] = version + '\0';
+        answers[CL_DEVICE_OPENCL_C_VERSION] = language + '\0';
+        return quell::Defines().use_sub_groups(quell::Device(defaults(quell_device_defaults)).traits()).options();
+    };
+    EXPECT_EQ(options("cl_khr_fp16 cl_khr_subgroups", "OpenCL 2.0 ", "OpenCL C 2.0 "),
+              "-cl-std=CL2.0 -w -DSUB_GROUPS=1");
+    EXPECT_EQ(options("cl_khr_subgroups cl_khr_fp16", "OpenCL 3.0 NEO", "OpenCL C 1.2 "),
+              "-cl-std=CL3.0 -w -DSUB_GROUPS=1");
+    EXPECT_EQ(options("cl_khr_subgroups", "OpenCL 1.2 ", "OpenCL C 1.2 "), "-cl-std=CL1.2 -w -DSUB_GROUPS=0");
+    EXPECT_EQ(options("cl_khr_subgroup_shuffle", "OpenCL 3.0 ", "OpenCL C 1.2 "), "-cl-std=CL1.2 -w -DSUB_GROUPS=0");
 }
 
 TEST_F(OtherDevice, ADriverThatIsKnownToBeWrongIsRefusedByName) {

@@ -89,8 +89,11 @@ void fail_in_turn(bool every, const std::function<Clip(std::vector<std::string> 
             ASSERT_THAT(call, testing::AnyOf("clFinish", "clEnqueueUnmapMemObject"));
             ASSERT_EQ(result.size(), expected.size());
         } else {
-            // opencl.hpp has one name for all that retain, and VkFFT does not pass on the driver's code.
-            ASSERT_THAT(errors[0], HasSubstr((call.starts_with("clRetain") ? "Retain Object" : call) + " failed: "));
+            // opencl.hpp has one name for all that retain, and misspells one. VkFFT does not pass on the driver's code.
+            const std::string name = call.starts_with("clRetain")        ? "Retain Object"
+                                     : call == "clEnqueueUnmapMemObject" ? "apMemObject"
+                                                                         : call;
+            ASSERT_THAT(errors[0], HasSubstr(name + " failed: "));
             ASSERT_THAT(errors[0], AnyOf(HasSubstr("out of resources"), HasSubstr("VkFFT error")));
         }
     }
@@ -120,6 +123,25 @@ TEST_P(Faults, EachCallThatFailsIsNamedWithNoLeakAndNoWrongFrame) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Api, Faults, testing::ValuesIn(subjects()), testing::PrintToStringParamName());
+
+TEST(Faults, WhileFramesTakeTheOtherWayThanThisDevicesOwn) {
+    const Library owner;
+    const cl::Device device = owner.context().getInfo<CL_CONTEXT_DEVICES>().front();
+    const cl_bool other = device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() ? CL_FALSE : CL_TRUE;
+    layer::state().answers = {{CL_DEVICE_HOST_UNIFIED_MEMORY, layer::bytes_of(other)}};
+    Library library(defaults(quell_device_defaults));
+    layer::state().answers.clear();
+    const Subject &subject = subjects()[2];
+    Input input = subject.input(Format("gray16le", 32, 24), 3);
+    input.async_depth = 2;
+    Attempt attempt(subject, input, library);
+    fail_in_turn(true, [&](std::vector<std::string> &errors) {
+        library.errors.clear();
+        Clip result = attempt.run(library);
+        errors = library.errors;
+        return result;
+    });
+}
 
 TEST(Faults, WhileOpeningADeviceAndBuilding) {
     const Library owner;

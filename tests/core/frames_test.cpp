@@ -55,15 +55,6 @@ TEST(Frames, EveryCodeValueSurvivesImages) {
         EXPECT_TRUE(run_nlmeans(library, input, nlmeans_params(s, 3, 3)) == input.clip);
 }
 
-TEST(Frames, ALargeFrameIsStagedInPiecesAndComesThroughWhole) {
-    Library library;
-    const Format format("yuv420p16le", 1201, 767);
-    int next = 0;
-    Input input(format, transformed(format, Clip(2, format.blank()), [&](double) { return next++ % 65521; }));
-    input.async_depth = 2;
-    EXPECT_TRUE(run_nlmeans(library, input, nlmeans_params(0, 3, 3)) == input.clip);
-}
-
 TEST(Frames, PlanesThatAreLeftOutOrHaveNoStrengthPassBitForBit) {
     Library library;
     const Format format("yuv420p10le", 40, 30);

@@ -69,6 +69,10 @@ bool is_answered(Subject /*subject*/, cl_uint name, size_t room, void *value, si
     return true;
 }
 
+bool is_answered(cl_kernel kernel, cl_device_id /*device*/, cl_uint name, size_t room, void *value, size_t *size) {
+    return is_answered(kernel, name, room, value, size);
+}
+
 template <typename... Arguments>
 void show_build(Arguments... /*arguments*/) {}
 
@@ -161,6 +165,7 @@ WRAP(clGetContextInfo);
 WRAP(clGetDeviceIDs);
 WRAP(clGetDeviceInfo);
 WRAP(clGetImageInfo);
+WRAP(clGetKernelWorkGroupInfo);
 WRAP(clGetMemObjectInfo);
 WRAP(clGetPlatformIDs);
 WRAP(clGetPlatformInfo);

@@ -12,7 +12,7 @@ namespace layer {
 struct State {
     /// Is given the name of each call that can fail, and returns an error code for it, or 0 to let it through.
     std::function<int(const char *)> fault;
-    /// What clGetDeviceInfo and clGetPlatformInfo answer in place of the driver, by the name that is asked for.
+    /// What the clGet...Info calls answer in place of the driver, by the name that is asked for.
     std::map<unsigned, std::string> answers;
     /// Is shown each program, as a cl_program, and its options before it is built.
     std::function<void(void *, const char *)> before_build;
