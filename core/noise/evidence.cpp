@@ -1,6 +1,7 @@
 #include "noise/evidence.hpp"
 
 #include "base/arithmetic.hpp"
+#include "noise/ranking.hpp"
 
 namespace quell {
 namespace {
@@ -23,14 +24,10 @@ void find_levels(PlaneNoise &noise, std::span<const BlockSample> samples) {
             levels.push_back(samples[index].level);
     if (levels.empty())
         return;
-    const auto ranked = [&](size_t rank) {
-        std::ranges::nth_element(levels, levels.begin() + static_cast<ptrdiff_t>(rank));
-        return levels[rank];
-    };
     const size_t outside = std::min(divide_up<size_t>(levels.size(), 50), (levels.size() - 1) / 2);
-    noise.darkest = ranked(outside);
-    noise.median = ranked(levels.size() / 2);
-    noise.brightest = ranked(levels.size() - 1 - outside);
+    noise.darkest = ranked(levels, outside);
+    noise.median = ranked(levels, levels.size() / 2);
+    noise.brightest = ranked(levels, levels.size() - 1 - outside);
 }
 
 } // namespace

@@ -5,7 +5,11 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <cstring>
 #include <numeric>
+
+#include "noise/ranking.hpp"
+
 namespace quell {
 namespace {
 
@@ -23,11 +27,17 @@ constexpr Bands high_bands = {0, 0, high, high, 0, high, high, high, high, high,
 constexpr float top = 1 / 6.F;
 constexpr Bands top_bands = {0, 0, 0, 0, 0, 0, 0, top, 0, 0, top, top, 0, top, top, top};
 
+/// Four bands. The compiler makes no such vectors by itself, and on a fast GPU this file sets the pace.
+using Row = float __attribute__((vector_size(4 * sizeof(float))));
+
+Row row_at(const Bands &bands, size_t first) {
+    return Row{bands[first], bands[first + 1], bands[first + 2], bands[first + 3]};
+}
+
 float dot(const Bands &a, const Bands &b) {
-    std::array<float, 4> sums{}; // Four sums, which the compiler may then keep in a vector.
-    for (size_t band = 0; band < band_count; band += 4)
-        for (size_t lane = 0; lane < 4; lane++)
-            sums[lane] += a[band + lane] * b[band + lane];
+    Row sums = row_at(a, 0) * row_at(b, 0);
+    for (size_t band = 4; band < band_count; band += 4)
+        sums += row_at(a, band) * row_at(b, band);
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
@@ -87,12 +97,14 @@ BinnedBlocks arrange(std::span<const BlockSample> samples, const std::vector<int
         if (end - start >= (end == usable.size() ? 1 : 2) * least_blocks)
             binned.bin_ends.push_back(start = end);
     for (const int index : usable) {
-        Block block = {samples[index].amplitudes, level_of(samples[index].brightness)};
-        for (float &energy : block.energies) {
-            const float amplitude = energy * scale < most ? energy * scale : most;
-            energy = amplitude * amplitude;
+        Block &block = binned.blocks[starts[bin_of(index)]++];
+        block.level = level_of(samples[index].brightness);
+        for (size_t band = 0; band < band_count; band += 4) {
+            const Row scaled = row_at(samples[index].amplitudes, band) * scale;
+            const Row amplitudes = scaled < most ? scaled : most;
+            const Row energies = amplitudes * amplitudes;
+            std::memcpy(&block.energies[band], &energies, sizeof energies);
         }
-        binned.blocks[starts[bin_of(index)]++] = block;
     }
     return binned;
 }
@@ -100,26 +112,24 @@ BinnedBlocks arrange(std::span<const BlockSample> samples, const std::vector<int
 /// The indices of about this share of the ranks, the lowest, and a few at least. The threshold comes from some of them,
 /// and no branch depends on it: a full selection would take most of a frame's time.
 void choose_lowest(std::vector<int> &chosen, std::span<const float> ranks, double share) {
-    std::array<float, 40> some{};
+    std::array<float, few_values> some{};
     const size_t count = std::min(ranks.size(), some.size());
     for (size_t index = 0; index < count; index++)
-        some[index] = ranks[index * ranks.size() / count];
+        some[index] = ranks[count < few_values ? index : index * ranks.size() / few_values];
     const size_t kept = std::clamp<size_t>(std::lround(share * count), std::min(least_blocks, count), count);
-    std::nth_element(some.begin(), some.begin() + kept - 1, some.begin() + count);
+    const float threshold = ranked(std::span(some).first(count), kept - 1);
     chosen.resize(ranks.size());
     size_t size = 0;
     for (int index = 0; index < std::ssize(ranks); index++) {
         chosen[size] = index;
-        size += ranks[index] <= some[kept - 1];
+        size += ranks[index] <= threshold;
     }
     chosen.resize(size);
 }
 
 /// The variance of noise whose quietest fifth of blocks would show as little as these do. Reorders them.
 double quiet_variance(std::vector<float> &variances) {
-    const auto fifth = variances.begin() + std::ssize(variances) / 5;
-    std::ranges::nth_element(variances, fifth);
-    return *fifth / 0.83;
+    return ranked(variances, variances.size() / 5) / 0.83;
 }
 
 std::vector<Bin> measure_bins(const BinnedBlocks &binned, const Bands &spectrum) {

@@ -1,8 +1,9 @@
 #include "noise/scene.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
+
+#include "noise/ranking.hpp"
 
 namespace quell {
 namespace {
@@ -14,9 +15,7 @@ constexpr double cut_share = 0.25;
 constexpr size_t least_blocks_for_cut = 32;
 
 float median_of(std::vector<float> &values) {
-    const auto middle = values.begin() + std::ssize(values) / 2;
-    std::ranges::nth_element(values, middle);
-    return *middle;
+    return ranked(values, values.size() / 2);
 }
 
 /// The median distance from the median.

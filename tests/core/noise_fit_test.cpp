@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "noise/evidence.hpp"
+#include "noise/ranking.hpp"
 #include "noise/tracker.hpp"
 #include "support/scenes.hpp"
 
@@ -42,6 +43,19 @@ TEST(NoiseFit, SeededOddBlocksGiveAFiniteModel) {
             << "seed " << seed;
         for (const float factor : model.whitening())
             ASSERT_TRUE(std::isfinite(factor) && factor > 0) << "seed " << seed;
+    }
+}
+
+TEST(NoiseFit, EachRankIsThatOfSortingWithTiesAndInfinitiesToo) {
+    Random random(1);
+    for (size_t count = 1; count < quell::few_values + 5; count++) {
+        std::vector<float> values(count);
+        for (float &value : values)
+            value = one_of<float>(random, {-INFINITY, -2, 0, INFINITY, static_cast<float>(between(random, -9, 9))});
+        std::vector<float> sorted = values;
+        std::ranges::sort(sorted);
+        for (size_t rank = 0; rank < count; rank++)
+            ASSERT_EQ(quell::ranked(values, rank), sorted[rank]) << rank << " of " << count;
     }
 }
 
