@@ -44,7 +44,7 @@ std::string entry(double start, double end, const Model &model) {
 
 } // namespace
 
-TableFile::TableFile(std::filesystem::path path) : path_(std::move(path)) {
+TableFile::TableFile(std::string name) : name_(std::move(name)), path_(std::u8string(name_.begin(), name_.end())) {
     std::error_code unknown;
     if (std::filesystem::is_other(path_, unknown))
         fail("It is not a regular file");
@@ -83,7 +83,7 @@ void TableFile::write_tail(const std::string &tail) {
 }
 
 void TableFile::fail(const std::string &cause) const {
-    throw Error(QUELL_ERROR_FILE, "Cannot write the grain table '", path_.string(), "': ", cause);
+    throw Error(QUELL_ERROR_FILE, "Cannot write the grain table '", name_, "': ", cause);
 }
 
 } // namespace quell::grain

@@ -11,7 +11,8 @@ namespace quell::grain {
 /// frame.
 class TableFile {
 public:
-    explicit TableFile(std::filesystem::path path);
+    /// On Windows the name is in UTF-8.
+    explicit TableFile(std::string name);
 
     /// Adds a segment for good.
     void add(double start, double end, const Model &model);
@@ -23,6 +24,7 @@ private:
     void write_tail(const std::string &tail);
     [[noreturn]] void fail(const std::string &cause) const;
 
+    std::string name_;
     std::filesystem::path path_;
     std::filebuf file_;
     size_t settled_ = 0, size_ = 0; ///< In bytes: what is there for good, and all.

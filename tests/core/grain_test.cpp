@@ -86,7 +86,11 @@ protected:
         std::filesystem::remove(path);
     }
 
-    void open() { ASSERT_EQ(quell_grain_table_open({}, path.c_str(), 1, &params.grain_table), QUELL_OK); }
+    void open() {
+        const std::u8string name = path.u8string();
+        ASSERT_EQ(quell_grain_table_open({}, reinterpret_cast<const char *>(name.c_str()), 1, &params.grain_table),
+                  QUELL_OK);
+    }
 
     /// At one frame a second, or at `times`.
     std::string table_of(const Input &input, const std::vector<double> &times = {}) {
@@ -96,7 +100,7 @@ protected:
                          quell_grain_table_set_time(params.grain_table, times[frame]);
                  }).clip;
         EXPECT_EQ(quell_grain_table_close(std::exchange(params.grain_table, nullptr)), QUELL_OK);
-        std::ifstream file{std::filesystem::path(path), std::ios::binary};
+        std::ifstream file(path, std::ios::binary);
         return {std::istreambuf_iterator<char>(file), {}};
     }
 
@@ -114,9 +118,8 @@ protected:
         return clip;
     }
 
-    // In UTF-8, on Windows too.
-    const std::string path =
-        (std::filesystem::temp_directory_path() / quell::text("quell-körnung-", getpid())).string();
+    const std::filesystem::path path = (std::filesystem::temp_directory_path() / u8"quell-körnung-") +=
+        quell::text(getpid());
     const Format format{"yuv420p", 96, 64};
     const Clip still = Clip(10, moving_scene(format, 1, 40, 200)[0]);
     const Clip noisy = with_noise(format, still, 5, 1);
