@@ -29,6 +29,7 @@ layer = build_target('opencl-layer', 'layer/layer.cpp',
   target_type: is_windows ? 'static_library' : 'shared_library',
   include_directories: test_headers,
   dependencies: [dependency('OpenCL').partial_dependency(compile_args: true), dynamic_loader],
+  link_args: is_windows ? [] : ['-Wl,--no-as-needed', '-lOpenCL'], # Wine loads it too late to be found otherwise.
   override_options: ['optimization=1', 'b_sanitize=none'],
 )
 support = declare_dependency(

@@ -32,12 +32,14 @@ protected:
         return "env -u OCL_ICD_FILENAMES OCL_ICD_VENDORS=" + path("empty");
     }
 
+    static bool is_for_windows() { return command("").find("ffmpeg.exe") != std::string::npos; }
+
     Format format{"gray", 16, 16};
 };
 
 TEST_F(Errors, AFrameTooLargeForTheMemoryOfTheProcess) {
-    if (Library().is_gpu())
-        GTEST_SKIP() << "A GPU's driver needs more address space than that to start";
+    if (Library().is_gpu() || is_for_windows())
+        GTEST_SKIP() << "A GPU's driver, or Wine, needs more address space than that to start";
     const auto graph = [](const char *size) {
         return quell::text("-threads 1 -filter_threads 1 -f lavfi -i color=d=0.04:s=", size, " -vf quell -f null -");
     };
@@ -75,12 +77,14 @@ TEST_F(Errors, AFrameLargerThanTheDeviceAllows) {
 
 TEST_F(Errors, NoDriverAndOtherFiltersStillWork) {
     const Finished result = run("quell_nlmeans", without_drivers());
-    expect_failure(result, ".icd");
+    expect_failure(result, is_for_windows() ? "Install the graphics driver" : ".icd");
     EXPECT_EQ(count(result.log, "No OpenCL device was found"), 1);
     EXPECT_EQ(run("hflip", without_drivers()).output, format.pack({format.blank(9)}));
 }
 
 TEST_F(Errors, NvidiasLibraryWithoutItsIcdFile) {
+    if (is_for_windows())
+        GTEST_SKIP() << "Windows has no such files";
     Dl_info library; // Any library will do as a stand-in.
     ASSERT_NE(dladdr(dlsym(RTLD_DEFAULT, "cbrt"), &library), 0);
     std::filesystem::create_directory(path("lib"));

@@ -28,6 +28,15 @@ const struct Report {
     }
 } report;
 
+/// Wine 8 gives a wrong size for a list of several extensions, at which FFmpeg aborts.
+const struct ForWine {
+    ForWine() {
+        if (std::getenv("QUELL_LAYER_FOR_WINE"))
+            for (const unsigned name : {CL_PLATFORM_EXTENSIONS, CL_DEVICE_EXTENSIONS})
+                layer::state().answers[name] = {"cl_khr_fp64", sizeof "cl_khr_fp64"};
+    }
+} for_wine;
+
 void *loaders_function(const char *name) {
 #ifdef _WIN32
     return reinterpret_cast<void *>(GetProcAddress(LoadLibraryA("OpenCL.dll"), name));

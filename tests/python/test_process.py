@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -39,7 +40,7 @@ class Process(FolderTest):
         """That the other thread runs at all shows that the GIL is free."""
         picture, frames_done = noisy(2048, 2048), []
         quell.nlmeans(picture[:8, :8], r=1001, p=3)
-        timer = threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT])
+        timer = threading.Timer(0.3, signal.raise_signal, [signal.SIGINT])
         self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
         self.addCleanup(timer.cancel)
         timer.start()
@@ -48,11 +49,13 @@ class Process(FolderTest):
         self.assertNotIn(1, frames_done)
         self.assertTrue(np.isfinite(quell.bilateral(picture[:40, :48])).all())
 
+    @unittest.skipUnless(hasattr(os, "fork"), "Windows does not fork")
     def test_a_forked_process_is_told_what_to_do_and_both_end_cleanly(self):
         done = python("-W", "ignore", "-c", FORK)
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         self.assertIn("spawn", done.stdout)
 
+    @unittest.skipIf(sys.platform == "win32", "Its loader finds the drivers in the registry")
     def test_without_a_driver_the_error_says_what_to_install(self):
         no_driver = {"OCL_ICD_VENDORS": str(self.folder), "OCL_ICD_FILENAMES": ""}
         done = python("-c", "import quell; quell.denoise([[1]])", **no_driver)

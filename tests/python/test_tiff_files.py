@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+import unittest
 from unittest import mock
 
 import numpy as np
@@ -68,7 +69,7 @@ class Kinds(TiffTest):
             [pixels[key] for key in ("Type", "PhysicalSizeX", "PhysicalSizeXUnit")], ["float", 0.125, "µm"]
         )
         same(tiff.asarray(), quell.denoise(stack, axes="TCYX"))
-        self.output.unlink()
+        self.remove_output()
         self.assert_refused("OME-TIFF has no samples of the type float16", "--dtype", "float16")
 
     def test_micro_manager_has_its_axes_on_its_pages(self):
@@ -182,6 +183,7 @@ class Failures(TiffTest):
             file.write(bytes(100))
         self.assert_refused("in.tif cannot be read")
 
+    @unittest.skipIf(sys.platform == "win32", "Windows sends no signals to another process")
     def test_a_signal_leaves_nothing(self):
         tifffile.memmap(self.input, shape=(4000, 128, 128), dtype=np.uint16)
         command = [sys.executable, "-m", "quell.tiff", self.input, "-o", self.output, "--span", "0"]

@@ -60,7 +60,9 @@ class TiffTest(FolderTest):
     def setUp(self):
         super().setUp()
         self.input, self.output = self.folder / "in.tif", self.folder / "out.tif"
-        for number in signal.SIGTERM, signal.SIGHUP:
+        self.readers = contextlib.ExitStack()
+        self.addCleanup(self.readers.close)
+        for number in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
             self.addCleanup(signal.signal, number, signal.getsignal(number))
 
     def command(self, *words):
@@ -72,11 +74,14 @@ class TiffTest(FolderTest):
             run()
         return said.getvalue()
 
-    def denoised(self, *options, inputs=None):
+    def remove_output(self):
+        self.readers.close()  # Windows removes no file that is open.
         self.output.unlink(missing_ok=True)
+
+    def denoised(self, *options, inputs=None):
+        self.remove_output()
         self.said = self.command(*(inputs or [self.input]), "-o", self.output, *options)
-        tiff = tifffile.TiffFile(self.output)
-        self.addCleanup(tiff.close)
+        tiff = self.readers.enter_context(tifffile.TiffFile(self.output))
         with self.assertNoLogs("tifffile", "WARNING"):
             self.assertTrue(tiff.series)
         return tiff
