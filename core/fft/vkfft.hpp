@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <clocale>
+#include <cmath>
 #include <concepts>
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 
 #include "base/text.hpp"
@@ -62,15 +64,25 @@ inline std::string with_floats_as_strings(std::string format) {
 /// sprintf, with a point in each fraction whatever the locale.
 template <typename... Values>
 int print_with_points(char *to, const char *format, Values... values) {
-    // The spare argument keeps compilers from warning of a format that has none.
-    return std::sprintf(to, with_floats_as_strings(format).c_str(), Printable<Values>(values).get()..., "");
+    if constexpr ((std::floating_point<Values> || ...))
+        return std::sprintf(to, with_floats_as_strings(format).c_str(), Printable<Values>(values).get()...);
+    else // The spare argument keeps compilers from warning of a format that has none.
+        return std::sprintf(to, format, values..., "");
+}
+
+/// strtold likewise, as precisely as a kernel in floats needs.
+inline long double read_with_point(std::string_view digits, char ** /*end*/) {
+    double value = NAN;
+    std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    return value;
 }
 
 #define clCreateProgramWithSource create_fenced_program
 #define clGetDeviceInfo describe_to_vkfft
-// Its planner sets the whole process's locale to write numbers.
+// Its planner sets the whole process's locale to write numbers. From version 1.3 on, it also parses its constants.
 #define setlocale(category, name) [] { return const_cast<char *>("C"); }()
 #define sprintf print_with_points
+#define strtold read_with_point
 // It prints kernels that fail to build, which would corrupt video on a pipe.
 #define printf(...) static_cast<void>(0)
 #define clBuildProgram(program, count, devices, options, notify, data)                                                 \
@@ -83,3 +95,4 @@ int print_with_points(char *to, const char *format, Values... values) {
 #undef printf
 #undef setlocale
 #undef sprintf
+#undef strtold
