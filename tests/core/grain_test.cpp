@@ -9,6 +9,7 @@
 #include "api/boundary.hpp"
 #include "grain/meter.hpp"
 #include "support/denoise.hpp"
+#include "support/text.hpp"
 
 namespace grain_test {
 namespace {
@@ -164,8 +165,8 @@ TEST_F(GrainTable, PlanesThatPassGetNoGrain) {
     Input input(format, noisy);
     input.planes = 2;
     const std::string table = table_of(input);
-    EXPECT_THAT(table, testing::ContainsRegex("sY [0-9]+( [0-9]+ 0)+\n\tsCb [0-9]+( [0-9]+ [1-9][0-9]+)+\n"
-                                              "\tsCr [0-9]+( [0-9]+ 0)+\n"));
+    EXPECT_THAT(table, HasMatch("sY [0-9]+( [0-9]+ 0)+\n\tsCb [0-9]+( [0-9]+ [1-9][0-9]+)+\n"
+                                "\tsCr [0-9]+( [0-9]+ 0)+\n"));
 }
 
 TEST_F(GrainTable, IsTheSameWithFramesInFlightAndInImages) {

@@ -111,7 +111,7 @@ TEST_F(NlmeansCase, ADecimalCommaChangesNothing) {
     EXPECT_STREQ(std::localeconv()->decimal_point, ",");
     EXPECT_TRUE(DecimalComma::is_set());
     EXPECT_TRUE(result == expected);
-    EXPECT_THAT(german.log, testing::ContainsRegex("sigma = [0-9]+\\.[0-9]"));
+    EXPECT_THAT(german.log, HasMatch("sigma = [0-9]+\\.[0-9]"));
 }
 
 TEST_F(NlmeansCase, BitsRescaleTheStrength) {

@@ -3,7 +3,10 @@
 
 #include <clocale>
 #include <locale>
+#include <regex>
 #include <string>
+
+#include <gmock/gmock.h>
 
 namespace support {
 
@@ -12,6 +15,11 @@ inline int count(const std::string &text, const std::string &part) {
     for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1))
         found++;
     return found;
+}
+
+/// GoogleTest's own regular expressions have no groups or classes on Windows.
+MATCHER_P(HasMatch, pattern, "") { // NOLINT: GoogleTest's macro.
+    return std::regex_search(arg, std::regex(pattern));
 }
 
 /// Makes the process's locales German while it lasts, those of C and of C++.
