@@ -115,7 +115,9 @@ Device::Device(const quell_device_params &params) : log_(params.log), borrowed_q
         device_ = choose_device(find_devices(), selector, log_);
     traits_ = read_traits(device_);
     pacer_ = Pacer(traits_.gpu);
-    driver_options_ = prepare_pocl(cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>());
+    const std::string platform = cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>();
+    driver_options_ = prepare_pocl(platform);
+    launches_alone_ = aborts_if_launches_overlap(platform);
     if (const std::string fault = known_fault(device_); !fault.empty())
         throw Error(QUELL_ERROR_NO_DEVICE, "Cannot use ", traits_.name, ": ", fault);
     if (!context_())
@@ -193,7 +195,7 @@ void Device::require_room(const cl::Kernel &kernel, const cl::NDRange &group) co
 
 void Device::launch(const cl::Kernel &kernel, const cl::NDRange &items, const cl::NDRange &group) const {
     require_room(kernel, group);
-    queue_.enqueueNDRangeKernel(kernel, cl::NullRange, whole_groups(items, group), group);
+    submit(queue_, [&] { queue_.enqueueNDRangeKernel(kernel, cl::NullRange, whole_groups(items, group), group); });
 }
 
 void Device::launch_in_parts(const cl::Kernel &kernel, const cl::NDRange &items, const cl::NDRange &group, size_t axis,
@@ -217,7 +219,7 @@ void Device::launch_in_parts(const cl::Kernel &kernel, const cl::NDRange &items,
         cl::NDRange part = whole;
         offset.get()[axis] = first * thickness;
         part.get()[axis] = count * thickness;
-        queue_.enqueueNDRangeKernel(kernel, offset, part, group);
+        submit(queue_, [&] { queue_.enqueueNDRangeKernel(kernel, offset, part, group); });
         pacer_.count(queue_, steps * static_cast<double>(count) / static_cast<double>(slices));
     }
 }

@@ -91,6 +91,16 @@ public:
     /// The most items in a work-group of this kernel, which its registers may put below the device's limit.
     [[nodiscard]] size_t largest_group(const cl::Kernel &kernel) const;
 
+    /// Calls `enqueue`, which puts kernels into `queue`. Where the driver needs it, they run alone in the process.
+    template <typename Enqueue>
+    void submit(const cl::CommandQueue &queue, const Enqueue &enqueue) const {
+        if (!launches_alone_)
+            return enqueue();
+        const std::scoped_lock lock(launching_);
+        enqueue();
+        queue.finish();
+    }
+
     /// Enqueues a kernel. `items` is rounded up to whole work-groups.
     void launch(const cl::Kernel &kernel, const cl::NDRange &items, const cl::NDRange &group) const;
     /// The same for a kernel that may run long, `steps` as Pacer counts them. It is cut along `axis` into launches with
@@ -106,6 +116,8 @@ private:
 
     void require_room(const cl::Kernel &kernel, const cl::NDRange &group) const;
 
+    static inline std::mutex launching_;
+
     Log log_;
     cl::Device device_;
     cl::Context context_;
@@ -113,6 +125,7 @@ private:
     bool borrowed_queue_;
     Traits traits_;
     std::string driver_options_;
+    bool launches_alone_ = false;
     mutable Pacer pacer_;
     size_t allocated_bytes_ = 0;
     std::shared_ptr<Programs> programs_ = std::make_shared<Programs>();

@@ -57,4 +57,9 @@ std::string prepare_pocl(const std::string &platform_version) {
     return " -D__opencl_c_images=1";
 }
 
+bool aborts_if_launches_overlap(const std::string &platform_version) {
+    const long version = pocl_version(platform_version);
+    return version == 4 || version == 5;
+}
+
 } // namespace quell

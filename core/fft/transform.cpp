@@ -99,7 +99,7 @@ void Transform::run(const cl::Buffer &buffer, int direction) {
     VkFFTLaunchParams launch{};
     launch.commandQueue = &plan_->queue;
     launch.buffer = &plan_->buffer;
-    check(VkFFTAppend(&plan_->application, direction, &launch), size_);
+    device_.submit(device_.queue(), [&] { check(VkFFTAppend(&plan_->application, direction, &launch), size_); });
     device_.pacer().count(device_.queue(), steps_for_sample * size_.area());
 }
 

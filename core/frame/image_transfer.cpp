@@ -77,7 +77,8 @@ private:
         const quell_format &format = layout_.format();
         const cl::NDRange items(format.width, divide_up(format.height, rows_per_item), layout_.arrays().size());
         const cl::NDRange group(64, 2, 1);
-        queue.enqueueNDRangeKernel(kernel, cl::NullRange, whole_groups(items, group), group);
+        device_.submit(queue,
+                       [&] { queue.enqueueNDRangeKernel(kernel, cl::NullRange, whole_groups(items, group), group); });
     }
 
     const Device &device_;
