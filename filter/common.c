@@ -157,6 +157,9 @@ static int read_options(AVFilterContext *ctx) {
 int ff_quell_init(AVFilterContext *ctx, const QuellMethod *method, const char *second_input) {
     QuellContext *s = ctx->priv;
     s->method = method;
+    s->pending = av_fifo_alloc2(1, sizeof(QuellPending), AV_FIFO_FLAG_AUTO_GROW);
+    if (!s->pending)
+        return AVERROR(ENOMEM);
     int ret = ff_append_inpad(ctx, &(AVFilterPad){.name = "default", .type = AVMEDIA_TYPE_VIDEO});
     if (ret >= 0 && second_input)
         ret = ff_append_inpad(ctx, &(AVFilterPad){.name = second_input, .type = AVMEDIA_TYPE_VIDEO});
@@ -168,9 +171,7 @@ void ff_quell_uninit(AVFilterContext *ctx) {
     quell_filter_destroy(s->filter);
     if (s->method && s->method->finish)
         s->method->finish(ctx);
-    ff_bufqueue_discard_all(&s->pending[0]);
-    ff_bufqueue_discard_all(&s->pending[1]);
-    av_frame_free(&s->second);
+    ff_quell_free_frames(s);
     ff_quell_pool_uninit(&s->pool);
     quell_device_close(s->device);
 }

@@ -5,7 +5,7 @@
 #include <float.h>
 
 #include "compat.h"
-#include "libavfilter/bufferqueue.h"
+#include "libavutil/fifo.h"
 #include "pinned_pool.h"
 #include "pixel_formats.h"
 
@@ -28,6 +28,11 @@ typedef struct QuellShape {
     int width, height;
 } QuellShape;
 
+// What is kept of the inputs' frames from their push to their pull.
+typedef struct QuellPending {
+    AVFrame *frame, *second;
+} QuellPending;
+
 // The first member of each filter's context.
 typedef struct QuellContext {
     const AVClass *class;
@@ -40,9 +45,9 @@ typedef struct QuellContext {
     quell_filter *filter;
     QuellShape shapes[2]; // What the filter was created for.
     QuellPinnedPool pool;
-    struct FFBufQueue pending[2]; // Each input's frames that were pushed and not yet pulled.
-    AVFrame *second;              // The second input's latest.
-    int second_is_known;          // libquell has it.
+    AVFifo *pending;     // Of QuellPending.
+    AVFrame *second;     // The second input's latest.
+    int second_is_known; // libquell has it.
     int second_is_last;
     int draining; // libquell has been told that the stream ends.
     int status;   // Of the first input, once it has ended.
@@ -133,5 +138,6 @@ quell_log ff_quell_log(AVFilterContext *ctx);
 // In flow.c: frames.
 
 int ff_quell_activate(AVFilterContext *ctx);
+void ff_quell_free_frames(QuellContext *s);
 
 #endif

@@ -17,6 +17,27 @@ static quell_frame view_of(const AVFrame *frame) {
     return view;
 }
 
+// Once a frame is pushed, libquell reads only OpenCL images again. The others' memory, which a long span would pile up
+// and a hardware decoder has little of, can go.
+static void keep_only_properties(AVFrame *frame) {
+    for (int i = 0; frame && frame->format != AV_PIX_FMT_OPENCL && i < AV_NUM_DATA_POINTERS; i++) {
+        av_buffer_unref(&frame->buf[i]);
+        frame->data[i] = NULL;
+    }
+}
+
+static void free_pending(QuellPending *pending) {
+    av_frame_free(&pending->frame);
+    av_frame_free(&pending->second);
+}
+
+void ff_quell_free_frames(QuellContext *s) {
+    for (QuellPending pending; s->pending && av_fifo_read(s->pending, &pending, 1) >= 0;)
+        free_pending(&pending);
+    av_fifo_freep2(&s->pending);
+    av_frame_free(&s->second);
+}
+
 static QuellShape shape_of(const AVFrame *frame) {
     const AVHWFramesContext *frames = frame->hw_frames_ctx ? (AVHWFramesContext *)frame->hw_frames_ctx->data : NULL;
     return (QuellShape){frames ? frames->sw_format : frame->format, frame->width, frame->height};
@@ -47,12 +68,11 @@ static int fill_output(AVFilterContext *ctx, AVFrame *out, const AVFrame *in) {
 
 static int send_output(AVFilterContext *ctx) {
     QuellContext *s = ctx->priv;
-    AVFrame *in = ff_bufqueue_get(&s->pending[0]);
-    AVFrame *second = ctx->nb_inputs > 1 ? ff_bufqueue_get(&s->pending[1]) : NULL;
+    QuellPending pending = {0};
+    av_fifo_read(s->pending, &pending, 1);
     AVFrame *out = av_frame_alloc();
-    const int ret = out ? fill_output(ctx, out, in) : AVERROR(ENOMEM);
-    av_frame_free(&in);
-    av_frame_free(&second);
+    const int ret = out ? fill_output(ctx, out, pending.frame) : AVERROR(ENOMEM);
+    free_pending(&pending);
     if (ret < 0) {
         av_frame_free(&out);
         return ret;
@@ -99,13 +119,24 @@ static void take_second(AVFilterContext *ctx) {
 }
 
 // Keeps the second input's frame for as long as the device may read it, and passes on a kernel's metadata.
-static int pair_with_second(AVFilterContext *ctx, AVFrame *frame) {
-    QuellContext *s = ctx->priv;
-    AVFrame *held = av_frame_clone(s->second);
-    if (!held)
+static int pair_with_second(const QuellContext *s, QuellPending *pending) {
+    pending->second = av_frame_clone(s->second);
+    if (!pending->second)
         return AVERROR(ENOMEM);
-    ff_bufqueue_add(ctx, &s->pending[1], held);
-    return s->method->takes_kernel ? av_dict_copy(&frame->metadata, held->metadata, AV_DICT_DONT_OVERWRITE) : 0;
+    if (!s->method->takes_kernel)
+        return 0;
+    return av_dict_copy(&pending->frame->metadata, s->second->metadata, AV_DICT_DONT_OVERWRITE);
+}
+
+static int push(AVFilterContext *ctx, const AVFrame *frame, unsigned flags) {
+    QuellContext *s = ctx->priv;
+    if (s->method->before_push)
+        s->method->before_push(ctx, frame);
+    const int is_new = s->second && !s->second_is_known;
+    s->second_is_known = s->second != NULL;
+    const quell_frame view = view_of(frame);
+    const quell_frame second_view = is_new ? view_of(s->second) : view;
+    return ff_quell_error(quell_filter_push(s->filter, &view, is_new ? &second_view : NULL, flags));
 }
 
 // Each input that is due has a frame waiting.
@@ -114,24 +145,22 @@ static int take_input(AVFilterContext *ctx) {
     if (shapes_changed(ctx))
         return start_draining(s);
 
-    AVFrame *frame = NULL;
-    ff_inlink_consume_frame(ctx->inputs[0], &frame);
+    QuellPending pending = {0};
+    ff_inlink_consume_frame(ctx->inputs[0], &pending.frame);
     // Before a second input overwrites is_disabled.
     const unsigned flags =
-        (ctx->is_disabled ? QUELL_PUSH_BYPASS : 0) | (QUELL_IS_INTERLACED(frame) ? QUELL_PUSH_INTERLACED : 0);
-    ff_bufqueue_add(ctx, &s->pending[0], frame);
+        (ctx->is_disabled ? QUELL_PUSH_BYPASS : 0) | (QUELL_IS_INTERLACED(pending.frame) ? QUELL_PUSH_INTERLACED : 0);
     if (second_is_due(ctx))
         take_second(ctx);
-    const int ret = s->second ? pair_with_second(ctx, frame) : 0;
-    if (ret < 0)
+    int ret = s->second ? pair_with_second(s, &pending) : 0;
+    if (ret < 0 || (ret = av_fifo_write(s->pending, &pending, 1)) < 0) {
+        free_pending(&pending);
         return ret;
-
-    if (s->method->before_push)
-        s->method->before_push(ctx, frame);
-    const int is_new = s->second && !s->second_is_known;
-    s->second_is_known = s->second != NULL;
-    const quell_frame view = view_of(frame), second_view = is_new ? view_of(s->second) : view;
-    return ff_quell_error(quell_filter_push(s->filter, &view, is_new ? &second_view : NULL, flags));
+    }
+    ret = push(ctx, pending.frame, flags);
+    keep_only_properties(pending.frame);
+    keep_only_properties(pending.second);
+    return ret;
 }
 
 static int wait_for_second_input(AVFilterContext *ctx) {

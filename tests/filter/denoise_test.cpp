@@ -154,6 +154,17 @@ TEST_F(QuellFilter, CommandsApplyFromTheirFrameOnThoughFramesAreHeldBack) {
                 Clip({filtered(small, clip, "quell")[0], clip[1], filtered(small, clip, "quell=2:show=noise")[2]}));
 }
 
+TEST_F(QuellFilter, TheLongestSpanKeepsEveryFrameAndItsTime) {
+    const Format format("gray16le", 32, 24);
+    const Clip lapse = with_noise(format, Clip(200, format.blank(3000)), 300, 1);
+    const std::string filter = "quell=span=128:async_depth=32";
+    const Clip result = filtered(format, lapse, filter + ",showinfo");
+    EXPECT_EQ(result.size(), lapse.size());
+    for (const char *first_and_last : {"n:   0 pts:      0 ", "n: 199 pts:    199 "})
+        EXPECT_THAT(log, HasSubstr(first_and_last));
+    EXPECT_TRUE(filtered_on_device(format, lapse, filter) == result);
+}
+
 TEST_F(QuellFilter, OpenclFramesAndDisabledFrames) {
     const Clip expected = {clip[0], filtered(small, clip, "quell")[1], clip[2]};
     EXPECT_TRUE(filtered_on_device(small, clip, "quell=enable='eq(n,1)'") == expected);
