@@ -42,6 +42,7 @@ support = declare_dependency(
 executable('core-tests',
   'core/api_test.cpp',
   'core/bilateral_test.cpp',
+  'core/buffers_test.cpp',
   'core/cameras_test.cpp',
   'core/convolve_test.cpp',
   'core/deconvolve_test.cpp',

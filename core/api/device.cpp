@@ -1,5 +1,8 @@
+#include <utility>
+
 #include "api/boundary.hpp"
 #include "cl/discovery.hpp"
+#include "cl/external_memory.hpp"
 #include "cl/pinned.hpp"
 
 using namespace quell;
@@ -79,4 +82,21 @@ void *quell_pinned_data(const quell_pinned *pinned) {
 
 void quell_pinned_free(quell_pinned *pinned) {
     delete pinned;
+}
+
+quell_status quell_buffer_import(const quell_device *device, int descriptor, size_t bytes, void **buffer) {
+    if (!device || !buffer)
+        return QUELL_ERROR_ARGUMENT;
+    *buffer = nullptr;
+    return guarded(device->device.log(), [&] {
+        require(descriptor >= 0, "The file descriptor is ", descriptor);
+        require(bytes > 0, "An imported buffer must have at least one byte");
+        cl::Buffer imported = ExternalMemory(device->device).import(descriptor, bytes);
+        *buffer = std::exchange(imported(), nullptr);
+    });
+}
+
+void quell_buffer_release(void *buffer) {
+    if (buffer)
+        clReleaseMemObject(static_cast<cl_mem>(buffer));
 }

@@ -21,8 +21,7 @@ VendorShapes shapes_of(const cl::Device &device) {
 }
 
 int sub_group_language(const cl::Device &device) {
-    if (!is_gpu(device) ||
-        (device.getInfo<CL_DEVICE_EXTENSIONS>() + " ").find("cl_khr_subgroups ") == std::string::npos)
+    if (!is_gpu(device) || !has_extension(device, "cl_khr_subgroups"))
         return 0;
     // A device of OpenCL 3 names 1.2 as its language, but takes 3.0.
     if (device.getInfo<CL_DEVICE_VERSION>().starts_with("OpenCL 3"))
@@ -109,6 +108,8 @@ Device::Device(const quell_device_params &params) : log_(params.log), borrowed_q
             device_ = context_.getInfo<CL_CONTEXT_DEVICES>().front();
     }
 
+    if (params.uuid)
+        device_ = device_with_uuid(params.uuid, device_);
     if (device_())
         require_match(device_, selector);
     else

@@ -5,6 +5,7 @@
 #endif
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <locale>
 #include <mutex>
@@ -80,11 +81,27 @@ auto merit(const cl::Device &device) {
                       device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>() * device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>());
 }
 
-std::string list_names(const std::vector<cl::Device> &devices) {
+/// With its index, as a machine may have several of one name.
+std::string name_among(const std::vector<cl::Device> &devices, const cl::Device &device) {
+    const auto found = std::ranges::find(devices, device(), &cl::Device::get);
+    const std::string name = device.getInfo<CL_DEVICE_NAME>();
+    return found == devices.end() ? name : text(found - devices.begin(), " (", name, ")");
+}
+
+std::string list_names(const std::vector<cl::Device> &devices, const std::string &selector = "") {
     std::string names;
-    for (size_t index = 0; index < devices.size(); index++)
-        names += text(index ? ", " : "", index, " (", devices[index].getInfo<CL_DEVICE_NAME>(), ")");
+    for (const cl::Device &device : devices)
+        if (matches(devices, device, selector))
+            names += text(names.empty() ? "" : ", ", name_among(devices, device));
     return names;
+}
+
+bool has_uuid(const cl::Device &device, const unsigned char *uuid) {
+    std::array<unsigned char, CL_UUID_SIZE_KHR> own{};
+    if (!has_extension(device, "cl_khr_device_uuid"))
+        return false;
+    device.getInfo(CL_DEVICE_UUID_KHR, &own);
+    return std::equal(own.begin(), own.end(), uuid);
 }
 
 std::vector<cl::Platform> find_platforms() {
@@ -111,6 +128,10 @@ std::string known_fault(const cl::Device &device) {
 
 bool is_gpu(const cl::Device &device) {
     return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0;
+}
+
+bool has_extension(const cl::Device &device, const std::string &name) {
+    return text(" ", device.getInfo<CL_DEVICE_EXTENSIONS>(), " ").find(text(" ", name, " ")) != std::string::npos;
 }
 
 std::vector<cl::Device> find_devices() {
@@ -142,9 +163,29 @@ cl::Device choose_device(const std::vector<cl::Device> &devices, const std::stri
     return *std::ranges::max_element(candidates, {}, merit);
 }
 
+cl::Device device_with_uuid(const unsigned char *uuid, const cl::Device &brought) {
+    if (brought() && has_uuid(brought, uuid))
+        return brought;
+    const std::vector<cl::Device> devices = find_devices();
+    const auto found = std::ranges::find_if(devices, [&](const cl::Device &device) { return has_uuid(device, uuid); });
+    if (found == devices.end())
+        throw Error(QUELL_ERROR_NO_DEVICE, "The GPU that holds the frames is not among OpenCL's devices, which are ",
+                    list_names(devices),
+                    std::ranges::none_of(devices, is_gpu) && has_nvidia_library() ? text(". ", nvidia_advice) : "");
+    if (brought())
+        throw Error(QUELL_ERROR_ARGUMENT, "The frames are on device ", name_among(devices, *found),
+                    ", but the filter is on device ", name_among(devices, brought));
+    return *found;
+}
+
 void require_match(const cl::Device &device, const std::string &selector) {
-    require(selector.empty() || matches(find_devices(), device, selector), "device=", selector,
-            " conflicts with the device that the OpenCL frames or context bring, ", device.getInfo<CL_DEVICE_NAME>());
+    if (selector.empty())
+        return;
+    const std::vector<cl::Device> devices = find_devices();
+    const std::string selected = list_names(devices, selector);
+    require(matches(devices, device, selector), "device=", selector,
+            " conflicts with the device that the frames or the context bring, ", name_among(devices, device),
+            ". It selects ", selected.empty() ? "none" : selected);
 }
 
 } // namespace quell

@@ -35,7 +35,7 @@ Layout::Layout(const quell_format &format) : format_(format) {
     require_range("The frame's height", format.height, 1, max_side);
     require_range("plane_count", format.plane_count, format.has_alpha ? 2 : 1, QUELL_MAX_PLANES);
     require_range("colour", format.colour, QUELL_COLOUR_YUV, QUELL_COLOUR_RGB);
-    require_range("memory", format.memory, QUELL_MEMORY_HOST, QUELL_MEMORY_IMAGES);
+    require_range("memory", format.memory, QUELL_MEMORY_HOST, QUELL_MEMORY_IMPORTED);
     check_samples();
     place_planes();
 }

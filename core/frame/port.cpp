@@ -1,10 +1,19 @@
 #include "frame/port.hpp"
 
 namespace quell {
+namespace {
+
+std::unique_ptr<Transfer> make_transfer(Device &device, const Layout &layout) {
+    if (layout.format().memory == QUELL_MEMORY_HOST)
+        return make_host_transfer(device, layout);
+    return layout.in_images() ? make_image_transfer(device, layout) : make_buffer_transfer(device, layout);
+}
+
+} // namespace
 
 Port::Port(Device &device, const Layout &layout, int depth)
     : device_(device), layout_(layout), depth_(depth), queue_(depth > 1 ? device.side_queue() : device.queue()),
-      transfer_((layout.in_images() ? make_image_transfer : make_host_transfer)(device, layout)) {}
+      transfer_(make_transfer(device, layout)) {}
 
 Port::Transit &Port::transit(std::vector<Transit> &transits, int64_t index) {
     while (std::ssize(transits) < depth_)

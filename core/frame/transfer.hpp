@@ -18,7 +18,7 @@ public:
     virtual void stage(const quell_frame & /*frame*/) {}
     /// In place of that upload: waits until the frame is no longer read.
     virtual void abandon() noexcept {}
-    /// Enqueues a copy into the buffer. Host memory has been read on return.
+    /// Enqueues a copy into the buffer. All but images have been read on return.
     virtual void upload(const cl::CommandQueue &queue, const quell_frame &frame, const cl::Buffer &buffer,
                         size_t offset) = 0;
     /// Copies out of the buffer, and waits for it.
@@ -28,6 +28,7 @@ public:
 /// Both arguments must outlive the transfer.
 std::unique_ptr<Transfer> make_host_transfer(Device &device, const Layout &layout);
 std::unique_ptr<Transfer> make_image_transfer(Device &device, const Layout &layout);
+std::unique_ptr<Transfer> make_buffer_transfer(Device &device, const Layout &layout);
 
 /// Sets four kernel arguments from `first` on to the frame's images, repeating the first for those it lacks.
 void set_image_arguments(cl::Kernel &kernel, cl_uint first, const Layout &layout, const quell_frame &frame);

@@ -143,6 +143,19 @@ TEST(Faults, WhileFramesTakeTheOtherWayThanThisDevicesOwn) {
     });
 }
 
+TEST(Faults, WithFramesInBuffers) {
+    Library library;
+    const Subject &subject = subjects()[2];
+    const Input input = subject.input(Format("yuv420p", 32, 24, QUELL_MEMORY_BUFFERS), 2);
+    Attempt attempt(subject, input, library);
+    fail_in_turn(true, [&](std::vector<std::string> &errors) {
+        library.errors.clear();
+        Clip result = attempt.run(library);
+        errors = library.errors;
+        return result;
+    });
+}
+
 TEST(Faults, WhileOpeningADeviceAndBuilding) {
     const Library owner;
     const Subject &subject = subjects()[2];

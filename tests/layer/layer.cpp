@@ -156,6 +156,7 @@ WRAP(clCreateImage);
 WRAP(clCreateKernel);
 WRAP(clCreateProgramWithSource);
 WRAP(clEnqueueCopyBuffer);
+WRAP(clEnqueueCopyBufferRect);
 WRAP(clEnqueueFillBuffer);
 WRAP(clEnqueueMapBuffer);
 WRAP(clEnqueueMarkerWithWaitList);

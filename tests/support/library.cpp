@@ -69,46 +69,83 @@ bool Library::is_gpu() const {
 Frame::Frame(const Library &library, const Format &format, const Picture &picture) : format_(format) {
     Bytes bytes = format.pack({picture});
     uint8_t *next = bytes.data();
-    if (format.raw.memory == QUELL_MEMORY_IMAGES)
+    if (format.raw.memory != QUELL_MEMORY_HOST)
         queue_ = cl::CommandQueue(library.context());
     for (int array = 0; array < format.array_count(); array++) {
-        const ptrdiff_t row_bytes = format.row_bytes(array);
         const ptrdiff_t rows = format.rows(array);
-        if (queue_()) {
+        if (format.raw.memory == QUELL_MEMORY_IMAGES) {
             images_.emplace_back(library.context(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
                                  image_format(channels_of(format, array), format.raw.sample),
                                  region_of(format, array)[0], rows, 0, next);
             view_.image[array] = images_.back()();
+        } else if (queue_()) {
+            add_buffer(library.context(), array, next);
         } else {
-            const ptrdiff_t pitch = row_bytes + guard_bytes;
-            uint8_t *first = memory_.emplace_back(guard_bytes + rows * pitch, guard).data() + guard_bytes;
-            uint8_t *top = array % 2 ? first + (rows - 1) * pitch : first;
-            view_.data[array] = top;
-            view_.stride[array] = array % 2 ? -pitch : pitch;
-            for (ptrdiff_t row = 0; row < rows; row++)
-                std::copy_n(next + row * row_bytes, row_bytes, top + row * view_.stride[array]);
+            add_host_array(array, next);
         }
-        next += rows * row_bytes;
+        next += rows * format.row_bytes(array);
     }
+}
+
+void Frame::add_host_array(int array, const uint8_t *rows) {
+    const ptrdiff_t row_bytes = format_.row_bytes(array);
+    const ptrdiff_t height = format_.rows(array);
+    const ptrdiff_t pitch = row_bytes + guard_bytes;
+    uint8_t *first = memory_.emplace_back(guard_bytes + height * pitch, guard).data() + guard_bytes;
+    uint8_t *top = array % 2 ? first + (height - 1) * pitch : first;
+    view_.data[array] = top;
+    view_.stride[array] = array % 2 ? -pitch : pitch;
+    for (ptrdiff_t row = 0; row < height; row++)
+        std::copy_n(rows + row * row_bytes, row_bytes, top + row * view_.stride[array]);
+}
+
+void Frame::add_buffer(const cl::Context &context, int array, const uint8_t *rows) {
+    const ptrdiff_t row_bytes = format_.row_bytes(array);
+    const ptrdiff_t pitch = row_bytes + (array % 2 ? 0 : guard_bytes);
+    Bytes padded((format_.rows(array) - 1) * pitch + row_bytes, guard);
+    for (ptrdiff_t row = 0; row < format_.rows(array); row++)
+        std::copy_n(rows + row * row_bytes, row_bytes, padded.data() + row * pitch);
+    view_.image[array] =
+        buffers_.emplace_back(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, padded.size(), padded.data())();
+    view_.stride[array] = pitch;
 }
 
 Picture Frame::read() const {
     Bytes bytes(format_.frame_bytes());
     uint8_t *next = bytes.data();
     for (int array = 0; array < format_.array_count(); array++) {
-        const ptrdiff_t row_bytes = format_.row_bytes(array);
-        if (queue_())
+        if (!images_.empty())
             queue_.enqueueReadImage(images_[array], CL_TRUE, {0, 0, 0}, region_of(format_, array), 0, 0, next);
-        for (ptrdiff_t row = 0; row < format_.rows(array) && !queue_(); row++) {
-            const uint8_t *start = static_cast<uint8_t *>(view_.data[array]) + row * view_.stride[array];
-            std::copy_n(start, row_bytes, next + row * row_bytes);
-            EXPECT_EQ(std::count(start - guard_bytes, start, guard) +
-                          std::count(start + row_bytes, start + row_bytes + guard_bytes, guard),
-                      2 * guard_bytes);
-        }
-        next += format_.rows(array) * row_bytes;
+        else if (!buffers_.empty())
+            read_buffer(array, next);
+        else
+            read_host_array(array, next);
+        next += ptrdiff_t{format_.rows(array)} * format_.row_bytes(array);
     }
     return format_.unpack(bytes).front();
+}
+
+void Frame::read_host_array(int array, uint8_t *rows) const {
+    const ptrdiff_t row_bytes = format_.row_bytes(array);
+    for (ptrdiff_t row = 0; row < format_.rows(array); row++) {
+        const uint8_t *start = static_cast<uint8_t *>(view_.data[array]) + row * view_.stride[array];
+        std::copy_n(start, row_bytes, rows + row * row_bytes);
+        EXPECT_EQ(std::count(start - guard_bytes, start, guard) +
+                      std::count(start + row_bytes, start + row_bytes + guard_bytes, guard),
+                  2 * guard_bytes);
+    }
+}
+
+void Frame::read_buffer(int array, uint8_t *rows) const {
+    const ptrdiff_t row_bytes = format_.row_bytes(array);
+    const ptrdiff_t gap = view_.stride[array] - row_bytes;
+    Bytes padded(buffers_[array].getInfo<CL_MEM_SIZE>());
+    queue_.enqueueReadBuffer(buffers_[array], CL_TRUE, 0, padded.size(), padded.data());
+    for (ptrdiff_t row = 0; row < format_.rows(array); row++) {
+        const uint8_t *start = padded.data() + row * view_.stride[array];
+        std::copy_n(start, row_bytes, rows + row * row_bytes);
+        EXPECT_TRUE(row == 0 || std::count(start - gap, start, guard) == gap);
+    }
 }
 
 quell_stream_params Input::stream() const {

@@ -31,8 +31,8 @@ private:
     std::unique_ptr<quell_device, decltype(&quell_device_close)> device_{nullptr, quell_device_close};
 };
 
-/// One frame in host memory or images. Host rows start at odd addresses, have guard bytes between them, and run upwards
-/// in every other array.
+/// One frame in host memory, images or buffers. Rows have guard bytes between them, but for those of images and of
+/// every other buffer. Host rows start at odd addresses, and run upwards in every other array.
 class Frame {
 public:
     Frame(const Library &library, const Format &format, const Picture &picture);
@@ -42,10 +42,16 @@ public:
     [[nodiscard]] Picture read() const;
 
 private:
+    void add_host_array(int array, const uint8_t *rows);
+    void add_buffer(const cl::Context &context, int array, const uint8_t *rows);
+    void read_host_array(int array, uint8_t *rows) const;
+    void read_buffer(int array, uint8_t *rows) const;
+
     Format format_;
     cl::CommandQueue queue_;
     std::vector<Bytes> memory_;
     std::vector<cl::Image2D> images_;
+    std::vector<cl::Buffer> buffers_;
     quell_frame view_{};
 };
 

@@ -76,6 +76,8 @@ typedef struct quell_device_params {
     void *cl_context; /* A cl_context. Default: a new one. */
     void *cl_device;  /* A cl_device_id. Default: the queue's, else the context's first. */
     void *cl_queue;   /* An in-order cl_command_queue. Default: a new one for each filter. */
+    /* The 16 bytes by which another API knows the GPU that holds the frames. All of the above must agree with it. */
+    const unsigned char *uuid;
 } quell_device_params;
 
 QUELL_API void quell_device_defaults(quell_device_params *params, size_t size);
@@ -94,13 +96,24 @@ QUELL_API quell_status quell_pinned_alloc(const quell_device *device, size_t byt
 QUELL_API void *quell_pinned_data(const quell_pinned *pinned);
 QUELL_API void quell_pinned_free(quell_pinned *pinned);
 
+/* Makes a cl_mem buffer of device memory that another API has exported as an opaque file descriptor, for frames in
+ * QUELL_MEMORY_IMPORTED. On success the driver owns the descriptor. */
+QUELL_API quell_status quell_buffer_import(const quell_device *device, int descriptor, size_t bytes, void **buffer);
+/* As clReleaseMemObject. Null is allowed. */
+QUELL_API void quell_buffer_release(void *buffer);
+
 /* ---- Frames ---- */
 
 #define QUELL_MAX_PLANES 4
 
 typedef enum quell_sample { QUELL_SAMPLE_U8, QUELL_SAMPLE_U16, QUELL_SAMPLE_F16, QUELL_SAMPLE_F32 } quell_sample;
 typedef enum quell_colour { QUELL_COLOUR_YUV /* and grey */, QUELL_COLOUR_RGB } quell_colour;
-typedef enum quell_memory { QUELL_MEMORY_HOST, QUELL_MEMORY_IMAGES } quell_memory;
+typedef enum quell_memory {
+    QUELL_MEMORY_HOST,
+    QUELL_MEMORY_IMAGES,
+    QUELL_MEMORY_BUFFERS,
+    QUELL_MEMORY_IMPORTED /* Buffers of another API, which the filter acquires and releases at each use. */
+} quell_memory;
 
 /* Where the samples of one plane lie. Planes may be interleaved in one array, as U and V are in NV12. */
 typedef struct quell_plane {
@@ -116,7 +129,7 @@ typedef struct quell_format {
     quell_sample sample; /* Default: U8. */
     int depth;           /* Bits of an integer sample. Default 0: all above `shift`. */
     int shift;           /* Unused low bits: 6 for P010. */
-    int big_endian;      /* Host memory only. */
+    int big_endian;      /* Not in images. */
     quell_colour colour;
     quell_memory memory;
     int plane_count;                      /* Default: 1. */
@@ -129,9 +142,9 @@ QUELL_API void quell_format_defaults(quell_format *format, size_t size);
 /* The caller owns all of it. The format's `memory` says which fields count. */
 typedef struct quell_frame {
     void *data[QUELL_MAX_PLANES];       /* Each array's top row, at any alignment. */
-    ptrdiff_t stride[QUELL_MAX_PLANES]; /* Bytes from a row to the one below. May be negative. */
-    /* 2D cl_mem images of CL_UNORM_INT8, CL_UNORM_INT16, CL_HALF_FLOAT or CL_FLOAT, at least the array's size. Work on
-     * them in other queues must be complete. */
+    ptrdiff_t stride[QUELL_MAX_PLANES]; /* Bytes from a row to the one below. May be negative on the host. */
+    /* 2D cl_mem images of CL_UNORM_INT8, CL_UNORM_INT16, CL_HALF_FLOAT or CL_FLOAT, at least the array's size. Or
+     * cl_mem buffers, with the top row at their start. Work on either in other queues and APIs must be complete. */
     void *image[QUELL_MAX_PLANES];
 } quell_frame;
 
@@ -192,7 +205,8 @@ QUELL_API void quell_stream_defaults(quell_stream_params *params, size_t size);
 
 /* Adds a frame, or ends the stream if `frame` is null. Pull until QUELL_AGAIN before the next push.
  * A guide comes with every frame; a kernel with the first, and after that only to replace it.
- * Host memory is free for reuse on return. Images must stay unchanged until their frame has been pulled. */
+ * Host memory and buffers are free for reuse on return. Images must stay unchanged until their frame has been pulled.
+ */
 QUELL_API quell_status quell_filter_push(quell_filter *filter, const quell_frame *frame, const quell_frame *second,
                                          unsigned flags);
 /* Whether a pull would give a frame. */
