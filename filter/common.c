@@ -1,12 +1,8 @@
 #include "common.h"
 
+#include "hardware.h"
 #include "libavutil/eval.h"
-#include "libavutil/hwcontext.h"
 #include "libavutil/mem.h"
-#if CONFIG_OPENCL
-#define CL_TARGET_OPENCL_VERSION 120
-#include "libavutil/hwcontext_opencl.h"
-#endif
 
 int ff_quell_error(quell_status status) {
     switch (status) {
@@ -34,25 +30,11 @@ quell_log ff_quell_log(AVFilterContext *ctx) {
     return (quell_log){write_log, ctx};
 }
 
-static AVHWFramesContext *opencl_frames(AVFilterLink *link) {
-    return link->format == AV_PIX_FMT_OPENCL && QUELL_HW_FRAMES(link) ? (AVHWFramesContext *)QUELL_HW_FRAMES(link)->data
-                                                                      : NULL;
-}
-
-// The device of OpenCL input frames; else -filter_hw_device, unless the device option is set.
-static void borrow_device(av_unused AVFilterContext *ctx, av_unused quell_device_params *params) {
-#if CONFIG_OPENCL
-    const AVHWDeviceContext *device =
-        ctx->hw_device_ctx && !params->selector ? (AVHWDeviceContext *)ctx->hw_device_ctx->data : NULL;
-    for (unsigned i = ctx->nb_inputs; i-- > 0;)
-        if (opencl_frames(ctx->inputs[i]))
-            device = opencl_frames(ctx->inputs[i])->device_ctx;
-    if (device && device->type == AV_HWDEVICE_TYPE_OPENCL) {
-        const AVOpenCLDeviceContext *opencl = device->hwctx;
-        params->cl_context = opencl->context;
-        params->cl_device = opencl->device_id;
-    }
-#endif
+int ff_quell_advise_download(AVFilterContext *ctx, int error) {
+    av_log(ctx, AV_LOG_ERROR,
+           "Cannot filter these CUDA frames on their GPU. To pass them through the host, drop -hwaccel_output_format "
+           "or put hwdownload and format before the filter\n");
+    return error;
 }
 
 static int open_device(AVFilterContext *ctx) {
@@ -61,19 +43,32 @@ static int open_device(AVFilterContext *ctx) {
     quell_device_defaults(&params, sizeof(params));
     params.log = ff_quell_log(ctx);
     params.selector = s->selector;
-    borrow_device(ctx, &params);
-    quell_device_close(s->device);
-    return ff_quell_error(quell_device_open(&params, &s->device));
+    return ff_quell_open_device(ctx, params, &s->device);
 }
 
 static int describe_input(AVFilterContext *ctx, unsigned input, quell_format *format) {
     const QuellContext *s = ctx->priv;
     const QuellShape *shape = &s->shapes[input];
-    const quell_memory memory = opencl_frames(ctx->inputs[input]) ? QUELL_MEMORY_IMAGES : QUELL_MEMORY_HOST;
+    const quell_memory memory = ff_quell_memory_of(ctx->inputs[input]);
     if (ff_quell_describe_format(format, shape->pix_fmt, memory, shape->width, shape->height))
         return 0;
     av_log(ctx, AV_LOG_ERROR, "Cannot filter frames of the format %s\n", av_get_pix_fmt_name(shape->pix_fmt));
     return AVERROR(ENOSYS);
+}
+
+static void free_bridges(QuellContext *s) {
+    for (int i = 0; CONFIG_CUDA && i < 2; i++)
+        ff_quell_bridge_free(&s->bridges[i]);
+}
+
+static int make_bridge(AVFilterContext *ctx, unsigned input) {
+    QuellContext *s = ctx->priv;
+    if (!CONFIG_CUDA || ctx->inputs[input]->format != AV_PIX_FMT_CUDA)
+        return 0;
+    const QuellShape *shape = &s->shapes[input];
+    const int ret = ff_quell_bridge_create(&s->bridges[input], ctx, s->device, ff_quell_hw_frames(ctx->inputs[input]),
+                                           shape->pix_fmt, shape->width, shape->height);
+    return ret < 0 ? ff_quell_advise_download(ctx, ret) : 0;
 }
 
 int ff_quell_create_filter(AVFilterContext *ctx) {
@@ -82,11 +77,12 @@ int ff_quell_create_filter(AVFilterContext *ctx) {
     s->filter = NULL;
     s->draining = s->second_is_known = 0;
     ff_quell_pool_uninit(&s->pool);
+    free_bridges(s);
 
     quell_format formats[2];
     int ret;
     for (unsigned i = 0; i < ctx->nb_inputs; i++)
-        if ((ret = describe_input(ctx, i, &formats[i])) < 0)
+        if ((ret = describe_input(ctx, i, &formats[i])) < 0 || (ret = make_bridge(ctx, i)) < 0)
             return ret;
     quell_stream_params stream;
     quell_stream_defaults(&stream, sizeof(stream));
@@ -102,25 +98,12 @@ int ff_quell_create_filter(AVFilterContext *ctx) {
         return ret;
 
     const QuellShape *shape = &s->shapes[0];
-    const int on_device = opencl_frames(ctx->inputs[0]) != NULL;
+    const int on_device = formats[0].memory != QUELL_MEMORY_HOST;
+    const char *hardware = s->bridges[0] ? "CUDA" : "OpenCL";
     av_log(ctx, AV_LOG_INFO, "Filtering %dx%d %s (%s frames) on %s\n", shape->width, shape->height,
-           av_get_pix_fmt_name(shape->pix_fmt), on_device ? "OpenCL" : "software", quell_device_name(s->device));
+           av_get_pix_fmt_name(shape->pix_fmt), on_device ? hardware : "software", quell_device_name(s->device));
     const enum AVPixelFormat result = ff_quell_result_format(shape->pix_fmt, s->output);
     return on_device ? 0 : ff_quell_pool_init(&s->pool, s->device, result, shape->width, shape->height);
-}
-
-// The input's pool may be a decoder's, which has no frames to spare.
-static int make_opencl_pool(AVFilterLink *outlink, const AVHWFramesContext *input, quell_output kind) {
-    av_buffer_unref(&QUELL_HW_FRAMES(outlink));
-    QUELL_HW_FRAMES(outlink) = av_hwframe_ctx_alloc(input->device_ref);
-    if (!QUELL_HW_FRAMES(outlink))
-        return AVERROR(ENOMEM);
-    AVHWFramesContext *output = opencl_frames(outlink);
-    output->format = AV_PIX_FMT_OPENCL;
-    output->sw_format = ff_quell_result_format(input->sw_format, kind);
-    output->width = input->width;
-    output->height = input->height;
-    return av_hwframe_ctx_init(QUELL_HW_FRAMES(outlink));
 }
 
 static int config_output(AVFilterLink *outlink) {
@@ -128,9 +111,9 @@ static int config_output(AVFilterLink *outlink) {
     QuellContext *s = ctx->priv;
     for (unsigned i = 0; i < ctx->nb_inputs; i++) {
         AVFilterLink *link = ctx->inputs[i];
-        const AVHWFramesContext *frames = opencl_frames(link);
-        if (link->format == AV_PIX_FMT_OPENCL && !frames) {
-            av_log(ctx, AV_LOG_ERROR, "OpenCL frames need a hardware frames context on the input\n");
+        const AVHWFramesContext *frames = ff_quell_hw_frames(link);
+        if (ff_quell_memory_of(link) != QUELL_MEMORY_HOST && !frames) {
+            av_log(ctx, AV_LOG_ERROR, "OpenCL and CUDA frames need a hardware frames context on the input\n");
             return AVERROR(EINVAL);
         }
         s->shapes[i] = (QuellShape){frames ? frames->sw_format : link->format, link->w, link->h};
@@ -138,7 +121,8 @@ static int config_output(AVFilterLink *outlink) {
     int ret = open_device(ctx);
     if (ret < 0 || (ret = ff_quell_create_filter(ctx)) < 0)
         return ret;
-    return opencl_frames(ctx->inputs[0]) ? make_opencl_pool(outlink, opencl_frames(ctx->inputs[0]), s->output) : 0;
+    const AVHWFramesContext *frames = ff_quell_hw_frames(ctx->inputs[0]);
+    return frames ? ff_quell_make_hw_pool(outlink, frames, s->output) : 0;
 }
 
 const AVFilterPad ff_quell_outputs[1] = {
@@ -173,6 +157,7 @@ void ff_quell_uninit(AVFilterContext *ctx) {
         s->method->finish(ctx);
     ff_quell_free_frames(s);
     ff_quell_pool_uninit(&s->pool);
+    free_bridges(s);
     quell_device_close(s->device);
 }
 

@@ -5,6 +5,7 @@
 #include <float.h>
 
 #include "compat.h"
+#include "cuda_frames.h"
 #include "libavutil/fifo.h"
 #include "pinned_pool.h"
 #include "pixel_formats.h"
@@ -45,9 +46,10 @@ typedef struct QuellContext {
     quell_filter *filter;
     QuellShape shapes[2]; // What the filter was created for.
     QuellPinnedPool pool;
-    AVFifo *pending;     // Of QuellPending.
-    AVFrame *second;     // The second input's latest.
-    int second_is_known; // libquell has it.
+    QuellBridge *bridges[2]; // For each input of CUDA frames. The first serves the output too.
+    AVFifo *pending;         // Of QuellPending.
+    AVFrame *second;         // The second input's latest.
+    int second_is_known;     // libquell has it.
     int second_is_last;
     int draining; // libquell has been told that the stream ends.
     int status;   // Of the first input, once it has ended.
@@ -116,7 +118,7 @@ typedef struct QuellContext {
     }
 // clang-format on
 
-// In common.c: options, the device, and the life of the libquell filter.
+// In common.c: options, and the life of the libquell filter.
 
 extern const AVFilterPad ff_quell_outputs[1];
 // `second_input` is the name of a second input, or NULL.
@@ -134,6 +136,8 @@ int ff_quell_read_amount(AVFilterContext *ctx, const char *name, const char *tex
 int ff_quell_create_filter(AVFilterContext *ctx);
 int ff_quell_error(quell_status status);
 quell_log ff_quell_log(AVFilterContext *ctx);
+// Follows the message that says why CUDA frames cannot be shared. Returns `error`.
+int ff_quell_advise_download(AVFilterContext *ctx, int error);
 
 // In flow.c: frames.
 

@@ -4,7 +4,9 @@
 #include "libavutil/avstring.h"
 #include "libavutil/hwcontext.h"
 
-static quell_frame view_of(const AVFrame *frame) {
+static quell_frame view_of(const AVFrame *frame, const QuellBridge *bridge) {
+    if (CONFIG_CUDA && bridge)
+        return ff_quell_bridge_view(bridge);
     quell_frame view = {0};
     for (int i = 0; i < QUELL_MAX_PLANES; i++) {
         if (frame->format == AV_PIX_FMT_OPENCL) {
@@ -15,6 +17,10 @@ static quell_frame view_of(const AVFrame *frame) {
         }
     }
     return view;
+}
+
+static int load(const AVFrame *frame, const QuellBridge *bridge) {
+    return CONFIG_CUDA && bridge ? ff_quell_bridge_load(bridge, frame) : 0;
 }
 
 // Once a frame is pushed, libquell reads only OpenCL images again. The others' memory, which a long span would pile up
@@ -60,8 +66,10 @@ static int fill_output(AVFilterContext *ctx, AVFrame *out, const AVFrame *in) {
         return ret;
     out->width = in->width;
     out->height = in->height;
-    const quell_frame view = view_of(out);
+    const quell_frame view = view_of(out, s->bridges[0]);
     if ((ret = av_frame_copy_props(out, in)) < 0 || (ret = ff_quell_error(quell_filter_pull(s->filter, &view))) < 0)
+        return ret;
+    if (CONFIG_CUDA && s->bridges[0] && (ret = ff_quell_bridge_store(s->bridges[0], out)) < 0)
         return ret;
     return set_measurements(s->filter, out);
 }
@@ -134,8 +142,11 @@ static int push(AVFilterContext *ctx, const AVFrame *frame, unsigned flags) {
         s->method->before_push(ctx, frame);
     const int is_new = s->second && !s->second_is_known;
     s->second_is_known = s->second != NULL;
-    const quell_frame view = view_of(frame);
-    const quell_frame second_view = is_new ? view_of(s->second) : view;
+    int ret;
+    if ((ret = load(frame, s->bridges[0])) < 0 || (is_new && (ret = load(s->second, s->bridges[1])) < 0))
+        return ret;
+    const quell_frame view = view_of(frame, s->bridges[0]);
+    const quell_frame second_view = is_new ? view_of(s->second, s->bridges[1]) : view;
     return ff_quell_error(quell_filter_push(s->filter, &view, is_new ? &second_view : NULL, flags));
 }
 

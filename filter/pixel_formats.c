@@ -20,19 +20,22 @@ static int is_native(enum AVPixelFormat pix_fmt) {
     return 1;
 }
 
+static int is_hardware(enum AVPixelFormat pix_fmt) {
+    return (CONFIG_OPENCL && pix_fmt == AV_PIX_FMT_OPENCL) || (CONFIG_CUDA && pix_fmt == AV_PIX_FMT_CUDA);
+}
+
 static AVFilterFormats *native_formats(void) {
     AVFilterFormats *formats = NULL;
     for (const AVPixFmtDescriptor *desc = av_pix_fmt_desc_next(NULL); desc; desc = av_pix_fmt_desc_next(desc)) {
         const enum AVPixelFormat pix_fmt = av_pix_fmt_desc_get_id(desc);
-        if ((is_native(pix_fmt) || (CONFIG_OPENCL && pix_fmt == AV_PIX_FMT_OPENCL)) &&
-            ff_add_format(&formats, pix_fmt) < 0)
+        if ((is_native(pix_fmt) || is_hardware(pix_fmt)) && ff_add_format(&formats, pix_fmt) < 0)
             return NULL;
     }
     return formats;
 }
 
 enum AVPixelFormat ff_quell_result_format(enum AVPixelFormat pix_fmt, quell_output output) {
-    if (output == QUELL_OUTPUT_SAME || pix_fmt == AV_PIX_FMT_OPENCL)
+    if (output == QUELL_OUTPUT_SAME || is_hardware(pix_fmt))
         return pix_fmt;
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(pix_fmt);
     if (is_native(pix_fmt) && desc->nb_components == 1)
@@ -92,7 +95,7 @@ int ff_quell_describe_format(quell_format *format, enum AVPixelFormat pix_fmt, q
         format->sample = bytes == 2 ? QUELL_SAMPLE_U16 : QUELL_SAMPLE_U8;
     format->depth = desc->comp[0].depth;
     format->shift = desc->comp[0].shift;
-    format->big_endian = memory == QUELL_MEMORY_HOST && desc->flags & AV_PIX_FMT_FLAG_BE;
+    format->big_endian = memory != QUELL_MEMORY_IMAGES && desc->flags & AV_PIX_FMT_FLAG_BE;
     format->colour = rgb ? QUELL_COLOUR_RGB : QUELL_COLOUR_YUV;
     format->memory = memory;
     format->plane_count = desc->nb_components;

@@ -70,7 +70,9 @@ executable('core-tests',
 if is_windows
   subdir_done() # Linux's filter-tests can run ffmpeg.exe.
 endif
+subdir('cuda')
 executable('filter-tests',
+  'filter/cuda_test.cpp',
   'filter/denoise_test.cpp',
   'filter/errors_test.cpp',
   'filter/every_filter_test.cpp',

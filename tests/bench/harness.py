@@ -78,9 +78,9 @@ class Harness:
         return Clip(path, pix_fmt, width, height, depth, clean, noisy)
 
     def hardware(self, api):
-        """Arguments that open the device that Quell uses, through "opencl" or "vulkan"; none for software frames."""
+        """Arguments that open the device that Quell uses, through "opencl", "vulkan" or "cuda"; none without."""
         name = self.device.split(",")[0]
-        choice = {"opencl": f",device_name={name}", "vulkan": name}
+        choice = {"opencl": f",device_name={name}", "vulkan": name, "cuda": "0"}
         return ["-init_hw_device", f"{api}=device:{choice[api]}", "-filter_hw_device", "device"] if api else []
 
     def first_frame(self, clip, graph, api=None):

@@ -65,14 +65,14 @@ Finished FfmpegTest::shell(const std::string &command) const {
     return {WIFEXITED(status) ? WEXITSTATUS(status) : 128, read_file("stdout"), {messages.begin(), messages.end()}};
 }
 
-std::string FfmpegTest::command(const std::string &arguments, const std::string &environment) {
+std::string FfmpegTest::command(const std::string &arguments, const std::string &assignments) {
     const char *program = std::getenv("QUELL_FFMPEG");
-    return text(environment, " ", program ? program : "build/quell ffmpeg", " -hide_banner -nostdin -nostats -y ",
+    return text(assignments, " ", program ? program : "build/quell ffmpeg", " -hide_banner -nostdin -nostats -y ",
                 arguments);
 }
 
-Finished FfmpegTest::ffmpeg(const std::string &arguments, const std::string &environment) const {
-    return shell(command(arguments, environment));
+Finished FfmpegTest::ffmpeg(const std::string &arguments, const std::string &assignments) const {
+    return shell(command(arguments, text(environment, " ", assignments)));
 }
 
 std::string FfmpegTest::input(const Format &format, const Clip &clip) {

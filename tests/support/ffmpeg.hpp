@@ -29,9 +29,8 @@ protected:
     void write_file(const std::string &name, const Bytes &bytes) const;
 
     [[nodiscard]] Finished shell(const std::string &command) const;
-    /// `environment` is a list of assignments.
-    static std::string command(const std::string &arguments, const std::string &environment = "");
-    [[nodiscard]] Finished ffmpeg(const std::string &arguments, const std::string &environment = "") const;
+    static std::string command(const std::string &arguments, const std::string &assignments = "");
+    [[nodiscard]] Finished ffmpeg(const std::string &arguments, const std::string &assignments = "") const;
 
     /// Writes the clip to a file, and returns the arguments that read it.
     std::string input(const Format &format, const Clip &clip);
@@ -44,7 +43,8 @@ protected:
     /// The arguments that make libquell's default device the one for filters.
     static std::string opencl_device();
 
-    std::string log; ///< Of the last call of `output`.
+    std::string log;         ///< Of the last call of `output`.
+    std::string environment; ///< Assignments for every run of ffmpeg.
 
 private:
     std::filesystem::path folder_;
