@@ -86,7 +86,8 @@ Transform::Transform(const Device &device, Size size)
     configuration.device = &plan_->device;
     configuration.context = &plan_->context;
     configuration.bufferSize = &plan_->bytes;
-    vkfft_needs_fences = (device.device().getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
+    vkfft_amendments = {.global_fences = (device.device().getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0,
+                        .no_fma = (device.device().getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_FMA) == 0};
     check(initializeVkFFT(&plan_->application, configuration), size); // It cleans up after a failure.
 }
 

@@ -21,18 +21,26 @@ inline cl_int describe_to_vkfft(cl_device_id device, cl_device_info name, size_t
     return code;
 }
 
-/// Whether the plan that this thread is making is for a CPU's driver or a simulator.
-inline thread_local bool vkfft_needs_fences = false;
+/// What the device needs changed in the kernels of the plan that this thread is making.
+struct VkfftAmendments {
+    /// Its items overwrite samples that others have read, with barriers between that order local memory only. A GPU has
+    /// loaded them by then, as they have gone into local memory. A compiler that makes loops of the items need not
+    /// have.
+    bool global_fences;
+    /// An emulated fma is very slow, and Mesa 25's compiler crashes on it.
+    bool no_fma;
+};
+inline thread_local VkfftAmendments vkfft_amendments{};
 
-/// Its items overwrite samples that others have read, with barriers between that order local memory only. A GPU has
-/// loaded them by then, as they have gone into local memory. A compiler that makes loops of the items need not have.
-inline cl_program create_fenced_program(cl_context context, cl_uint /*one*/, const char **sources,
-                                        const size_t *lengths, cl_int *code) {
+inline cl_program create_amended_program(cl_context context, cl_uint /*one*/, const char **sources,
+                                         const size_t *lengths, cl_int *code) {
     constexpr std::string_view fence = "CLK_LOCAL_MEM_FENCE";
     std::string source(sources[0], lengths[0]);
-    if (vkfft_needs_fences)
+    if (vkfft_amendments.global_fences)
         for (size_t at = source.find(fence); at != std::string::npos; at = source.find(fence, at + fence.size()))
             source.insert(at + fence.size(), " | CLK_GLOBAL_MEM_FENCE");
+    if (vkfft_amendments.no_fma)
+        source.insert(0, "#undef fma\n#define fma(a, b, c) ((a) * (b) + (c))\n");
     const char *text = source.c_str();
     return clCreateProgramWithSource(context, 1, &text, nullptr, code);
 }
@@ -77,7 +85,7 @@ inline long double read_with_point(std::string_view digits, char ** /*end*/) {
     return value;
 }
 
-#define clCreateProgramWithSource create_fenced_program
+#define clCreateProgramWithSource create_amended_program
 #define clGetDeviceInfo describe_to_vkfft
 // Its planner sets the whole process's locale to write numbers. From version 1.3 on, it also parses its constants.
 #define setlocale(category, name) [] { return const_cast<char *>("C"); }()

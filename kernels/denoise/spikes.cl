@@ -40,7 +40,7 @@ INLINE float without_spike(global const float *centre, PaddedPlane plane, int2 a
     return score > SPIKE * SPIKE * variance && is_beyond_all && near_rise / rise < OPTICAL_RISE ? near : *centre;
 }
 
-// If there is an `averaged`, the plane is a mean of that many frames.
+// The plane is a mean of `averaged` frames.
 kernel void remove_spikes(global const float *from, ulong start, PaddedPlane plane, int border, Noise noise,
                           global const float *averaged, global float *to) {
     const int x = get_global_id(0) - PAD;
@@ -48,8 +48,7 @@ kernel void remove_spikes(global const float *from, ulong start, PaddedPlane pla
          y++) {
         const int2 at = (int2)(fold(x, plane.width, border), fold(y, plane.height, border));
         global const float *centre = from + start + plane.start + index_of(plane, at.x, at.y);
-        const float value =
-            noise.unit > 0.0f ? without_spike(centre, plane, at, noise, averaged ? *averaged : 1.0f) : *centre;
+        const float value = noise.unit > 0.0f ? without_spike(centre, plane, at, noise, *averaged) : *centre;
         to[start + plane.start + index_of(plane, x, y)] =
             border == BORDER_ZERO && (at.x != x || at.y != y) ? 0.0f : value;
     }
