@@ -85,6 +85,9 @@ public:
         return allocate(entries.size() * sizeof(T), "a table", entries.data());
     }
 
+    /// The float 1, in place of a factor that is absent. Mesa's llvmpipe reads a null pointer before it tests it.
+    cl::Buffer one() { return table<float>({1}); }
+
     /// Compiles the concatenated sources. Drivers cache the result on disk.
     [[nodiscard]] cl::Program build(std::initializer_list<std::string_view> sources, const Defines &defines) const;
 

@@ -9,7 +9,7 @@ namespace quell {
 
 SpikeFilter::SpikeFilter(Device &device, const FrameRing &ring)
     : ring_(ring), frames_(device.allocate(ring.buffer().getInfo<CL_MEM_SIZE>(), "the frames without spikes")),
-      one_(device.table<float>({1})), cleaned_(ring.shape().slots, -1),
+      one_(device.one()), cleaned_(ring.shape().slots, -1),
       kernel_(ring.launcher().build(kernels::denoise::spikes, {}), "remove_spikes") {}
 
 Window SpikeFilter::clean(Window window, const FrameNoise &noise) {

@@ -18,8 +18,7 @@ public:
 
 private:
     const FrameRing &ring_;
-    cl::Buffer frames_;
-    cl::Buffer one_; ///< In place of a null `averaged`, which Mesa's llvmpipe would read before it tests it.
+    cl::Buffer frames_, one_;
     std::vector<int64_t> cleaned_; ///< The frame in each slot.
     cl::Kernel kernel_;
 };

@@ -44,6 +44,7 @@ Engine::Engine(Device &device, const StreamSpec &spec, const Storage &storage, S
         .set("POSITIVE", samples == Samples::positive);
     const cl::Program program =
         device.build({kernels::frame::samples, kernels::fft::spectra, kernels::fft::canvas}, defines);
+    one_ = device.one();
     extend_ = cl::Kernel(program, "extend");
     crop_ = cl::Kernel(program, "crop");
 }
@@ -128,7 +129,7 @@ void Engine::crop(const Sheet &sheet, int plane) {
     source.set_images(crop_, set_arguments(crop_, 0, sheet.canvas(), sheet.spectra->size_argument(), source.buffer(),
                                            source.planes(), plane, extents_ ? extents_->buffer() : source.planes(),
                                            black_of(plane), storage_.target.buffer(), static_cast<float>(sheet.factor),
-                                           samples_ == Samples::linear ? sheet.gain() : cl::Buffer()));
+                                           samples_ == Samples::linear ? sheet.gain() : one_));
     const Size size = size_of(sheet);
     device_.launch(crop_, cl::NDRange(size.width, divide_up(size.height, canvas_item_rows)), {64, 2});
 }

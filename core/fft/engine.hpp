@@ -62,6 +62,7 @@ private:
     int buffer_count_;
     float black_ = 0;
     std::optional<Extents> extents_;
+    cl::Buffer one_;
     cl::Kernel extend_, crop_;
     std::vector<Sheet> sheets_;
     bool warned_ = false;

@@ -51,7 +51,7 @@ INLINE float shrink_terms(Group *group, local float *exchange) {
 }
 
 // One block for each cell of `cells` (dimensions 0 and 2) and each phase (dimension 1). Adds the block's weighted
-// change to the sums, and writes its weight. If there is an `averaged`, the frame is a mean of that many.
+// change to the sums, and writes its weight. The frame is a mean of `averaged` frames.
 kernel void shrink(global const float *frames, FrameStarts starts, PaddedPlane plane, global const int2 *vectors,
                    MotionField field, int2 subsampling, global const float *ring, PaddedPlane brightness,
                    global const float *pilot, Spectrum whitening, Noise noise, float strength,
@@ -69,7 +69,7 @@ kernel void shrink(global const float *frames, FrameStarts starts, PaddedPlane p
     group.level = mean_of(group.own, exchange);
     const float variance = relative_variance(
         noise, noise.by_brightness ? brightness_at(ring, brightness, subsampling, group.corner) : group.level);
-    const float deviation = strength * noise.unit * sqrt(averaged ? variance / *averaged : variance);
+    const float deviation = strength * noise.unit * sqrt(variance / *averaged);
     group.scale = 1.0f / deviation;
     EACH_ROW(row) {
 #if SIDE_ITEMS == 1

@@ -45,7 +45,7 @@ kernel void extend(global float *canvas, int2 size, global const uchar *source, 
                 (POSITIVE ? max(values[row], 0.0f) : values[row]) * inverse - scale.x * inverse;
 }
 
-// The result is times `factor`. The level comes back times the first term of `gain`, or whole if there is none.
+// The result is times `factor`. The level comes back times the first term of `gain`.
 kernel void crop(global const float *canvas, int2 size, global const uchar *source, constant Plane *planes, int index,
                  constant float4 *extents, float black, global uchar *target, float factor,
                  global const float *gain IMAGE_PARAMS) {
@@ -54,7 +54,7 @@ kernel void crop(global const float *canvas, int2 size, global const uchar *sour
     if (x >= plane.width)
         return;
     const float2 scale = level_and_unit(extents, index, black);
-    const float level = MEASURED && gain ? scale.x * *gain : scale.x;
+    const float level = MEASURED ? scale.x * *gain : scale.x;
     float values[ROWS], stored[ROWS];
     UNROLL
     for (int row = 0; row < ROWS; row++) {
