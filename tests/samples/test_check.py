@@ -7,7 +7,7 @@ from support import LAUNCHER, run
 
 FILTERS = {"quell", "quell_nlmeans", "quell_bilateral", "quell_convolve", "quell_deconvolve", "quell_bandpass"}
 
-# A driver that reports success, and loses the last 32 bytes of each large block that is read back.
+# A driver that reports success, and loses 32 bytes in the middle of each large block that is read back.
 WRONG_DRIVER = """
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 120
@@ -20,8 +20,17 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks
     __typeof__(clEnqueueReadBuffer) *real = dlsym(RTLD_NEXT, "clEnqueueReadBuffer");
     const cl_int status = real(queue, buffer, CL_TRUE, offset, size, to, waits, events, done);
     if (size > 4096)
-        memset((char *)to + size - 32, 0, 32);
+        memset((char *)to + size / 2, 0, 32);
     return status;
+}
+
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_flags flags, size_t offset,
+                         size_t size, cl_uint waits, const cl_event *events, cl_event *done, cl_int *status) {
+    __typeof__(clEnqueueMapBuffer) *real = dlsym(RTLD_NEXT, "clEnqueueMapBuffer");
+    char *mapped = real(queue, buffer, CL_TRUE, flags, offset, size, waits, events, done, status);
+    if (flags == CL_MAP_READ && size > 4096)
+        memset(mapped + size / 2, 0, 32);
+    return mapped;
 }
 """
 
