@@ -21,7 +21,7 @@ VendorShapes shapes_of(const cl::Device &device) {
 }
 
 int sub_group_language(const cl::Device &device) {
-    if (!is_gpu(device) || !has_extension(device, "cl_khr_subgroups"))
+    if (!shapes_of(device).wide_sub_groups || !has_extension(device, "cl_khr_subgroups"))
         return 0;
     // A device of OpenCL 3 names 1.2 as its language, but takes 3.0.
     if (device.getInfo<CL_DEVICE_VERSION>().starts_with("OpenCL 3"))
@@ -42,7 +42,7 @@ Traits read_traits(const cl::Device &device) {
         .tensor_cores = nvidia && device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= ampere,
         .images = images,
         .shares_memory = device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != CL_FALSE,
-        .sub_group_language = nvidia ? 0 : sub_group_language(device),
+        .sub_group_language = sub_group_language(device),
         .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
         .local_bytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
         .max_group_size = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),

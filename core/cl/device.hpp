@@ -22,7 +22,7 @@ struct Traits {
     bool tensor_cores; ///< With the instruction of network/mma.cl.
     bool images;
     bool shares_memory; ///< With the host: a CPU, or an integrated GPU.
-    /// The version of OpenCL C, as in 200, in which a GPU has Khronos's sub-groups. 0 if it has none.
+    /// The version of OpenCL C, as in 200, in which a GPU has Khronos's sub-groups. 0 unless they are wide.
     int sub_group_language;
     int compute_units;
     size_t local_bytes;

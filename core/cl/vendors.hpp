@@ -13,13 +13,15 @@ struct VendorShapes {
     int network_rows;
     /// The compiler copies a kernel's argument to scratch memory if it is indexed by a variable.
     bool copies_arguments;
+    /// Every sub-group has 32 or 64 items. A kernel that found that out for itself would spill.
+    bool wide_sub_groups;
 };
 
 // clang-format off
-constexpr VendorShapes nvidia_shapes = {6, 7, 15, 8, false};
-constexpr VendorShapes amd_shapes    = {4, 7, 10, 4, true};
-constexpr VendorShapes intel_shapes  = {2, 1,  4, 3, true};
-constexpr VendorShapes other_shapes  = {4, 7, 15, 4, false};
+constexpr VendorShapes nvidia_shapes = {6, 7, 15, 8, false, false};
+constexpr VendorShapes amd_shapes    = {4, 3, 10, 4, true,  true};
+constexpr VendorShapes intel_shapes  = {2, 1,  4, 3, true,  false};
+constexpr VendorShapes other_shapes  = {4, 7, 15, 4, false, false};
 // clang-format on
 
 /// As on the PCI bus.

@@ -7,7 +7,7 @@
 // SHIFTS     vertically consecutive shifts that are served by one load of neighbours
 // ALLOWANCE  0 if every allowance is 0, which saves one instruction in twelve
 // PTX        1 for NVIDIA's shuffle and exponential; else items exchange through local memory
-// SUB_GROUPS 1 if the device has cl_khr_subgroups
+// SUB_GROUPS 1 if the device has cl_khr_subgroups, each of a multiple of LANES items
 // FLUSH      1 lets the hardware apply the limit (see BIAS). Needs PTX, integer samples and a limit of 1 or more
 
 #define LANES 32
@@ -31,19 +31,14 @@
 #endif
 
 #if SUB_GROUPS && defined(cl_khr_subgroups)
-// Where a sub-group holds whole rows of LANES items, as on AMD's GPUs, an exchange need not wait for the other rows.
-#define ROWS_IN_SUB_GROUPS (get_max_sub_group_size() % LANES == 0)
-
+// A sub-group holds whole rows of items, so an exchange need not wait for the other rows.
 INLINE int2 place_in_group(void) {
     const int item = get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id();
-    return ROWS_IN_SUB_GROUPS ? (int2)(item % LANES, item / LANES) : (int2)(get_local_id(0), get_local_id(1));
+    return (int2)(item % LANES, item / LANES);
 }
 
 INLINE void wait_for_row(void) {
-    if (ROWS_IN_SUB_GROUPS)
-        sub_group_barrier(CLK_LOCAL_MEM_FENCE);
-    else
-        barrier(CLK_LOCAL_MEM_FENCE);
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
 }
 #else
 INLINE int2 place_in_group(void) {

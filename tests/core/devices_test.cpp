@@ -60,8 +60,8 @@ TEST_F(OtherDevice, AKernelThatIsAllowedTooFewItemsIsNamed) {
                 testing::ElementsAre(AllOf(HasSubstr("kernel bilateral needs"), HasSubstr("allows it 16"))));
 }
 
-TEST_F(OtherDevice, AGpuWithSubGroupsGetsTheLanguageThatHasThem) {
-    layer::pass_for_gpu(0, 32 << 10);
+TEST_F(OtherDevice, AGpuWithWideSubGroupsGetsTheLanguageThatHasThem) {
+    layer::pass_for_gpu(quell::amd_vendor_id, 32 << 10);
     const auto options = [&](const std::string &extensions, const std::string &version, const std::string &language) {
         answers[CL_DEVICE_EXTENSIONS] = extensions + '\0';
         answers[CL_DEVICE_VERSION] = version + '\0';
@@ -70,10 +70,12 @@ TEST_F(OtherDevice, AGpuWithSubGroupsGetsTheLanguageThatHasThem) {
     };
     EXPECT_EQ(options("cl_khr_fp16 cl_khr_subgroups", "OpenCL 2.0 ", "OpenCL C 2.0 "),
               "-cl-std=CL2.0 -w -DSUB_GROUPS=1");
-    EXPECT_EQ(options("cl_khr_subgroups cl_khr_fp16", "OpenCL 3.0 NEO", "OpenCL C 1.2 "),
+    EXPECT_EQ(options("cl_khr_subgroups cl_khr_fp16", "OpenCL 3.0 ", "OpenCL C 1.2 "),
               "-cl-std=CL3.0 -w -DSUB_GROUPS=1");
     EXPECT_EQ(options("cl_khr_subgroups", "OpenCL 1.2 ", "OpenCL C 1.2 "), "-cl-std=CL1.2 -w -DSUB_GROUPS=0");
     EXPECT_EQ(options("cl_khr_subgroup_shuffle", "OpenCL 3.0 ", "OpenCL C 1.2 "), "-cl-std=CL1.2 -w -DSUB_GROUPS=0");
+    layer::pass_for_gpu(quell::intel_vendor_id, 32 << 10);
+    EXPECT_EQ(options("cl_khr_subgroups", "OpenCL 3.0 NEO", "OpenCL C 1.2 "), "-cl-std=CL1.2 -w -DSUB_GROUPS=0");
 }
 
 TEST_F(OtherDevice, ADriverThatIsKnownToBeWrongIsRefusedByName) {
