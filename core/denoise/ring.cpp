@@ -30,6 +30,7 @@ FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &sou
         pyramid_.push_back(add_plane(divide_up(pyramid_.back().width, 2), divide_up(pyramid_.back().height, 2)));
     }
     buffer_ = device.allocate(frame_size_ * shape.slots * sizeof(float), "the neighbouring frames");
+    one_ = device.one();
     table_ = device.table(planes_);
 
     Defines defines;

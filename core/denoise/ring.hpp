@@ -58,6 +58,9 @@ public:
     /// The means of a frame's first plane over squares of a block's size, within the buffer.
     [[nodiscard]] PaddedPlane brightness(int64_t frame) const;
 
+    /// A buffer with a factor, or with 1 if it is null.
+    [[nodiscard]] const cl::Buffer &or_one(const cl::Buffer &factor) const { return factor() ? factor : one_; }
+
     /// Room for one frame's planes, as a stage writes them.
     [[nodiscard]] cl::Buffer allocate_planes(Device &device, const char *purpose) const;
 
@@ -70,7 +73,7 @@ private:
     std::vector<int64_t> held_;
     size_t frame_size_ = 0, planes_size_ = 0, search_levels_ = 1;
     std::vector<PaddedPlane> planes_, pyramid_;
-    cl::Buffer buffer_, table_;
+    cl::Buffer buffer_, table_, one_;
     cl::Kernel unpack_, halve_;
 };
 

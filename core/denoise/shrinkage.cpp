@@ -22,7 +22,6 @@ Shrinkage::Shrinkage(Device &device, const FrameRing &ring) : ring_(ring), large
     const size_t bytes = largest_plane_ * sizeof(float);
     sums_ = device.allocate(phases_at_once * bytes, "the blocks' changes");
     weights_ = device.allocate(max_phases * bytes / block_side / block_side, "the blocks' weights");
-    one_ = device.one();
 }
 
 void Shrinkage::prepare(const Pass &pass) {
@@ -45,7 +44,7 @@ void Shrinkage::run(const Pass &pass, const Window &window, const Subject &subje
         set_arguments(shrink, 0, window.frames, window.starts, subject.plane, window.vectors, window.motion,
                       subject.subsampling, ring_.buffer(), ring_.brightness(window.frame), result, model.whitening(),
                       for_device(model, subject.is_difference), static_cast<float>(strength),
-                      window.averaged() ? window.averaged : one_, sums_, largest_plane_, weights_, cells);
+                      ring_.or_one(window.averaged), sums_, largest_plane_, weights_, cells);
     for (int phase = 0; phase < pass.phases; phase += phases_at_once) {
         shrink.setArg(phase_argument, phase);
         ring_.launcher().on_blocks(shrink, cells.s[0], phases_at_once, cells.s[1]);

@@ -45,7 +45,7 @@ private:
     const FrameRing &ring_;
     cl_ulong largest_plane_;
     std::map<Pass, Kernels> kernels_;
-    cl::Buffer sums_, weights_, one_;
+    cl::Buffer sums_, weights_;
 };
 
 } // namespace quell

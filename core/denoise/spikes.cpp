@@ -9,8 +9,7 @@ namespace quell {
 
 SpikeFilter::SpikeFilter(Device &device, const FrameRing &ring)
     : ring_(ring), frames_(device.allocate(ring.buffer().getInfo<CL_MEM_SIZE>(), "the frames without spikes")),
-      one_(device.one()), cleaned_(ring.shape().slots, -1),
-      kernel_(ring.launcher().build(kernels::denoise::spikes, {}), "remove_spikes") {}
+      cleaned_(ring.shape().slots, -1), kernel_(ring.launcher().build(kernels::denoise::spikes, {}), "remove_spikes") {}
 
 Window SpikeFilter::clean(Window window, const FrameNoise &noise) {
     for (int index = -1; index < std::ssize(window.offsets); index++) {
@@ -29,7 +28,7 @@ Window SpikeFilter::clean(Window window, const FrameNoise &noise) {
 
 void SpikeFilter::clean_plane(const Window &window, int plane, const NoiseModel &model, const cl::Buffer &result) {
     set_arguments(kernel_, 0, window.frames, window.starts.current, ring_.plane(plane), cl_int{ring_.shape().border},
-                  for_device(model, ring_.is_difference(plane)), window.averaged() ? window.averaged : one_, result);
+                  for_device(model, ring_.is_difference(plane)), ring_.or_one(window.averaged), result);
     ring_.launcher().on_padded(kernel_, ring_.plane(plane));
 }
 

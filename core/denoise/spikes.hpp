@@ -18,7 +18,7 @@ public:
 
 private:
     const FrameRing &ring_;
-    cl::Buffer frames_, one_;
+    cl::Buffer frames_;
     std::vector<int64_t> cleaned_; ///< The frame in each slot.
     cl::Kernel kernel_;
 };

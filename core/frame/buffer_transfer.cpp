@@ -18,12 +18,8 @@ public:
 
     void check(const quell_frame &frame) const override {
         for (size_t index = 0; const Array &array : layout_.arrays()) {
-            require(frame.image[index] != nullptr, "The frame's image[", index, "] is null");
+            check_memory_object(frame, index, CL_MEM_OBJECT_BUFFER, context_);
             const cl::Buffer buffer(static_cast<cl_mem>(frame.image[index]), true);
-            require(buffer.getInfo<CL_MEM_TYPE>() == CL_MEM_OBJECT_BUFFER, "image[", index, "] is not a buffer");
-            cl_context context = nullptr;
-            buffer.getInfo(CL_MEM_CONTEXT, &context);
-            require(context == context_(), "Buffer ", index, " belongs to another OpenCL context than the filter");
             const ptrdiff_t stride = frame.stride[index];
             require(array.height == 1 || stride >= array.row_bytes, "The frame's stride[", index, "] is ", stride,
                     ", but a row has ", array.row_bytes, " bytes");

@@ -42,13 +42,8 @@ public:
     void check(const quell_frame &frame) const override {
         constexpr std::array<cl_channel_type, 4> types = {CL_UNORM_INT8, CL_UNORM_INT16, CL_HALF_FLOAT, CL_FLOAT};
         for (size_t index = 0; const Array &array : layout_.arrays()) {
-            require(frame.image[index] != nullptr, "The frame's image[", index, "] is null");
+            check_memory_object(frame, index, CL_MEM_OBJECT_IMAGE2D, device_.context());
             const cl::Image2D image(static_cast<cl_mem>(frame.image[index]), true);
-            require(image.getInfo<CL_MEM_TYPE>() == CL_MEM_OBJECT_IMAGE2D, "Image ", index, " is not a 2D image");
-            cl_context context = nullptr;
-            image.getInfo(CL_MEM_CONTEXT, &context);
-            require(context == device_.context()(), "Image ", index,
-                    " belongs to another OpenCL context than the filter");
             const cl_image_format format = image.getImageInfo<CL_IMAGE_FORMAT>();
             require(format.image_channel_data_type == types.at(layout_.format().sample) &&
                         channel_count(format.image_channel_order) == array.channels,
@@ -91,6 +86,16 @@ private:
 
 std::unique_ptr<Transfer> make_image_transfer(Device &device, const Layout &layout) {
     return std::make_unique<ImageTransfer>(device, layout);
+}
+
+void check_memory_object(const quell_frame &frame, size_t index, cl_mem_object_type type, const cl::Context &context) {
+    require(frame.image[index] != nullptr, "The frame's image[", index, "] is null");
+    const cl::Memory memory(static_cast<cl_mem>(frame.image[index]), true);
+    require(memory.getInfo<CL_MEM_TYPE>() == type, "The frame's image[", index, "] is not a ",
+            type == CL_MEM_OBJECT_BUFFER ? "buffer" : "2D image");
+    cl_context own = nullptr;
+    memory.getInfo(CL_MEM_CONTEXT, &own);
+    require(own == context(), "The frame's image[", index, "] belongs to another OpenCL context than the filter");
 }
 
 void set_image_arguments(cl::Kernel &kernel, cl_uint first, const Layout &layout, const quell_frame &frame) {

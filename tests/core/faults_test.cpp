@@ -99,6 +99,15 @@ void fail_in_turn(bool every, const std::function<Clip(std::vector<std::string> 
     }
 }
 
+void fail_in_turn(bool every, Attempt &attempt, Library &library) {
+    fail_in_turn(every, [&](std::vector<std::string> &errors) {
+        library.errors.clear();
+        Clip result = attempt.run(library);
+        errors = library.errors;
+        return result;
+    });
+}
+
 class Faults : public testing::TestWithParam<Subject> {};
 
 TEST_P(Faults, EachCallThatFailsIsNamedWithNoLeakAndNoWrongFrame) {
@@ -113,12 +122,7 @@ TEST_P(Faults, EachCallThatFailsIsNamedWithNoLeakAndNoWrongFrame) {
         const bool every = !plans || std::getenv("QUELL_THOROUGH");
         if (!every && memory == QUELL_MEMORY_IMAGES)
             continue;
-        fail_in_turn(every, [&](std::vector<std::string> &errors) {
-            library.errors.clear();
-            Clip result = attempt.run(library);
-            errors = library.errors;
-            return result;
-        });
+        fail_in_turn(every, attempt, library);
     }
 }
 
@@ -135,12 +139,7 @@ TEST(Faults, WhileFramesTakeTheOtherWayThanThisDevicesOwn) {
     Input input = subject.input(Format("gray16le", 32, 24), 3);
     input.async_depth = 2;
     Attempt attempt(subject, input, library);
-    fail_in_turn(true, [&](std::vector<std::string> &errors) {
-        library.errors.clear();
-        Clip result = attempt.run(library);
-        errors = library.errors;
-        return result;
-    });
+    fail_in_turn(true, attempt, library);
 }
 
 TEST(Faults, WithFramesInBuffers) {
@@ -148,12 +147,7 @@ TEST(Faults, WithFramesInBuffers) {
     const Subject &subject = subjects()[2];
     const Input input = subject.input(Format("yuv420p", 32, 24, QUELL_MEMORY_BUFFERS), 2);
     Attempt attempt(subject, input, library);
-    fail_in_turn(true, [&](std::vector<std::string> &errors) {
-        library.errors.clear();
-        Clip result = attempt.run(library);
-        errors = library.errors;
-        return result;
-    });
+    fail_in_turn(true, attempt, library);
 }
 
 TEST(Faults, WhileOpeningADeviceAndBuilding) {
