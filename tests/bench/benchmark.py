@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from bilateral import bilateral
+from cuda_frames import cuda
 from denoisers import nlmeans, quell, span
 from frequency import frequency
 from harness import LAUNCHER, ROOT, Harness
@@ -14,6 +15,7 @@ from report import Report
 
 SUITES = {
     "quell": quell,
+    "cuda": cuda,
     "span": span,
     "nlmeans": nlmeans,
     "bilateral": bilateral,

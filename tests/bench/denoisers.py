@@ -70,8 +70,6 @@ def quell(harness, report):
         report.time(graph, clip, graph, denoises, api, base)
     if harness.on_gpu:
         report.time("quell without tensor cores, kernel=gpu", clip, "quell=kernel=gpu", denoises, api, base)
-        if b"cuda" in harness.run(["-hwaccels"], []).stdout and harness.device.startswith("NVIDIA"):
-            report.time("quell, CUDA frames", clip, "quell", denoises, "cuda", base)
         report.time("quell, software frames in and out", clip, "quell", denoises, None, base)
         report.time("the same, async_depth=3", clip, "quell=async_depth=3", denoises, None, base)
     else:

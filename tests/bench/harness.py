@@ -3,6 +3,7 @@
 import re
 import subprocess
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -90,17 +91,23 @@ class Harness:
         arguments = [*self.hardware(api), *clip.arguments(), "-frames:v", "1", "-vf", graph]
         return clip.decode(self.run(arguments, [*RAW, "-pix_fmt", clip.pix_fmt, "-"]).stdout)
 
-    def milliseconds(self, clip, graph, api=None):
-        """For each frame, once running. With an api, frames are uploaded once and stay on the device."""
+    @contextmanager
+    def looping(self, clip, graph, api=None):
+        """An endless ffmpeg that prints its progress. With an api, frames are uploaded once and stay on the device."""
         # Looped in memory: reading raw video from a file would be slower than the filters.
         graph = f"{clip.upload() if api else 'null'},loop=-1:{FRAMES - 1},{graph}"
         arguments = [*self.hardware(api), *clip.arguments(), "-vf", graph]
         watched = ["-v", "error", "-fps_mode", "passthrough", "-progress", "-", "-stats_period", "0.02"]
         with subprocess.Popen([*self.ffmpeg, *arguments, *watched, "-f", "null", "-"], stdout=subprocess.PIPE) as child:
             try:
-                return steady_pace(child.stdout)
+                yield child
             finally:
                 child.kill()
+
+    def milliseconds(self, clip, graph, api=None):
+        """For each frame, once running."""
+        with self.looping(clip, graph, api) as child:
+            return steady_pace(child.stdout)
 
     def seconds_to_first_frame(self, clip, graph):
         times = []

@@ -89,17 +89,35 @@ TEST_F(CudaFrames, AnOddHeightInSubsampledFramesIsRefused) {
     expect_refusal(on_cuda(odd, {odd.blank()}, "[in]" + bilateral, odd), {"even height, and these have 23"});
 }
 
-TEST_F(CudaFrames, FromNvdecGiveTheBytesOfDownloadedOnes) {
-    if (!is_nvidia())
-        GTEST_SKIP() << "The stand-in for CUDA has no decoder";
+class Nvdec : public CudaFrames {
+protected:
+    void SetUp() override {
+        if (!is_nvidia())
+            GTEST_SKIP() << "The stand-in for CUDA has no decoder";
+        CudaFrames::SetUp();
+    }
+
+    static std::string decoded(const char *file) {
+        return text("-hwaccel cuda -hwaccel_output_format cuda -i tests/data/", file, " -vf ");
+    }
+};
+
+TEST_F(Nvdec, FramesGiveTheBytesOfDownloadedOnes) {
     for (const auto &[file, name] : {std::pair{"tripod-x264.mkv", "nv12"}, {"city-x265-10bit.mkv", "p010le"}}) {
         const Format format(name, 360, 202);
-        const std::string source = text("-hwaccel cuda -hwaccel_output_format cuda -i tests/data/", file, " -vf ");
         const std::string download = text("hwdownload,format=", name);
-        const Clip expected = output(text(source, download, ",quell"), format);
+        const Clip expected = output(text(decoded(file), download, ",quell"), format);
         EXPECT_EQ(expected.size(), 16);
-        EXPECT_TRUE(output(text(source, "quell=async_depth=32,", download), format) == expected) << file;
+        for (const char *filter : {"quell,", "quell=async_depth=32,"})
+            EXPECT_TRUE(output(text(decoded(file), filter, download), format) == expected) << file << ", " << filter;
     }
+}
+
+TEST_F(Nvdec, NoFramePassesThroughTheHost) {
+    const std::string calls = count_opencl_calls(decoded("tripod-x264.mkv") + bilateral);
+    EXPECT_THAT(logged_values(calls, "clEnqueueNDRangeKernel"), testing::ElementsAre(testing::Ge(16))) << calls;
+    for (const char *call : {"clEnqueueRead", "clEnqueueWrite", "clEnqueueMap"})
+        EXPECT_THAT(calls, Not(HasSubstr(call)));
 }
 
 class CudaStandIn : public CudaFrames {

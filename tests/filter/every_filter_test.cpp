@@ -1,10 +1,7 @@
 // What every filter owes a stream, through a real ffmpeg.
-#include <dlfcn.h>
-
 #include <gmock/gmock.h>
 
 #include "base/text.hpp"
-#include "layer/layer.hpp"
 #include "support/ffmpeg.hpp"
 #include "support/scenes.hpp"
 #include "support/subjects.hpp"
@@ -84,13 +81,9 @@ TEST_F(Graphs, FloatOutputIsForGreyAndPlanarRgbInSoftwareAndOpenclFrames) {
 }
 
 TEST_F(Graphs, AChainOnTheDeviceMovesEachFrameOnce) {
-    Dl_info layer_file;
-    ASSERT_NE(dladdr(reinterpret_cast<void *>(layer::take_counts), &layer_file), 0);
     const auto transfers = [&](int frames) {
-        return ffmpeg(opencl_device() + input(format, noisy_scene(format, frames, 1)) +
-                          "-vf hwupload,quell,quell_deconvolve=fwhm=3,hwdownload,format=gray16le -f null -",
-                      std::string("QUELL_LAYER_REPORT=1 LD_PRELOAD=") + layer_file.dli_fname)
-            .log;
+        return count_opencl_calls(opencl_device() + input(format, noisy_scene(format, frames, 1)) +
+                                  "-vf hwupload,quell,quell_deconvolve=fwhm=3,hwdownload,format=gray16le");
     };
     const std::string few = transfers(3);
     const std::string many = transfers(8);

@@ -1,5 +1,6 @@
 #include "support/ffmpeg.hpp"
 
+#include <dlfcn.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include <fstream>
 
 #include "base/text.hpp"
+#include "layer/layer.hpp"
 #include "support/library.hpp"
 
 namespace support {
@@ -73,6 +75,12 @@ std::string FfmpegTest::command(const std::string &arguments, const std::string 
 
 Finished FfmpegTest::ffmpeg(const std::string &arguments, const std::string &assignments) const {
     return shell(command(arguments, text(environment, " ", assignments)));
+}
+
+std::string FfmpegTest::count_opencl_calls(const std::string &arguments) const {
+    Dl_info layer_file{};
+    dladdr(reinterpret_cast<void *>(layer::take_counts), &layer_file);
+    return ffmpeg(arguments + " -f null -", text("QUELL_LAYER_REPORT=1 LD_PRELOAD=", layer_file.dli_fname)).log;
 }
 
 std::string FfmpegTest::input(const Format &format, const Clip &clip) {

@@ -31,6 +31,8 @@ protected:
     [[nodiscard]] Finished shell(const std::string &command) const;
     static std::string command(const std::string &arguments, const std::string &assignments = "");
     [[nodiscard]] Finished ffmpeg(const std::string &arguments, const std::string &assignments = "") const;
+    /// The log of a run with no output, which ends in a value for each OpenCL function: how often it was called.
+    [[nodiscard]] std::string count_opencl_calls(const std::string &arguments) const;
 
     /// Writes the clip to a file, and returns the arguments that read it.
     std::string input(const Format &format, const Clip &clip);
