@@ -1,6 +1,5 @@
 #include "noise/estimator.hpp"
 
-#include <future>
 #include <utility>
 
 #include "base/arithmetic.hpp"
@@ -46,25 +45,38 @@ void NoiseEstimator::weigh(int64_t frame, bool has_previous) {
         has_previous = false;
         histories_.assign(requests_.size(), {});
     }
-    for (size_t index = 0; index < requests_.size(); index++)
-        evidence_.emplace_back(sampler_.blocks(frame, index), requests_[index].shape);
-    if (!has_previous)
-        return;
-    const auto add_changes = [&](size_t first, size_t end) {
-        for (size_t index = first; index < end; index++) {
-            History &history = histories_[index];
-            evidence_[index].add_change(sampler_.change(frame, index), history.spatial_variance);
-            history.copies = repeats(frame, index) ? history.copies + 1 : 0;
-        }
-    };
+    for (size_t index = 0; has_previous && index < requests_.size(); index++)
+        histories_[index].copies = repeats(frame, index) ? histories_[index].copies + 1 : 0;
     // On a fast GPU the fit would set the pace. The first plane has as many blocks as two others.
     const size_t middle = divide_up<size_t>(requests_.size(), 3);
-    std::future<void> others;
+    fits_.push_back(start_fits(frame, has_previous, 0, middle));
     if (middle < requests_.size())
-        others = std::async(add_changes, middle, requests_.size());
-    add_changes(0, middle);
-    if (others.valid())
-        others.get();
+        fits_.push_back(start_fits(frame, has_previous, middle, requests_.size()));
+}
+
+std::future<std::vector<Evidence>> NoiseEstimator::start_fits(int64_t frame, bool has_previous, size_t first,
+                                                              size_t end) const {
+    struct Facts {
+        SampledPlane blocks;
+        NoiseShape shape;
+        std::span<const BlockSample> change;
+        double previous_variance;
+    };
+    std::vector<Facts> planes;
+    for (size_t index = first; index < end; index++)
+        planes.push_back({sampler_.blocks(frame, index), requests_[index].shape, sampler_.change(frame, index),
+                          histories_[index].spatial_variance});
+    const auto fit = [planes, has_previous] {
+        std::vector<Evidence> all;
+        for (const Facts &plane : planes) {
+            Evidence &evidence = all.emplace_back(plane.blocks, plane.shape);
+            if (has_previous)
+                evidence.add_change(plane.change, plane.previous_variance);
+        }
+        return all;
+    };
+    const bool is_due = first == 0 && sampled_ahead_ != frame; // This thread would only wait.
+    return is_due ? std::async(std::launch::deferred, fit) : std::async(fit);
 }
 
 int64_t NoiseEstimator::last_cut() {
@@ -73,16 +85,19 @@ int64_t NoiseEstimator::last_cut() {
 }
 
 void NoiseEstimator::work_ahead() {
-    if (sampled_ahead_ && evidence_.empty())
+    if (sampled_ahead_ && fits_.empty())
         weigh(*sampled_ahead_, true);
 }
 
 std::vector<PlaneNoise> NoiseEstimator::estimate(const Window &window) {
-    if (evidence_.empty())
+    if (fits_.empty())
         weigh(window.frame, window.find(-1) >= 0);
+    std::vector<Evidence> all;
+    for (auto &fit : std::exchange(fits_, {}))
+        std::ranges::move(fit.get(), std::back_inserter(all));
     std::vector<PlaneNoise> results;
     for (size_t index = 0; index < requests_.size(); index++) {
-        Evidence &evidence = evidence_[index];
+        Evidence &evidence = all[index];
         if (sampled_ahead_ && !evidence.is_settled())
             evidence.add_change(sampler_.change(*sampled_ahead_, index));
         if (const int far = std::max(window.find(-2), window.find(2)); far >= 0 && evidence.may_be_averaged())
@@ -97,7 +112,6 @@ std::vector<PlaneNoise> NoiseEstimator::estimate(const Window &window) {
             noise.is_steady =
                 is_steady(sampler_.blocks(window.frame, index).samples, histories_[index].levels, noise.model);
     }
-    evidence_.clear();
     return results;
 }
 

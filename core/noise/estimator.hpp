@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "noise/evidence.hpp"
 #include "noise/sampler.hpp"
 #include "noise/tracker.hpp"
@@ -7,7 +9,7 @@
 namespace quell {
 
 /// Measures the noise of each frame of a stream. Where a window holds the next frame, that is sampled a step early, so
-/// that the host can fit it while the device filters.
+/// that other threads can fit it while the device filters.
 class NoiseEstimator {
 public:
     struct Request {
@@ -22,7 +24,7 @@ public:
     void sample(const Window &window);
     /// One result for each request.
     std::vector<PlaneNoise> estimate(const Window &window);
-    /// Does now what it can of the next estimate(). The results are the same without it.
+    /// Starts what it can of the next estimate(). The results are the same without it.
     void work_ahead();
     /// The latest frame that began another scene, of those that have been sampled.
     int64_t last_cut();
@@ -38,13 +40,16 @@ private:
     /// Whether no sampled block has changed since the frame before.
     [[nodiscard]] bool repeats(int64_t frame, size_t request) const;
     void weigh(int64_t frame, bool has_previous);
+    [[nodiscard]] std::future<std::vector<Evidence>> start_fits(int64_t frame, bool has_previous, size_t first,
+                                                                size_t end) const;
 
     std::vector<Request> requests_;
     BlockSampler sampler_;
     std::vector<History> histories_;
     std::optional<int64_t> sampled_ahead_;
     int64_t last_cut_ = 0;
-    std::vector<Evidence> evidence_; ///< For the next estimate, once weighed.
+    /// For the next estimate, in the order of the requests. They read the sampler's memory.
+    std::vector<std::future<std::vector<Evidence>>> fits_;
 };
 
 } // namespace quell

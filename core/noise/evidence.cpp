@@ -32,6 +32,12 @@ void find_levels(PlaneNoise &noise, std::span<const BlockSample> samples) {
 
 } // namespace
 
+Evidence::Evidence(const SampledPlane &frame, NoiseShape shape)
+    : frame_(frame), shape_(shape), usable_(select_blocks(frame)),
+      picture_{.drawn_detail = find_drawn_detail(frame.samples)} {
+    find_levels(picture_, frame.samples);
+}
+
 void Evidence::add_change(std::span<const BlockSample> change, double neighbours_variance) {
     std::vector<int> changing = usable_;
     if (!drop_overlays({change, frame_.columns}, changing))
@@ -62,8 +68,8 @@ void Evidence::add_longer_change(std::span<const BlockSample> change) {
 }
 
 PlaneNoise Evidence::estimate() const {
-    PlaneNoise noise = {.spatial_variance = spatial_variance_, .drawn_detail = find_drawn_detail(frame_.samples)};
-    find_levels(noise, frame_.samples);
+    PlaneNoise noise = picture_;
+    noise.spatial_variance = spatial_variance_;
     if (temporal_) {
         noise.model = temporal_->times(persistence_);
         noise.persistence = persistence_;

@@ -11,8 +11,7 @@ namespace quell {
 class Evidence {
 public:
     /// `frame` must stay valid.
-    Evidence(const SampledPlane &frame, NoiseShape shape)
-        : frame_(frame), shape_(shape), usable_(select_blocks(frame)) {}
+    Evidence(const SampledPlane &frame, NoiseShape shape);
 
     /// Adds the change from a neighbour, whose own spatial variance is given if it is known.
     void add_change(std::span<const BlockSample> change, double neighbours_variance = 0);
@@ -28,6 +27,7 @@ private:
     SampledPlane frame_;
     NoiseShape shape_;
     std::vector<int> usable_;
+    PlaneNoise picture_; ///< Only what needs no fit.
     std::optional<NoiseModel> temporal_;
     double spatial_variance_ = 0, persistence_ = 1;
     NoiseModel rejected_{};     ///< The last change that held more than noise.

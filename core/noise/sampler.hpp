@@ -24,8 +24,8 @@ public:
     /// Samples the change from a neighbour once more, apart from the others, and waits for it.
     std::span<const BlockSample> change_from(const Window &window, int neighbour, size_t source);
 
-    /// These wait for that frame's samples, but not for what was enqueued after them. After the first
-    /// call for a frame, several threads may make them.
+    /// These wait for that frame's samples, but not for what was enqueued after them. The samples stay until
+    /// the next frame but one is sampled.
     [[nodiscard]] SampledPlane blocks(int64_t frame, size_t source) const { return read(frame % 2, source, 0); }
     [[nodiscard]] std::span<const BlockSample> change(int64_t frame, size_t source) const {
         return read(frame % 2, source, count_).samples;
