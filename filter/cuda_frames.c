@@ -23,6 +23,7 @@ struct QuellBridge {
     int width, height;
     int array_count;
     SharedArray arrays[QUELL_MAX_PLANES];
+    int is_copying;
 };
 
 // Both need `ctx` and `cuda` in scope.
@@ -88,9 +89,24 @@ int ff_quell_bridge_create(QuellBridge **bridge, AVFilterContext *ctx, const que
     return ret;
 }
 
+int ff_quell_bridge_wait(QuellBridge *bridge) {
+    AVFilterContext *ctx = bridge->ctx;
+    const AVCUDADeviceContext *cuda = cuda_of(bridge);
+    if (!bridge->is_copying)
+        return 0;
+    bridge->is_copying = 0;
+    int ret = CHECK(cuCtxPushCurrent(cuda->cuda_ctx));
+    if (ret < 0)
+        return ret;
+    ret = CHECK(cuStreamSynchronize(cuda->stream));
+    LEAVE();
+    return ret;
+}
+
 static void free_arrays(QuellBridge *bridge) {
     AVFilterContext *ctx = bridge->ctx;
     const AVCUDADeviceContext *cuda = cuda_of(bridge);
+    ff_quell_bridge_wait(bridge);
     for (int i = 0; i < bridge->array_count; i++)
         quell_buffer_release(bridge->arrays[i].buffer);
     if (CHECK(cuCtxPushCurrent(cuda->cuda_ctx)) < 0)
@@ -118,7 +134,7 @@ quell_frame ff_quell_bridge_view(const QuellBridge *bridge) {
 }
 
 // In the stream of the frames' device, and so after whatever a decoder or a filter has put there.
-static int copy_frame(const QuellBridge *bridge, const AVFrame *frame, int inwards) {
+static int copy_frame(QuellBridge *bridge, const AVFrame *frame, int inwards) {
     AVFilterContext *ctx = bridge->ctx;
     const AVHWFramesContext *pool = (const AVHWFramesContext *)frame->hw_frames_ctx->data;
     if (pool->sw_format != bridge->pix_fmt || pool->width < bridge->width || pool->height < bridge->height) {
@@ -144,16 +160,18 @@ static int copy_frame(const QuellBridge *bridge, const AVFrame *frame, int inwar
                                     .Height = array->rows};
         ret = CHECK(cuMemcpy2DAsync(&rows, cuda->stream));
     }
-    const int ended = CHECK(cuStreamSynchronize(cuda->stream));
+    bridge->is_copying = 1;
     LEAVE();
+    return ret;
+}
+
+int ff_quell_bridge_load(QuellBridge *bridge, const AVFrame *frame) {
+    const int ret = copy_frame(bridge, frame, 1);
+    const int ended = ff_quell_bridge_wait(bridge);
     return ret < 0 ? ret : ended;
 }
 
-int ff_quell_bridge_load(const QuellBridge *bridge, const AVFrame *frame) {
-    return copy_frame(bridge, frame, 1);
-}
-
-int ff_quell_bridge_store(const QuellBridge *bridge, AVFrame *frame) {
+int ff_quell_bridge_store(QuellBridge *bridge, AVFrame *frame) {
     return copy_frame(bridge, frame, 0);
 }
 

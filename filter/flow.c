@@ -19,7 +19,7 @@ static quell_frame view_of(const AVFrame *frame, const QuellBridge *bridge) {
     return view;
 }
 
-static int load(const AVFrame *frame, const QuellBridge *bridge) {
+static int load(const AVFrame *frame, QuellBridge *bridge) {
     return CONFIG_CUDA && bridge ? ff_quell_bridge_load(bridge, frame) : 0;
 }
 
@@ -62,7 +62,7 @@ static int fill_output(AVFilterContext *ctx, AVFrame *out, const AVFrame *in) {
     QuellContext *s = ctx->priv;
     AVBufferRef *hw_frames = QUELL_HW_FRAMES(ctx->outputs[0]);
     int ret = hw_frames ? av_hwframe_get_buffer(hw_frames, out, 0) : ff_quell_pool_get(&s->pool, out);
-    if (ret < 0)
+    if (ret < 0 || (CONFIG_CUDA && s->bridges[0] && (ret = ff_quell_bridge_wait(s->bridges[0])) < 0))
         return ret;
     out->width = in->width;
     out->height = in->height;

@@ -1,6 +1,7 @@
 // Frames in the caller's OpenCL buffers, which may be memory of another API.
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "base/error.hpp"
 #include "cl/external_memory.hpp"
@@ -33,10 +34,15 @@ public:
     void upload(const cl::CommandQueue &queue, const quell_frame &frame, const cl::Buffer &buffer,
                 size_t offset) override {
         copy(queue, frame, buffer, offset, true);
+        queue.enqueueMarkerWithWaitList(nullptr, &uploaded_);
+        queue.flush();
     }
+
+    void await_upload() override { std::exchange(uploaded_, {}).wait(); }
 
     void download(const cl::CommandQueue &queue, const cl::Buffer &buffer, const quell_frame &frame) override {
         copy(queue, frame, buffer, 0, false);
+        queue.finish();
     }
 
 private:
@@ -61,7 +67,6 @@ private:
         }
         if (external_)
             external_->release(queue, count, buffers.data());
-        queue.finish();
     }
 
     static void copy_rows(const cl::CommandQueue &queue, const Place &from, const Place &to, const Array &array) {
@@ -77,6 +82,7 @@ private:
     cl::Context context_;
     const Layout &layout_;
     std::optional<ExternalMemory> external_;
+    cl::Event uploaded_;
 };
 
 } // namespace

@@ -25,6 +25,8 @@ public:
     void stage(const quell_frame &frame) { transfer_->stage(frame); }
     /// Makes the caller's frame number `index` of `frames`, for kernels enqueued from now on.
     void bring_in(const quell_frame &frame, Frames &frames, int64_t index);
+    /// Waits until the caller may reuse that frame, unless it is in images.
+    void await_reading() { transfer_->await_upload(); }
     /// Enqueues a copy of that frame into `target`.
     void copy(const Frames &frames, int64_t index, const cl::Buffer &target);
 

@@ -132,6 +132,10 @@ void Stream::push(const quell_frame &frame, const quell_frame *second, unsigned 
         scan(by_fields).accept(index);
         waiting_.push_back({(flags & QUELL_PUSH_BYPASS) != 0, by_fields, run_start_, second_count_, {}});
         start_frames();
+        // Only now: a GPU that is shared with another API takes a while to turn to this one.
+        source_.port.await_reading();
+        if (takes_second)
+            second_->port.await_reading();
     });
 }
 

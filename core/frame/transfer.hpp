@@ -18,9 +18,11 @@ public:
     virtual void stage(const quell_frame & /*frame*/) {}
     /// In place of that upload: waits until the frame is no longer read.
     virtual void abandon() noexcept {}
-    /// Enqueues a copy into the buffer. All but images have been read on return.
+    /// Enqueues a copy into the buffer. Host memory has been read on return.
     virtual void upload(const cl::CommandQueue &queue, const quell_frame &frame, const cl::Buffer &buffer,
                         size_t offset) = 0;
+    /// Waits until the last upload has read the caller's buffers.
+    virtual void await_upload() {}
     /// Copies out of the buffer, and waits for it.
     virtual void download(const cl::CommandQueue &queue, const cl::Buffer &buffer, const quell_frame &frame) = 0;
 };
