@@ -71,12 +71,13 @@ private:
 
     static void copy_rows(const cl::CommandQueue &queue, const Place &from, const Place &to, const Array &array) {
         const size_t row_bytes = array.row_bytes;
-        const size_t rows = array.height;
-        if (from.pitch == to.pitch || rows == 1)
-            queue.enqueueCopyBuffer(from.buffer, to.buffer, from.offset, to.offset, rows * row_bytes);
-        else
+        // NVIDIA's driver refuses a rectangle whose last row has no padding, so that row goes by itself.
+        const size_t padded_rows = from.pitch == to.pitch ? 0 : array.height - 1;
+        if (padded_rows > 0)
             queue.enqueueCopyBufferRect(from.buffer, to.buffer, {from.offset, 0, 0}, {to.offset, 0, 0},
-                                        {row_bytes, rows, 1}, from.pitch, 0, to.pitch, 0);
+                                        {row_bytes, padded_rows, 1}, from.pitch, 0, to.pitch, 0);
+        queue.enqueueCopyBuffer(from.buffer, to.buffer, from.offset + padded_rows * from.pitch,
+                                to.offset + padded_rows * to.pitch, (array.height - padded_rows) * row_bytes);
     }
 
     cl::Context context_;
