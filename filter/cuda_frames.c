@@ -23,7 +23,8 @@ struct QuellBridge {
     int width, height;
     int array_count;
     SharedArray arrays[QUELL_MAX_PLANES];
-    int is_copying;
+    // Recorded after each copy. A wait for the stream would sleep in FFmpeg's context, and wake 0.1 ms late.
+    CUevent copied;
 };
 
 // Both need `ctx` and `cuda` in scope.
@@ -80,6 +81,7 @@ int ff_quell_bridge_create(QuellBridge **bridge, AVFilterContext *ctx, const que
     int ret = CHECK(cuCtxPushCurrent(cuda->cuda_ctx));
     if (ret < 0)
         return ret;
+    ret = CHECK(cuEventCreate(&made->copied, CU_EVENT_DISABLE_TIMING));
     for (int i = 0; i < made->array_count && ret >= 0; i++) {
         made->arrays[i].row_bytes = av_image_get_linesize(pix_fmt, width, i);
         made->arrays[i].rows = AV_CEIL_RSHIFT(height, i == 1 || i == 2 ? log2_chroma_h : 0);
@@ -89,16 +91,13 @@ int ff_quell_bridge_create(QuellBridge **bridge, AVFilterContext *ctx, const que
     return ret;
 }
 
-int ff_quell_bridge_wait(QuellBridge *bridge) {
+int ff_quell_bridge_wait(const QuellBridge *bridge) {
     AVFilterContext *ctx = bridge->ctx;
     const AVCUDADeviceContext *cuda = cuda_of(bridge);
-    if (!bridge->is_copying)
-        return 0;
-    bridge->is_copying = 0;
     int ret = CHECK(cuCtxPushCurrent(cuda->cuda_ctx));
     if (ret < 0)
         return ret;
-    ret = CHECK(cuStreamSynchronize(cuda->stream));
+    ret = CHECK(cuEventSynchronize(bridge->copied));
     LEAVE();
     return ret;
 }
@@ -106,11 +105,14 @@ int ff_quell_bridge_wait(QuellBridge *bridge) {
 static void free_arrays(QuellBridge *bridge) {
     AVFilterContext *ctx = bridge->ctx;
     const AVCUDADeviceContext *cuda = cuda_of(bridge);
-    ff_quell_bridge_wait(bridge);
     for (int i = 0; i < bridge->array_count; i++)
         quell_buffer_release(bridge->arrays[i].buffer);
     if (CHECK(cuCtxPushCurrent(cuda->cuda_ctx)) < 0)
         return;
+    if (bridge->copied) {
+        CHECK(cuEventSynchronize(bridge->copied));
+        CHECK(cuEventDestroy(bridge->copied));
+    }
     for (int i = 0; i < bridge->array_count; i++)
         ff_quell_cuda_free(&bridge->arrays[i].memory);
     LEAVE();
@@ -134,7 +136,7 @@ quell_frame ff_quell_bridge_view(const QuellBridge *bridge) {
 }
 
 // In the stream of the frames' device, and so after whatever a decoder or a filter has put there.
-static int copy_frame(QuellBridge *bridge, const AVFrame *frame, int inwards) {
+static int copy_frame(const QuellBridge *bridge, const AVFrame *frame, int inwards) {
     AVFilterContext *ctx = bridge->ctx;
     const AVHWFramesContext *pool = (const AVHWFramesContext *)frame->hw_frames_ctx->data;
     if (pool->sw_format != bridge->pix_fmt || pool->width < bridge->width || pool->height < bridge->height) {
@@ -160,18 +162,17 @@ static int copy_frame(QuellBridge *bridge, const AVFrame *frame, int inwards) {
                                     .Height = array->rows};
         ret = CHECK(cuMemcpy2DAsync(&rows, cuda->stream));
     }
-    bridge->is_copying = 1;
+    const int recorded = CHECK(cuEventRecord(bridge->copied, cuda->stream));
     LEAVE();
-    return ret;
+    return ret < 0 ? ret : recorded;
 }
 
-int ff_quell_bridge_load(QuellBridge *bridge, const AVFrame *frame) {
+int ff_quell_bridge_load(const QuellBridge *bridge, const AVFrame *frame) {
     const int ret = copy_frame(bridge, frame, 1);
-    const int ended = ff_quell_bridge_wait(bridge);
-    return ret < 0 ? ret : ended;
+    return ret < 0 ? ret : ff_quell_bridge_wait(bridge);
 }
 
-int ff_quell_bridge_store(QuellBridge *bridge, AVFrame *frame) {
+int ff_quell_bridge_store(const QuellBridge *bridge, AVFrame *frame) {
     return copy_frame(bridge, frame, 0);
 }
 

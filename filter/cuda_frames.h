@@ -22,10 +22,10 @@ void ff_quell_bridge_free(QuellBridge **bridge);
 // What libquell is given in place of a frame.
 quell_frame ff_quell_bridge_view(const QuellBridge *bridge);
 // Has ended on return.
-int ff_quell_bridge_load(QuellBridge *bridge, const AVFrame *frame);
+int ff_quell_bridge_load(const QuellBridge *bridge, const AVFrame *frame);
 // Is left in the device's stream, as the work of FFmpeg's own CUDA filters is.
-int ff_quell_bridge_store(QuellBridge *bridge, AVFrame *frame);
+int ff_quell_bridge_store(const QuellBridge *bridge, AVFrame *frame);
 // Until libquell may write the memory again.
-int ff_quell_bridge_wait(QuellBridge *bridge);
+int ff_quell_bridge_wait(const QuellBridge *bridge);
 
 #endif

@@ -19,7 +19,7 @@ static quell_frame view_of(const AVFrame *frame, const QuellBridge *bridge) {
     return view;
 }
 
-static int load(const AVFrame *frame, QuellBridge *bridge) {
+static int load(const AVFrame *frame, const QuellBridge *bridge) {
     return CONFIG_CUDA && bridge ? ff_quell_bridge_load(bridge, frame) : 0;
 }
 

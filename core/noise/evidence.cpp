@@ -33,8 +33,8 @@ void find_levels(PlaneNoise &noise, std::span<const BlockSample> samples) {
 } // namespace
 
 Evidence::Evidence(const SampledPlane &frame, NoiseShape shape)
-    : frame_(frame), shape_(shape), usable_(select_blocks(frame)),
-      picture_{.drawn_detail = find_drawn_detail(frame.samples)} {
+    : frame_(frame), shape_(shape),
+      usable_(select_blocks(frame)), picture_{.drawn_detail = find_drawn_detail(frame.samples)} {
     find_levels(picture_, frame.samples);
 }
 

@@ -25,7 +25,9 @@ def host_usage(child):
 
 
 def device_mebibytes():
-    return int(subprocess.check_output(["nvidia-smi", "-i", "0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]))
+    return int(
+        subprocess.check_output(["nvidia-smi", "-i", "0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"])
+    )
 
 
 def report_usage(harness, label, clip, graph, api, frames):

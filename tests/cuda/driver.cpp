@@ -7,6 +7,7 @@
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include <ffnvcodec/dynlink_cuda.h>
@@ -165,6 +166,25 @@ CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D *rows, CUstream /*stream*/) {
 
 CUresult cuStreamSynchronize(CUstream /*stream*/) {
     return in_context(run_stream);
+}
+
+// An event says whether it was recorded since the last wait for it.
+
+CUresult cuEventCreate(CUevent *event, unsigned /*flags*/) {
+    return in_context([&] { return *event = reinterpret_cast<CUevent>(new bool(false)), ++driver.objects, true; });
+}
+
+CUresult cuEventRecord(CUevent event, CUstream /*stream*/) {
+    return in_context([&] { return *reinterpret_cast<bool *>(event) = true; });
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+    return in_context([&] { return !std::exchange(*reinterpret_cast<bool *>(event), false) || run_stream(); });
+}
+
+CUresult cuEventDestroy_v2(CUevent event) {
+    delete reinterpret_cast<bool *>(event);
+    return in_context([] { return --driver.objects, true; });
 }
 
 // An ffmpeg that was built with newer headers than this file also wants to find these.
