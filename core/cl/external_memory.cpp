@@ -23,7 +23,8 @@ void throw_on_failure(cl_int code, const char *call) {
 
 } // namespace
 
-ExternalMemory::ExternalMemory(const Device &device) : context_(device.context()) {
+ExternalMemory::ExternalMemory(const Device &device)
+    : context_(device.context()), hands_over_(!device.traits().nvidia) {
     const cl::Device own = device.queue().getInfo<CL_QUEUE_DEVICE>();
     const cl::Platform platform(own.getInfo<CL_DEVICE_PLATFORM>());
     acquire_ = reinterpret_cast<HandOver>(clGetExtensionFunctionAddressForPlatform(platform(), acquire_name));
@@ -49,11 +50,13 @@ cl::Buffer ExternalMemory::import(int descriptor, size_t bytes) const {
 }
 
 void ExternalMemory::acquire(const cl::CommandQueue &queue, cl_uint count, const cl_mem *buffers) const {
-    throw_on_failure(acquire_(queue(), count, buffers, 0, nullptr, nullptr), acquire_name);
+    if (hands_over_)
+        throw_on_failure(acquire_(queue(), count, buffers, 0, nullptr, nullptr), acquire_name);
 }
 
 void ExternalMemory::release(const cl::CommandQueue &queue, cl_uint count, const cl_mem *buffers) const {
-    throw_on_failure(release_(queue(), count, buffers, 0, nullptr, nullptr), release_name);
+    if (hands_over_)
+        throw_on_failure(release_(queue(), count, buffers, 0, nullptr, nullptr), release_name);
 }
 
 } // namespace quell

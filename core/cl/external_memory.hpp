@@ -22,6 +22,8 @@ private:
                                            cl_event *);
 
     cl::Context context_;
+    /// NVIDIA's driver 580 leaks host memory at each acquire and release, and gives the same bytes without them.
+    bool hands_over_;
     Create create_ = nullptr;
     HandOver acquire_, release_;
 };

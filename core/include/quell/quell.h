@@ -112,7 +112,7 @@ typedef enum quell_memory {
     QUELL_MEMORY_HOST,
     QUELL_MEMORY_IMAGES,
     QUELL_MEMORY_BUFFERS,
-    QUELL_MEMORY_IMPORTED /* Buffers of another API, which the filter acquires and releases at each use. */
+    QUELL_MEMORY_IMPORTED /* Buffers of another API, which the filter acquires and releases as needed. */
 } quell_memory;
 
 /* Where the samples of one plane lie. Planes may be interleaved in one array, as U and V are in NV12. */
