@@ -123,6 +123,8 @@ class Hosts(ChunksTest):
         options = ["--frames", 8, "--sshlogin", "a"]
         hosts = self.hosts('[ "$(wc -l <jobs)" = 2 ] || exec sleep 60')
         command = self.command(self.source, *options)
+        # A job in the background ignores the signal, and its children would too.
+        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, **hosts) as process:
             while len(self.started()) < 2 and process.poll() is None:
                 time.sleep(0.05)
