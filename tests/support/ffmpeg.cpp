@@ -79,7 +79,7 @@ Finished FfmpegTest::ffmpeg(const std::string &arguments, const std::string &ass
 
 std::string FfmpegTest::count_opencl_calls(const std::string &arguments) const {
     Dl_info layer_file{};
-    dladdr(reinterpret_cast<void *>(layer::take_counts), &layer_file);
+    EXPECT_NE(dladdr(reinterpret_cast<void *>(layer::take_counts), &layer_file), 0);
     return ffmpeg(arguments + " -f null -", text("QUELL_LAYER_REPORT=1 LD_PRELOAD=", layer_file.dli_fname)).log;
 }
 
