@@ -12,7 +12,6 @@ subdir('python')
 if not get_option('python')
   subdir('tools')
   subdir('samples')
-  subdir('training')
   install_subdir('docs', exclude_files: 'quell.1', install_dir: get_option('datadir') / 'doc/quell', strip_directory: true)
 endif
 if get_option('tests')

@@ -19,18 +19,16 @@ core_sources = files(
   'cl/pocl.cpp',
   'denoise/analysis.cpp',
   'denoise/classic.cpp',
+  'denoise/classic_method.cpp',
   'denoise/coarse_scale.cpp',
   'denoise/denoise.cpp',
   'denoise/events.cpp',
   'denoise/features.cpp',
   'denoise/groups.cpp',
-  'denoise/launcher.cpp',
   'denoise/learned.cpp',
   'denoise/long_window.cpp',
-  'denoise/motion.cpp',
   'denoise/options.cpp',
   'denoise/output.cpp',
-  'denoise/ring.cpp',
   'denoise/shrinkage.cpp',
   'denoise/spikes.cpp',
   'denoise/still_pilot.cpp',
@@ -62,6 +60,10 @@ core_sources = files(
   'grain/segmenter.cpp',
   'grain/table.cpp',
   'grain/table_file.cpp',
+  'motion/cuts.cpp',
+  'motion/launcher.cpp',
+  'motion/ring.cpp',
+  'motion/search.cpp',
   'network/convolver.cpp',
   'network/network.cpp',
   'network/packing.cpp',
@@ -99,7 +101,8 @@ transform = static_library('transform', 'fft/transform.cpp',
   pic: true,
 )
 
-networks = static_library('networks',
+# Apart from the rest, which then need not be compiled again when a kernel or a model changes.
+embedded = static_library('embedded', embedded_kernels,
   custom_target('weights',
     input: files('../weights/balanced.safetensors', '../weights/best.safetensors'),
     output: 'weights.cpp',
@@ -109,8 +112,8 @@ networks = static_library('networks',
   pic: true,
 )
 
-libquell = library('quell', core_sources, embedded_kernels,
-  link_whole: [transform, networks],
+libquell = library('quell', core_sources, embedded_kernels[0],
+  link_whole: [transform, embedded],
   include_directories: public_headers,
   dependencies: core_dependencies,
   cpp_args: '-DQUELL_VERSION="@0@"'.format(meson.project_version()),
@@ -121,7 +124,7 @@ libquell = library('quell', core_sources, embedded_kernels,
 )
 # For the tests and the training, which reach internals that the C API does not show.
 core_objects = []
-foreach target : [libquell, transform, networks]
+foreach target : [libquell, transform, embedded]
   core_objects += target.extract_all_objects(recursive: false)
 endforeach
 core_headers = include_directories('.', 'include')

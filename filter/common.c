@@ -102,6 +102,9 @@ int ff_quell_create_filter(AVFilterContext *ctx) {
     const char *hardware = s->bridges[0] ? "CUDA" : "OpenCL";
     av_log(ctx, AV_LOG_INFO, "Filtering %dx%d %s (%s frames) on %s\n", shape->width, shape->height,
            av_get_pix_fmt_name(shape->pix_fmt), on_device ? hardware : "software", quell_device_name(s->device));
+    int step;
+    const int reach = quell_filter_reach(s->filter, &step);
+    av_log(ctx, AV_LOG_VERBOSE, "In frames: delay=%d reach=%d step=%d\n", quell_filter_delay(s->filter), reach, step);
     const enum AVPixelFormat result = ff_quell_result_format(shape->pix_fmt, s->output);
     return on_device ? 0 : ff_quell_pool_init(&s->pool, s->device, result, shape->width, shape->height);
 }

@@ -26,7 +26,9 @@ def definition(kernel: Path) -> str:
 
 def main() -> None:
     header, source, *kernels = map(Path, sys.argv[1:])
-    header.write_text("#pragma once\n#include <string_view>\n" + "".join(map(declaration, kernels)))
+    declarations = "#pragma once\n#include <string_view>\n" + "".join(map(declaration, kernels))
+    if not header.exists() or header.read_text() != declarations:  # A newer date would rebuild the library.
+        header.write_text(declarations)
     source.write_text(f'#include "{header.name}"\n' + "".join(map(definition, kernels)))
 
 

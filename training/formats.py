@@ -9,7 +9,7 @@ from torch.nn import functional
 SIDE = 256
 
 BT601 = [[0.299, 0.587, 0.114], [-0.1687, -0.3313, 0.5], [0.5, -0.4187, -0.0813]]
-# From R, G and B, as in core/denoise/opponents.hpp.
+# From R, G and B, as in core/motion/opponents.hpp.
 OPPONENTS = [[1 / 3, 1 / 3, 1 / 3], [6**-0.5, 0, -(6**-0.5)], [-(18**-0.5), 2 * 18**-0.5, -(18**-0.5)]]
 
 

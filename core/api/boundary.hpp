@@ -72,6 +72,21 @@ Params read_params(const char *name, const Params *params, void (*defaults)(Para
 
 StreamSpec read_stream(const quell_stream_params *params);
 
+inline int report_reach(Reach reach, int *step) {
+    if (step)
+        *step = reach.step;
+    return reach.frames;
+}
+
+/// The same from options alone. Those that cannot be read have no limit.
+template <typename Params>
+int report_reach(const Params *params, void (*defaults)(Params *, size_t), Reach (*reach_of)(const Params &),
+                 int *step) {
+    Reach reach = {QUELL_UNSET};
+    guarded(Log(), [&] { reach = reach_of(read_params("params", params, defaults)); });
+    return report_reach(reach, step);
+}
+
 /// The body of each filter's create function. `maker` takes the stream and the parameters, and returns a MakeMethod.
 template <typename Params, typename Maker>
 quell_status create_filter(const quell_device *device, const quell_stream_params *stream, const Params *params,

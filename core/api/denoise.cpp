@@ -55,3 +55,7 @@ quell_status quell_denoise_create(const quell_device *device, const quell_stream
 quell_status quell_denoise_update(quell_filter *filter, const quell_denoise_params *params) {
     return update_filter<Denoise>(filter, params, quell_denoise_defaults, update_denoiser);
 }
+
+int quell_denoise_reach(const quell_denoise_params *params, int *step) {
+    return report_reach(params, quell_denoise_defaults, reach_of, step);
+}

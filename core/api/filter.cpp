@@ -85,6 +85,14 @@ quell_status quell_filter_pull(quell_filter *filter, const quell_frame *output) 
     });
 }
 
+int quell_filter_delay(const quell_filter *filter) {
+    return filter ? filter->stream.delay() : 0;
+}
+
+int quell_filter_reach(const quell_filter *filter, int *step) {
+    return report_reach(filter ? filter->stream.reach() : Reach{}, step);
+}
+
 const quell_measurement *quell_filter_measurement(const quell_filter *filter, int index) {
     return filter ? filter->stream.measurements().at(index) : nullptr;
 }

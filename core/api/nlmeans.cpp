@@ -22,3 +22,7 @@ quell_status quell_nlmeans_create(const quell_device *device, const quell_stream
 quell_status quell_nlmeans_update(quell_filter *filter, const quell_nlmeans_params *params) {
     return update_filter<Nlmeans>(filter, params, quell_nlmeans_defaults);
 }
+
+int quell_nlmeans_reach(const quell_nlmeans_params *params, int *step) {
+    return report_reach(params, quell_nlmeans_defaults, reach_of, step);
+}

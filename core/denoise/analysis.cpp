@@ -1,38 +1,11 @@
 #include "denoise/analysis.hpp"
 
-#include "denoise/opponents.hpp"
+#include "motion/opponents.hpp"
 namespace quell {
 namespace {
 
-/// Things move further between frames that are further apart, so the pyramid ends at this side over their distance.
-constexpr int coarsest_side = 128;
 /// As a share of white. Runs of one value beside fainter detail may be the work of rounding.
 constexpr double least_drawn_detail = 0.01;
-
-quell_model model_of(const quell_denoise_params &params) {
-    return has_camera(params) ? QUELL_MODEL_POISSON : params.model;
-}
-
-FrameRing::Shape shape_ring(const StreamSpec &spec, quell_denoise_params params) {
-    const Layout &layout = spec.layout;
-    const bool has_colour = layout.colour_plane_count() >= 3;
-    params.sigma = NAN; // It may be unset midway.
-    const bool may_learn = is_learned(params, layout);
-    const auto is_like_first = [&](int plane) {
-        const Plane &own = layout.planes()[plane];
-        return own.width == layout.planes()[0].width && own.height == layout.planes()[0].height;
-    };
-    // Where photons are counted, the planes may be unrelated channels, and must not show through in each other.
-    const bool opponents = has_colour && layout.format().colour == QUELL_COLOUR_RGB && is_like_first(1) &&
-                           is_like_first(2) && (may_learn || model_of(params) != QUELL_MODEL_POISSON);
-    params.span = 0;
-    const Needs needs = Analysis::needs(params);
-    return {.planes = spec.planes | (opponents || (has_colour && may_learn) ? colour_planes : 1U),
-            .opponents = opponents,
-            .slots = needs.before + 1 + needs.after,
-            .coarsest_side = coarsest_side / needs.before,
-            .border = spec.border};
-}
 
 std::vector<NoiseEstimator::Request> list_requests(const FrameRing &ring, unsigned filtered, quell_model model) {
     const NoiseShape of_light = {model, model == QUELL_MODEL_AUTO, false, ring.layout().colour_plane_count() == 1};
@@ -49,33 +22,9 @@ std::vector<NoiseEstimator::Request> list_requests(const FrameRing &ring, unsign
 
 } // namespace
 
-Analysis::Analysis(Device &device, const StreamSpec &spec, const Frames &source, const quell_denoise_params &params,
-                   bool shared_blocks)
-    : white_(spec.full_scale()), later_frames_(params.live ? 0 : preset_of(params).radius),
-      launcher_(device, shared_blocks), ring_(device, launcher_, source, shape_ring(spec, params)),
-      motion_(device, ring_, 2 * preset_of(params).radius, preset_of(params).log2_motion_cell),
-      requests_(list_requests(ring_, spec.planes, model_of(params))),
-      estimator_(device, ring_, requests_, preset_of(params).sampled_blocks) {}
-
-Needs Analysis::needs(const quell_denoise_params &params) {
-    const int radius = preset_of(params).radius;
-    return {.before = params.live ? 2 * radius : radius,
-            .after = params.live   ? 0
-                     : params.span ? params.span
-                                   : radius,
-            .reads_images = false};
-}
-
-Window Analysis::open(const Position &position) {
-    run_start_ = position.before == 0 ? position.frame : std::max(run_start_, estimator_.last_cut());
-    const int later = std::min(position.after, later_frames_);
-    for (int64_t frame = position.frame; frame <= position.frame + later; frame++)
-        if (!ring_.holds(frame))
-            ring_.store(frame);
-    Window window = motion_.find(position.frame, position.frame - run_start_, later);
-    estimator_.sample(window);
-    return window;
-}
+Analysis::Analysis(Device &device, const Reel &reel, const StreamSpec &spec, const quell_denoise_params &params)
+    : white_(spec.full_scale()), ring_(reel.ring()), requests_(list_requests(ring_, spec.planes, model_of(params))),
+      estimator_(device, reel, requests_, preset_of(params).sampled_blocks) {}
 
 Analysis::Noise Analysis::measure(const Window &window, const quell_denoise_params &known) {
     Noise noise;

@@ -7,6 +7,38 @@ namespace {
 
 /// A GPU with fewer compute units, or without tensor cores, may not keep up with video.
 constexpr int ample_compute_units = 32;
+/// Things move further between frames that are further apart, so the pyramid ends at this side over their distance.
+constexpr int coarsest_side = 128;
+
+Needs needs_of(const quell_denoise_params &params) {
+    const int radius = preset_of(params).radius;
+    return {.before = params.live ? 2 * radius : radius,
+            .after = params.live   ? 0
+                     : params.span ? params.span
+                                   : radius,
+            .reads_images = false};
+}
+
+FrameRing::Shape shape_ring(const StreamSpec &spec, quell_denoise_params params) {
+    const Layout &layout = spec.layout;
+    const bool has_colour = layout.colour_plane_count() >= 3;
+    params.sigma = NAN; // It may be unset midway.
+    const bool may_learn = is_learned(params, layout);
+    const auto is_like_first = [&](int plane) {
+        const Plane &own = layout.planes()[plane];
+        return own.width == layout.planes()[0].width && own.height == layout.planes()[0].height;
+    };
+    // Where photons are counted, the planes may be unrelated channels, and must not show through in each other.
+    const bool opponents = has_colour && layout.format().colour == QUELL_COLOUR_RGB && is_like_first(1) &&
+                           is_like_first(2) && (may_learn || model_of(params) != QUELL_MODEL_POISSON);
+    params.span = 0;
+    const Needs needs = needs_of(params);
+    return {.planes = spec.planes | (opponents || (has_colour && may_learn) ? colour_planes : 1U),
+            .opponents = opponents,
+            .slots = needs.before + 1 + needs.after,
+            .coarsest_side = coarsest_side / needs.before,
+            .border = spec.border};
+}
 
 } // namespace
 
@@ -32,49 +64,65 @@ void Denoise::update(const quell_denoise_params &params) {
     params_ = updated;
 }
 
+Needs Denoise::needs() const {
+    return needs_of(params_);
+}
+
+Reach Denoise::reach() const {
+    return reach_of(params_);
+}
+
 void Denoise::prepare(Device &device, const Storage &storage) {
     device_ = &device;
-    analysis_.emplace(device, spec_, storage.source, params_, overrides_.shared_blocks.value_or(device.traits().gpu));
-    classic_.emplace(device, analysis_->ring(), preset_.still_search_radius);
-    output_.emplace(device, analysis_->ring(), spec_, storage);
-    result_ = analysis_->ring().allocate_planes(device, "the denoised frame");
+    source_ = &storage.source;
+    reel_.emplace(device, storage.source, shape_ring(spec_, params_),
+                  overrides_.shared_blocks.value_or(device.traits().gpu));
+    search_.emplace(device, ring(), 2 * preset_.radius, preset_.log2_motion_cell);
+    analysis_.emplace(device, *reel_, spec_, params_);
+    output_.emplace(device, ring(), spec_, storage);
+    result_ = ring().allocate_planes(device, "the denoised frame");
     if (params_.spikes == QUELL_SPIKES_REMOVE)
-        spikes_.emplace(device, analysis_->ring());
-    if (params_.span > 0)
-        long_window_.emplace(device, analysis_->ring(), storage.source, *classic_, spikes_ ? &*spikes_ : nullptr,
-                             params_.span, params_.live);
-    prepare_stages(params_);
+        spikes_.emplace(device, ring());
+    prepare_methods(params_);
 }
 
 /// Setting or unsetting `sigma` midway may call for the other method.
-void Denoise::prepare_stages(const quell_denoise_params &params) {
+void Denoise::prepare_methods(const quell_denoise_params &params) {
     const bool learns = is_learned(params, spec_.layout);
     if (learns && !learned_) {
-        learned_.emplace(*device_, analysis_->ring(), *classic_, preset_, kernel_, spec_.full_scale(),
+        guide_.emplace(*device_, ring(), preset_.still_search_radius);
+        learned_.emplace(*device_, ring(), *guide_, preset_, kernel_, spec_.full_scale(),
                          overrides_.largest_tile.value_or(LearnedStage::default_tile));
         if (kernel_ != QUELL_NETWORK_KERNEL_TENSOR || device_->traits().compute_units < ample_compute_units)
             summary_.suggest_fast_preset();
     }
-    if (learns && (spec_.planes & ~learned_->planes()) == 0)
-        return;
-    classic_->prepare(preset_.classic);
-    if (!events_ && keeps_events(params, spec_.layout)) {
-        events_.emplace(*device_, analysis_->ring(), long_window_.has_value());
-        estimate_ = analysis_->ring().allocate_planes(*device_, "the events");
-    }
+    if (!classic_ && !(learns && (spec_.planes & ~learned_->planes()) == 0))
+        classic_.emplace(*device_, ring(), *source_, spikes_ ? &*spikes_ : nullptr, params_);
 }
 
 void Denoise::accept(int64_t frame) {
     waiting_.push_back(params_);
-    if (long_window_)
-        long_window_->accept(frame);
+    if (classic_)
+        classic_->accept(frame);
+}
+
+Window Denoise::open_window(const Position &position) {
+    if (position.before == 0 || reel_->cuts().begins_scene(position.frame))
+        scene_start_ = position.frame;
+    else if (reel_->cuts().begins_scene(position.frame - 1)) // With no later frames, a cut shows one frame late.
+        scene_start_ = position.frame - 1;
+    const int later = std::min(position.after, preset_.radius);
+    for (int64_t frame = position.frame; frame <= position.frame + later; frame++)
+        reel_->store(frame);
+    return reel_->open(*search_, position.frame, position.frame - scene_start_, later);
 }
 
 unsigned Denoise::plan(const Position &position) {
     const quell_denoise_params params = waiting_.front();
     waiting_.pop_front();
-    prepare_stages(params);
-    Job &job = job_.emplace(Job{params, analysis_->open(position), {}, {}, 0});
+    prepare_methods(params);
+    Job &job = job_.emplace(Job{params, open_window(position), {}, {}, 0});
+    analysis_->sample(job.window);
     if (is_learned(params, spec_.layout))
         learned_->align(job.window);
     device_->queue().flush();
@@ -84,10 +132,9 @@ unsigned Denoise::plan(const Position &position) {
     if (spikes_)
         job.window = spikes_->clean(job.window, job.noise.working);
 
-    const FrameRing &ring = analysis_->ring();
     for (int plane = 0; plane < QUELL_MAX_PLANES; plane++) {
-        job.strengths[plane] = params.strength * (ring.is_difference(plane) ? params.chroma : 1);
-        const bool changes = (ring.shape().opponents ? params.strength : job.strengths[plane]) > 0;
+        job.strengths[plane] = params.strength * (ring().is_difference(plane) ? params.chroma : 1);
+        const bool changes = (ring().shape().opponents ? params.strength : job.strengths[plane]) > 0;
         job.planes |= changes || params.show == QUELL_SHOW_NOISE ? spec_.planes & (1U << plane) : 0;
     }
     return job.planes;
@@ -97,7 +144,7 @@ void Denoise::run(const Position & /*position*/) {
     const Job &job = *job_;
     if (job.planes == 0)
         return;
-    unsigned classic_planes = analysis_->ring().working_planes(job.planes);
+    unsigned classic_planes = ring().working_planes(job.planes);
     if (is_learned(job.params, spec_.layout) && (classic_planes & learned_->planes()) != 0) {
         learned_->run(job.window, job.noise.working, job.strengths, result_);
         classic_planes &= ~learned_->planes();
@@ -105,30 +152,9 @@ void Denoise::run(const Position & /*position*/) {
     PlaneStrengths classic_strengths{};
     for (int plane = 0; plane < QUELL_MAX_PLANES; plane++)
         classic_strengths[plane] = has_plane(classic_planes, plane) ? job.strengths[plane] : 0;
-    run_classic(job, classic_strengths, classic_planes);
+    if (classic_planes != 0)
+        classic_->run(job.window, job.noise.working, classic_strengths, classic_planes, result_);
     output_->write(job.window, job.noise.working, classic_strengths, result_, job.planes, job.params);
-}
-
-void Denoise::run_classic(const Job &job, const PlaneStrengths &strengths, unsigned planes) {
-    const FrameNoise &noise = job.noise.working;
-    // The first plane says how the frames fit together.
-    const bool is_long = long_window_ && noise[0].model.variance() > 0;
-    unsigned with_events = 0;
-    for (int plane = 0; plane < QUELL_MAX_PLANES; plane++)
-        if (strengths[plane] > 0 && noise[plane].model.variance() > 0 &&
-            (long_window_ ? is_long : events_ && !analysis_->ring().is_difference(plane)))
-            with_events |= 1U << plane;
-    classic_->run(preset_.classic, job.window, noise, strengths, planes & ~with_events, result_);
-    classic_->run(preset_.classic, job.window, noise, strengths, with_events, estimate_);
-    if (is_long)
-        long_window_->open(job.window, noise[0]);
-    for (int plane = 0; plane < QUELL_MAX_PLANES; plane++) {
-        if (!has_plane(with_events, plane))
-            continue;
-        const NoiseModel model = noise[plane].model.times(strengths[plane] * strengths[plane]);
-        const EventSides sides = is_long ? long_window_->run(job.window, plane, model, estimate_) : EventSides{};
-        events_->run(job.window, plane, model, estimate_, sides, result_);
-    }
 }
 
 void Denoise::conclude(const Position & /*position*/, Measurements &measurements) {

@@ -3,8 +3,8 @@
 #include <deque>
 
 #include "denoise/analysis.hpp"
+#include "denoise/classic_method.hpp"
 #include "denoise/learned.hpp"
-#include "denoise/long_window.hpp"
 #include "denoise/output.hpp"
 #include "denoise/summary.hpp"
 
@@ -24,7 +24,8 @@ public:
 
     void update(const quell_denoise_params &params);
 
-    [[nodiscard]] Needs needs() const override { return Analysis::needs(params_); }
+    [[nodiscard]] Needs needs() const override;
+    [[nodiscard]] Reach reach() const override;
     void prepare(Device &device, const Storage &storage) override;
     void accept(int64_t frame) override;
     unsigned plan(const Position &position) override;
@@ -43,8 +44,9 @@ private:
         unsigned planes;          ///< Mask of the frame's planes to write.
     };
 
-    void prepare_stages(const quell_denoise_params &params);
-    void run_classic(const Job &job, const PlaneStrengths &strengths, unsigned planes);
+    [[nodiscard]] const FrameRing &ring() const { return reel_->ring(); }
+    void prepare_methods(const quell_denoise_params &params);
+    Window open_window(const Position &position);
 
     StreamSpec spec_;
     quell_denoise_params params_;
@@ -55,14 +57,17 @@ private:
     std::deque<quell_denoise_params> waiting_; ///< For each frame that has been accepted and not planned.
     std::optional<Job> job_;
     Device *device_ = nullptr;
+    const Frames *source_ = nullptr;
+    std::optional<Reel> reel_;
+    std::optional<MotionSearch> search_;
+    int64_t scene_start_ = 0; ///< The first frame since the last gap or cut.
     std::optional<Analysis> analysis_;
-    std::optional<ClassicStage> classic_;
-    std::optional<LearnedStage> learned_;
     std::optional<SpikeFilter> spikes_;
-    std::optional<LongWindow> long_window_;
-    std::optional<Events> events_;
+    std::optional<ClassicMethod> classic_;
+    std::optional<ClassicStage> guide_;
+    std::optional<LearnedStage> learned_;
     std::optional<Output> output_;
-    cl::Buffer estimate_, result_; ///< The first is what events are added to.
+    cl::Buffer result_;
 };
 
 } // namespace quell

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "denoise/window.hpp"
+#include "motion/window.hpp"
 #include "noise/model.hpp"
 
 namespace quell {
@@ -22,7 +22,7 @@ public:
     [[nodiscard]] const cl::Program &program() const { return program_; }
     [[nodiscard]] const std::array<PaddedPlane, 3> &colours() const { return colours_; }
 
-    /// What denoise/flow.cl has found.
+    /// What motion/flow.cl has found.
     [[nodiscard]] const cl::Buffer &flow() const { return flow_; }
 
     /// Enqueues the part that needs only the window.

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "denoise/window.hpp"
+#include "motion/window.hpp"
 
 namespace quell {
 

@@ -10,6 +10,8 @@ namespace {
 
 constexpr double max_strength = 100;
 constexpr int max_span = 128;
+/// In frames. Neither the noise estimate nor a network looks further.
+constexpr int short_reach = 32;
 
 void check_known(const char *name, double value, double lowest = 0) {
     if (!std::isnan(value))
@@ -52,6 +54,10 @@ bool has_camera(const quell_denoise_params &params) {
     return !std::isnan(params.gain) || !std::isnan(params.offset) || !std::isnan(params.readnoise);
 }
 
+quell_model model_of(const quell_denoise_params &params) {
+    return has_camera(params) ? QUELL_MODEL_POISSON : params.model;
+}
+
 bool is_learned(const quell_denoise_params &params, const Layout &layout) {
     if (params.method != QUELL_DENOISE_AUTO)
         return params.method == QUELL_DENOISE_LEARNED;
@@ -62,6 +68,11 @@ bool is_learned(const quell_denoise_params &params, const Layout &layout) {
 
 bool keeps_events(const quell_denoise_params &params, const Layout &layout) {
     return params.preset != QUELL_PRESET_FAST || params.span > 0 || layout.colour_plane_count() == 1;
+}
+
+Reach reach_of(const quell_denoise_params &params) {
+    const int span = std::clamp(params.span, 0, max_span);
+    return {.frames = 2 * span + short_reach, .step = std::max(span, 1)};
 }
 
 void check_options(const quell_denoise_params &params) {

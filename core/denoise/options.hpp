@@ -2,6 +2,7 @@
 #pragma once
 
 #include "denoise/classic.hpp"
+#include "frame/method.hpp"
 #include "network/weights.hpp"
 
 namespace quell {
@@ -21,11 +22,17 @@ Preset preset_of(const quell_denoise_params &params);
 /// Whether any of the camera's figures is given.
 bool has_camera(const quell_denoise_params &params);
 
+/// The model that the options ask for, or imply.
+quell_model model_of(const quell_denoise_params &params);
+
 /// Whether the options, as they are now, ask for the network.
 bool is_learned(const quell_denoise_params &params, const Layout &layout);
 
 /// Whether the classic method looks for events. Fast colour video does without.
 bool keeps_events(const quell_denoise_params &params, const Layout &layout);
+
+/// Of either method, as a command can change from one to the other.
+Reach reach_of(const quell_denoise_params &params);
 
 /// Throws if an option is out of range, or contradicts another.
 void check_options(const quell_denoise_params &params);

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "base/arithmetic.hpp"
-#include "denoise/opponents.hpp"
 #include "kernels.hpp"
+#include "motion/opponents.hpp"
 #include "noise/device_model.hpp"
 
 namespace quell {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "denoise/window.hpp"
+#include "motion/window.hpp"
 #include "noise/model.hpp"
 
 namespace quell {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "denoise/window.hpp"
+#include "motion/window.hpp"
 #include "noise/model.hpp"
 
 namespace quell {

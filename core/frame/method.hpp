@@ -1,6 +1,7 @@
 // What a filter's arithmetic has to offer the stream that feeds it.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -44,6 +45,12 @@ struct Needs {
     bool reads_images = false; ///< Its kernels read each sample so few times that a copy of an image would not pay.
 };
 
+/// What a part of a stream must hold to give the results of the whole.
+struct Reach {
+    int frames = 0; ///< No result depends on one further away. QUELL_UNSET if there is no such limit.
+    int step = 1;   ///< The part starts at a multiple of this.
+};
+
 /// Where a stream keeps its frames. The target holds one.
 struct Storage {
     const Frames &source;
@@ -63,6 +70,7 @@ public:
     virtual ~Method() = default;
 
     [[nodiscard]] virtual Needs needs() const = 0;
+    [[nodiscard]] virtual Reach reach() const { return {std::max(needs().before, needs().after)}; }
     /// Builds programs and allocates. Called once; the device and the frames outlive the method.
     virtual void prepare(Device &device, const Storage &storage) = 0;
     /// A frame has been enqueued into the source. Settings in force now are the ones for it. Numbers may be skipped,

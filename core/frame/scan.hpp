@@ -16,6 +16,7 @@ public:
     Scan(const StreamSpec &spec, const MakeMethod &make, bool by_fields);
 
     [[nodiscard]] Needs needs() const { return parts_.front().method->needs(); }
+    [[nodiscard]] Reach reach() const { return parts_.front().method->reach(); }
     /// `storage` is of whole frames.
     void prepare(Device &device, const Storage &storage);
     void update(const std::function<void(Method &)> &change);

@@ -140,7 +140,7 @@ void Stream::push(const quell_frame &frame, const quell_frame *second, unsigned 
 }
 
 bool Stream::ready() const {
-    return std::ssize(waiting_) > (ended_ ? 0 : needs_.after + spec_.async_depth - 1);
+    return std::ssize(waiting_) > (ended_ ? 0 : delay());
 }
 
 void Stream::pull(const quell_frame &output) {

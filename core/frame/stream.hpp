@@ -20,6 +20,9 @@ public:
     void push(const quell_frame &frame, const quell_frame *second, unsigned flags);
     void end() { ended_ = true; }
     [[nodiscard]] bool ready() const;
+    /// By how many frames the output lags.
+    [[nodiscard]] int delay() const { return needs_.after + spec_.async_depth - 1; }
+    [[nodiscard]] Reach reach() const { return scans_[spec_.interlaced == 1]->reach(); }
     [[nodiscard]] bool finished() const { return ended_ && waiting_.empty(); }
     /// Only when ready.
     void pull(const quell_frame &output);

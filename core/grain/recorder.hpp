@@ -22,6 +22,7 @@ public:
         return needs;
     }
 
+    [[nodiscard]] Reach reach() const override { return inner_->reach(); }
     void prepare(Device &device, const Storage &storage) override {
         inner_->prepare(device, storage);
         meter_.emplace(device, spec_, storage);

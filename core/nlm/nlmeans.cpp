@@ -47,6 +47,13 @@ quell_nlmeans_params checked(const Log &log, quell_nlmeans_params params) {
 
 } // namespace
 
+Reach reach_of(const quell_nlmeans_params &params) {
+    const bool measures = params.h == QUELL_AUTO || params.sigma == QUELL_AUTO;
+    // The first frame that has noise then sets the strength for all.
+    const bool measures_once = measures && params.estimate == QUELL_ESTIMATE_FIRST;
+    return {measures_once ? QUELL_UNSET : std::max({params.prev, params.next, 0})};
+}
+
 Nlmeans::Nlmeans(const Device &device, const StreamSpec &spec, const quell_nlmeans_params &params)
     : log_(device.log()), spec_(spec), params_(checked(log_, params)) {
     for (const PlaneGroup &group : group_planes(spec, params_.joint != 0)) {

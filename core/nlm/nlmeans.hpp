@@ -7,6 +7,8 @@
 
 namespace quell {
 
+Reach reach_of(const quell_nlmeans_params &params);
+
 /// The quell_nlmeans filter: turns its options into searches and their strengths.
 class Nlmeans final : public Method {
 public:
@@ -15,6 +17,7 @@ public:
     void update(const quell_nlmeans_params &params);
 
     [[nodiscard]] Needs needs() const override;
+    [[nodiscard]] Reach reach() const override { return reach_of(params_); }
     void prepare(Device &device, const Storage &storage) override;
     void accept(int64_t frame) override;
     unsigned plan(const Position &position) override;

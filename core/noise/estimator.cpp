@@ -20,9 +20,9 @@ std::vector<BlockSampler::Source> sources_of(const std::vector<NoiseEstimator::R
 
 } // namespace
 
-NoiseEstimator::NoiseEstimator(Device &device, const FrameRing &ring, const std::vector<Request> &requests,
-                               int most_blocks)
-    : requests_(requests), sampler_(device, ring, sources_of(requests), most_blocks), histories_(requests.size()) {}
+NoiseEstimator::NoiseEstimator(Device &device, const Reel &reel, const std::vector<Request> &requests, int most_blocks)
+    : cuts_(reel.cuts()), requests_(requests), sampler_(device, reel.ring(), sources_of(requests), most_blocks),
+      histories_(requests.size()) {}
 
 void NoiseEstimator::sample(const Window &window) {
     if (window.find(-1) < 0) // What was learnt before a gap no longer counts.
@@ -40,8 +40,7 @@ bool NoiseEstimator::repeats(int64_t frame, size_t request) const {
 }
 
 void NoiseEstimator::weigh(int64_t frame, bool has_previous) {
-    if (has_previous && is_cut(sampler_.blocks(frame, 0).samples, sampler_.change(frame, 0))) {
-        last_cut_ = frame;
+    if (has_previous && cuts_.begins_scene(frame)) {
         has_previous = false;
         histories_.assign(requests_.size(), {});
     }
@@ -77,11 +76,6 @@ std::future<std::vector<Evidence>> NoiseEstimator::start_fits(int64_t frame, boo
     };
     const bool is_due = first == 0 && sampled_ahead_ != frame; // This thread would only wait.
     return is_due ? std::async(std::launch::deferred, fit) : std::async(fit);
-}
-
-int64_t NoiseEstimator::last_cut() {
-    work_ahead();
-    return last_cut_;
 }
 
 void NoiseEstimator::work_ahead() {

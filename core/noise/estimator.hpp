@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "motion/reel.hpp"
 #include "noise/evidence.hpp"
 #include "noise/sampler.hpp"
 #include "noise/tracker.hpp"
@@ -18,7 +19,7 @@ public:
     };
 
     /// There must be one request at least.
-    NoiseEstimator(Device &device, const FrameRing &ring, const std::vector<Request> &requests, int most_blocks);
+    NoiseEstimator(Device &device, const Reel &reel, const std::vector<Request> &requests, int most_blocks);
 
     /// Enqueues the sampling that the window allows. Called for each frame in turn, and then estimate().
     void sample(const Window &window);
@@ -26,8 +27,6 @@ public:
     std::vector<PlaneNoise> estimate(const Window &window);
     /// Starts what it can of the next estimate(). The results are the same without it.
     void work_ahead();
-    /// The latest frame that began another scene, of those that have been sampled.
-    int64_t last_cut();
 
 private:
     struct History {
@@ -43,11 +42,11 @@ private:
     [[nodiscard]] std::future<std::vector<Evidence>> start_fits(int64_t frame, bool has_previous, size_t first,
                                                                 size_t end) const;
 
+    const Cuts &cuts_;
     std::vector<Request> requests_;
     BlockSampler sampler_;
     std::vector<History> histories_;
     std::optional<int64_t> sampled_ahead_;
-    int64_t last_cut_ = 0;
     /// For the next estimate, in the order of the requests. They read the sampler's memory.
     std::vector<std::future<std::vector<Evidence>>> fits_;
 };

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/arithmetic.hpp"
-#include "denoise/opponents.hpp"
+#include "motion/opponents.hpp"
 
 namespace quell {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cl/pinned.hpp"
-#include "denoise/window.hpp"
+#include "motion/window.hpp"
 #include "noise/selection.hpp"
 
 namespace quell {

@@ -7,11 +7,9 @@ import numpy as np
 
 from ._axes import Axes
 from ._job import Job, guide_axes
+from ._library import library
 from ._options import Settings
 from ._samples import Array
-
-# How far the denoiser's estimate of the noise looks, in frames, beyond twice its span.
-_NOISE_REACH = 32
 
 
 def is_dask(array: Any) -> bool:
@@ -20,16 +18,12 @@ def is_dask(array: Any) -> bool:
 
 def _reach(settings: Settings, length: int) -> tuple[int, int]:
     """The frames on either side that a result depends on, and the multiple of frames at which a chunk must start."""
-    if settings.name == "denoise":
-        span = max(int(settings.number("span")), 0)
-        step = span or 1
-        return _round_up(2 * span + _NOISE_REACH, step), step
-    if settings.name != "nlmeans":
+    if settings.name not in ("denoise", "nlmeans"):
         return 0, 1
-    measures = settings.is_set_to("h", "auto") or settings.is_set_to("sigma", "auto")
-    if measures and not settings.is_set_to("estimate", "every"):
-        return length, 1  # The first frame that has noise sets the strength for all.
-    return int(max(settings.number("prev"), settings.number("next"), 0)), 1
+    lib = library()
+    step = lib.ffi.new("int *")
+    frames = getattr(lib.c, f"quell_{settings.name}_reach")(settings.struct(settings.name), step)
+    return (length if frames == lib.c.QUELL_UNSET else _round_up(frames, step[0])), step[0]
 
 
 def _round_up(value: int, step: int) -> int:

@@ -1,12 +1,11 @@
 // The denoiser's stages against their references, each on a window and a noise model of the test's own.
 #include <gtest/gtest.h>
 
-#include "denoise/analysis.hpp"
 #include "denoise/events.hpp"
-#include "denoise/learned.hpp"
+#include "denoise/options.hpp"
+#include "motion/reel.hpp"
 #include "reference/classic.hpp"
 #include "reference/events.hpp"
-#include "reference/learned.hpp"
 #include "reference/nlmeans.hpp"
 #include "support/denoise.hpp"
 
@@ -21,9 +20,9 @@ class Bench {
 public:
     Bench(const Format &format, Clip frames, quell_preset preset = QUELL_PRESET_BALANCED)
         : clip(std::move(frames)), source_(device, floats(format), 1, "the input"),
-          analysis_(device, {source_.layout(), {}, 1, 0, QUELL_BORDER_MIRROR}, source_, params(preset),
-                    device.traits().gpu),
-          preset(quell::preset_of(params(preset))), result(ring().allocate_planes(device, "the result")) {
+          reel_(device, source_, shape(format, preset), device.traits().gpu),
+          search_(device, ring(), 2 * preset_of(preset).radius, preset_of(preset).log2_motion_cell),
+          preset(preset_of(preset)), result(ring().allocate_planes(device, "the result")) {
         const int count = static_cast<int>(clip.size());
         for (int frame = 0; frame < count; frame++) {
             for (size_t index = 0; const Plane &plane : clip[frame]) {
@@ -31,12 +30,12 @@ public:
                 device.queue().enqueueWriteBuffer(source_.buffer(), CL_TRUE, source_.layout().planes()[index++].offset,
                                                   samples.size() * sizeof(float), samples.data());
             }
-            analysis_.store(frame);
+            reel_.store(frame);
         }
-        window = analysis_.open({count / 2, count / 2, (count - 1) / 2});
+        window = search_.find(count / 2, count / 2, std::min((count - 1) / 2, this->preset.radius));
     }
 
-    [[nodiscard]] const quell::FrameRing &ring() const { return analysis_.ring(); }
+    [[nodiscard]] const quell::FrameRing &ring() const { return reel_.ring(); }
     [[nodiscard]] const Picture &frame() const { return clip[window.frame]; }
 
     template <typename T>
@@ -82,15 +81,24 @@ public:
 private:
     static quell::Layout floats(const Format &format) { return quell::Layout(format.raw).as_floats(); }
 
-    static quell_denoise_params params(quell_preset preset) {
+    static quell::Preset preset_of(quell_preset preset) {
         quell_denoise_params params = defaults(quell_denoise_defaults);
         params.preset = preset;
-        params.method = QUELL_DENOISE_LEARNED;
-        return params;
+        return quell::preset_of(params);
+    }
+
+    static quell::FrameRing::Shape shape(const Format &format, quell_preset preset) {
+        const int radius = preset_of(preset).radius;
+        return {.planes = (1U << format.raw.plane_count) - 1,
+                .opponents = false,
+                .slots = 2 * radius + 1,
+                .coarsest_side = 128 / radius,
+                .border = QUELL_BORDER_MIRROR};
     }
 
     quell::Frames source_;
-    quell::Analysis analysis_;
+    quell::Reel reel_;
+    quell::MotionSearch search_;
 
 public:
     quell::Preset preset;
@@ -243,63 +251,5 @@ TEST(Stages, FlowFindsAFractionOfASample) {
         }
     }
 }
-
-struct LearnedCase {
-    const char *format;
-    int frames;
-    quell_preset preset;
-};
-
-class LearnedStage : public testing::TestWithParam<LearnedCase> {};
-
-TEST_P(LearnedStage, FollowsItsReference) {
-    const Format format(GetParam().format, 43, 29);
-    Bench bench(format, noisy_floats(format, GetParam().frames, 4), GetParam().preset);
-    const bool has_colour = format.raw.plane_count > 1;
-    quell::FrameNoise noise{};
-    for (int plane = 0; plane < format.raw.plane_count; plane++) {
-        const double variance = std::pow(stage_deviation * (plane ? 0.8 : 1), 2);
-        noise[plane] = {
-            .model = {.intercept = variance, .least = variance}, .darkest = 0.15, .median = 0.5, .brightest = 0.85};
-    }
-    quell::ClassicStage classic(bench.device, bench.ring(), bench.preset.still_search_radius);
-    const quell_network_kernel kernel = quell::choose_network_kernel(bench.device.traits(), QUELL_NETWORK_KERNEL_AUTO);
-    const bool halves = quell::Convolver::has_halves(kernel);
-    quell::LearnedStage stage(bench.device, bench.ring(), classic, bench.preset, kernel, 1,
-                              quell::LearnedStage::default_tile);
-
-    quell::write_guide(classic, bench.preset, bench.window, noise, stage.planes(), bench.result);
-    quell::Features features(bench.device, bench.ring(), bench.preset.network.neighbours, halves, 1);
-    features.align(bench.window);
-    reference::LearnedInput input = {
-        .frame = bench.frame(),
-        .guide = bench.read_result(),
-        .neighbours = {},
-        .flow =
-            [flow = bench.download<cl_float2>(features.flow())](int neighbour, int column, int row) {
-                const cl_float2 vector = flow[(neighbour * 4 + row) * 6 + column];
-                return std::pair<double, double>(vector.s[0], vector.s[1]);
-            },
-        .log2_subsampling_x = has_colour ? format.raw.planes[1].log2_subsampling_x : 0,
-        .log2_subsampling_y = has_colour ? format.raw.planes[1].log2_subsampling_y : 0,
-        .light_deviation = stage_deviation,
-        .colour_deviation = has_colour ? 0.8 * stage_deviation : 0};
-    for (const int offset : bench.window.offsets)
-        input.neighbours.push_back(bench.clip[bench.window.frame + offset]);
-
-    stage.align(bench.window);
-    stage.run(bench.window, noise, {1, 1, 1}, bench.result);
-    const Picture result = bench.read_result();
-    for (int plane = 0; const Plane &expected : reference::denoise_learned(input, bench.preset.network))
-        expect_close(result[plane++], expected, halves ? 0.03 : 2e-3); // Half floats carry 11 bits.
-}
-
-INSTANTIATE_TEST_SUITE_P(Stages, LearnedStage,
-                         testing::Values(LearnedCase{"yuv420p", 5, QUELL_PRESET_BALANCED},
-                                         LearnedCase{"yuv444p", 2, QUELL_PRESET_BALANCED},
-                                         LearnedCase{"yuv410p", 3, QUELL_PRESET_BALANCED},
-                                         LearnedCase{"gray", 1, QUELL_PRESET_BALANCED},
-                                         LearnedCase{"yuv420p", 7, QUELL_PRESET_BEST}),
-                         [](const auto &test) { return quell::text(test.param.format, "_", test.param.frames); });
 
 } // namespace

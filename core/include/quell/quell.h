@@ -213,6 +213,12 @@ QUELL_API quell_status quell_filter_push(quell_filter *filter, const quell_frame
 QUELL_API int quell_filter_ready(const quell_filter *filter);
 /* Writes the oldest frame's result, which is complete on return. Else returns QUELL_AGAIN or QUELL_END. */
 QUELL_API quell_status quell_filter_pull(quell_filter *filter, const quell_frame *output);
+/* The frames by which the output lags: the first result is ready after one push more than this. */
+QUELL_API int quell_filter_delay(const quell_filter *filter);
+/* The frames on either side that a result can depend on, or QUELL_UNSET if there is no limit. A part of a stream that
+ * has this many more at each end, and starts at a multiple of `step`, gives the bytes of the whole. `step` may be null.
+ */
+QUELL_API int quell_filter_reach(const quell_filter *filter, int *step);
 /* Null is allowed. */
 QUELL_API void quell_filter_destroy(quell_filter *filter);
 
@@ -297,6 +303,8 @@ QUELL_API quell_status quell_denoise_create(const quell_device *device, const qu
                                             const quell_denoise_params *params, quell_filter **filter);
 /* Takes strength, chroma, keep, sigma and show from `params` for the frames pushed from now on. */
 QUELL_API quell_status quell_denoise_update(quell_filter *filter, const quell_denoise_params *params);
+/* As quell_filter_reach, with no device, for a program that hands out the parts. */
+QUELL_API int quell_denoise_reach(const quell_denoise_params *params, int *step);
 
 /* ---- Non-local means ---- */
 
@@ -332,6 +340,8 @@ QUELL_API quell_status quell_nlmeans_create(const quell_device *device, const qu
                                             const quell_nlmeans_params *params, quell_filter **filter);
 /* Takes s, sc, h and sigma from `params` for the frames pushed from now on. Nothing is recompiled. */
 QUELL_API quell_status quell_nlmeans_update(quell_filter *filter, const quell_nlmeans_params *params);
+/* As quell_filter_reach, with no device, for a program that hands out the parts. */
+QUELL_API int quell_nlmeans_reach(const quell_nlmeans_params *params, int *step);
 
 /* ---- The bilateral filter ---- */
 

@@ -1,11 +1,11 @@
-#include "denoise/ring.hpp"
+#include "motion/ring.hpp"
 
 #include <algorithm>
 #include <bit>
 
 #include "base/arithmetic.hpp"
-#include "denoise/opponents.hpp"
 #include "kernels.hpp"
+#include "motion/opponents.hpp"
 
 namespace quell {
 namespace {
@@ -36,7 +36,7 @@ FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &sou
     Defines defines;
     source.define_source(defines);
     defines.set("BORDER", shape.border).set("OPPONENTS", shape.opponents);
-    unpack_ = cl::Kernel(launcher.build(kernels::denoise::unpack, defines), "unpack");
+    unpack_ = cl::Kernel(launcher.build(kernels::motion::unpack, defines), "unpack");
     halve_ = launcher.kernel("halve");
 }
 
@@ -47,7 +47,7 @@ PaddedPlane FrameRing::add_plane(int width, int height) {
 }
 
 void FrameRing::store(int64_t frame) {
-    held_[frame % std::ssize(held_)] = frame;
+    held_[slot(frame)] = frame;
     set_arguments(unpack_, 0, source_.buffer(), cl_ulong{source_.offset(frame)}, source_.planes(), buffer_,
                   start(frame), table_, from_opponents[0], from_opponents[1], from_opponents[2]);
     const quell_format &format = layout().format();

@@ -1,4 +1,4 @@
-// The host's side of denoise/blocks.cl: how the denoiser's kernels are built and launched.
+// The host's side of motion/blocks.cl: how the denoiser's kernels are built and launched.
 #pragma once
 
 #include "cl/device.hpp"
@@ -9,7 +9,7 @@ constexpr int block_side = 8;
 /// Room for a block that overhangs the plane, and for the search for similar ones round it.
 constexpr int plane_padding = 32;
 
-/// A plane of floats with `plane_padding` more on each side. Mirrors its namesake in denoise/blocks.cl.
+/// A plane of floats with `plane_padding` more on each side. Mirrors its namesake in motion/blocks.cl.
 struct PaddedPlane {
     cl_ulong start;
     cl_int pitch, width, height;

@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
-#include "denoise/ring.hpp"
+#include "motion/ring.hpp"
 
 namespace quell {
 
 constexpr int max_window_neighbours = 8;
 
-/// These two mirror their namesakes in denoise/window.cl.
+/// These two mirror their namesakes in motion/window.cl.
 struct FrameStarts {
     cl_ulong current;
     std::array<cl_ulong, max_window_neighbours> neighbours;

@@ -1,4 +1,4 @@
-#include "denoise/launcher.hpp"
+#include "motion/launcher.hpp"
 
 #include "base/arithmetic.hpp"
 #include "kernels.hpp"
@@ -19,7 +19,7 @@ PaddedPlane PaddedPlane::at(size_t start, int width, int height) {
 
 Launcher::Launcher(const Device &device, bool shared_blocks)
     : device_(device), side_items_(shared_blocks ? block_side : 1),
-      common_(build(text(kernels::denoise::planes, kernels::denoise::motion, kernels::denoise::flow,
+      common_(build(text(kernels::motion::planes, kernels::motion::search, kernels::motion::flow,
                          kernels::noise::sample, kernels::denoise::stabilise),
                     {})) {}
 
@@ -31,7 +31,7 @@ cl::Program Launcher::build(std::string_view source, Defines defines) const {
         .set("GROUP_ITEMS", int64_t{items_across} * items_down)
         .set("PAD", plane_padding);
     return device_.build(
-        {kernels::frame::samples, kernels::denoise::blocks, kernels::denoise::window, kernels::noise::model, source},
+        {kernels::frame::samples, kernels::motion::blocks, kernels::motion::window, kernels::noise::model, source},
         defines);
 }
 

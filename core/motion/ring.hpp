@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "denoise/launcher.hpp"
 #include "frame/frames.hpp"
+#include "motion/launcher.hpp"
 
 namespace quell {
 
@@ -27,9 +27,10 @@ public:
 
     /// Enqueues the copying of a frame from the source, in place of the oldest.
     void store(int64_t frame);
-    [[nodiscard]] bool holds(int64_t frame) const { return held_[frame % std::ssize(held_)] == frame; }
+    [[nodiscard]] int slot(int64_t frame) const { return static_cast<int>(frame % shape_.slots); }
+    [[nodiscard]] bool holds(int64_t frame) const { return held_[slot(frame)] == frame; }
     /// The index of a frame's first float in the buffer.
-    [[nodiscard]] cl_ulong start(int64_t frame) const { return frame % std::ssize(held_) * frame_size_; }
+    [[nodiscard]] cl_ulong start(int64_t frame) const { return slot(frame) * frame_size_; }
 
     [[nodiscard]] const Launcher &launcher() const { return launcher_; }
     [[nodiscard]] const cl::Buffer &buffer() const { return buffer_; }

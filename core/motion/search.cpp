@@ -1,4 +1,4 @@
-#include "denoise/motion.hpp"
+#include "motion/search.hpp"
 
 #include "base/arithmetic.hpp"
 

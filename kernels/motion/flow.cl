@@ -1,4 +1,4 @@
-// Flow: motion to a fraction of a sample, for each block of the first plane. Needs motion.cl.
+// Flow: motion to a fraction of a sample, for each block of the first plane. Needs search.cl.
 
 // Noise alone bends the costs by about this share of their size, so a step is trusted only beyond that.
 #define CHANCE_CURVATURE 0.3f

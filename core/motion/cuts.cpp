@@ -1,0 +1,49 @@
+#include "motion/cuts.hpp"
+
+#include "kernels.hpp"
+
+namespace quell {
+namespace {
+
+constexpr size_t cut_columns = 16, cut_rows = 8;
+/// A smaller frame is too little evidence.
+constexpr int least_blocks_for_cut = 32;
+
+} // namespace
+
+Cuts::Cuts(Device &device, const FrameRing &ring)
+    : ring_(ring), comparisons_(ring.shape().slots), flags_(device.table(std::vector<cl_int>(comparisons_.size()))),
+      copies_(device, comparisons_.size() * sizeof(cl_int)),
+      find_(ring.launcher().build(kernels::motion::cuts,
+                                  Defines().set("CUT_COLUMNS", cut_columns).set("CUT_ROWS", cut_rows)),
+            "find_cut") {}
+
+void Cuts::examine(const Window &window) {
+    const PaddedPlane &plane = ring_.plane(0);
+    if ((plane.width / block_side) * (plane.height / block_side) < least_blocks_for_cut)
+        return;
+    for (const int offset : {-1, 1}) {
+        const int64_t later = window.frame + std::max(offset, 0);
+        const int neighbour = window.find(offset), slot = ring_.slot(later);
+        if (neighbour < 0 || comparisons_[slot].frame == later)
+            continue;
+        comparisons_[slot].frame = later;
+        set_arguments(find_, 0, window.frames, window.starts.current, window.starts.neighbours[neighbour], plane,
+                      window.vectors, window.motion, neighbour, flags_, slot);
+        const Device &device = ring_.launcher().device();
+        device.launch(find_, {cut_columns * cut_rows}, {cut_columns * cut_rows});
+        const size_t at = slot * sizeof(cl_int);
+        device.queue().enqueueReadBuffer(flags_, CL_FALSE, at, sizeof(cl_int), copies_.data() + at, nullptr,
+                                         &comparisons_[slot].copied);
+    }
+}
+
+bool Cuts::begins_scene(int64_t frame) const {
+    const int slot = ring_.slot(frame);
+    if (comparisons_[slot].frame != frame)
+        return false;
+    comparisons_[slot].copied.wait();
+    return reinterpret_cast<const cl_int *>(copies_.data())[slot] != 0;
+}
+
+} // namespace quell

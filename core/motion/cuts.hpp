@@ -1,0 +1,33 @@
+#pragma once
+
+#include "cl/pinned.hpp"
+#include "motion/window.hpp"
+
+namespace quell {
+
+/// Finds the frames that begin another scene. It knows of as many as the ring holds.
+class Cuts {
+public:
+    Cuts(Device &device, const FrameRing &ring);
+
+    /// Enqueues the comparison of the window's frame with each of the two beside it, unless that has been made.
+    void examine(const Window &window);
+    /// Waits for the device. False for a frame that has not been compared with the one before it.
+    [[nodiscard]] bool begins_scene(int64_t frame) const;
+    /// The same for kernels, which need not wait: an int for each of the ring's slots.
+    [[nodiscard]] const cl::Buffer &flags() const { return flags_; }
+
+private:
+    struct Comparison {
+        int64_t frame = -1; ///< The later one.
+        cl::Event copied;
+    };
+
+    const FrameRing &ring_;
+    std::vector<Comparison> comparisons_; ///< For each slot.
+    cl::Buffer flags_;
+    Pinned copies_;
+    cl::Kernel find_;
+};
+
+} // namespace quell
