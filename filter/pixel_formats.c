@@ -84,7 +84,8 @@ int ff_quell_describe_format(quell_format *format, enum AVPixelFormat pix_fmt, q
         return 0;
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(pix_fmt);
     const int bytes = sample_bytes(desc);
-    const int rgb = (desc->flags & AV_PIX_FMT_FLAG_RGB) != 0;
+    // X, Y and Z are three kinds of light, as R, G and B are.
+    const int rgb = desc->flags & AV_PIX_FMT_FLAG_RGB || pix_fmt == AV_PIX_FMT_XYZ12LE || pix_fmt == AV_PIX_FMT_XYZ12BE;
 
     quell_format_defaults(format, sizeof(*format));
     format->width = width;

@@ -27,24 +27,29 @@ def add_overlay(chance: Chance, form: Format, stills: Stills, noisy: Tensor, cle
     return cover.where(hidden, noisy), cover.where(hidden, clean)
 
 
-def repeat_frames(chance: Chance, noisy: Tensor, clean: Tensor) -> Pair:
+def repeat_frames(chance: Chance, *batches: Tensor) -> tuple[Tensor, ...]:
     """As after a rise in the frame rate."""
-    order = (torch.arange(noisy.shape[1]) * random.choice([0.8, 0.5, 0.4])).long()
-    return noisy[:, order], clean[:, order]
+    order = (torch.arange(batches[0].shape[1]) * random.choice([0.8, 0.5, 0.4, 0])).long()
+    return tuple(batch[:, order] for batch in batches)
 
 
-def shift(chance: Chance, noisy: Tensor, clean: Tensor) -> Pair:
+def shift(chance: Chance, *batches: Tensor) -> tuple[Tensor, ...]:
     """Cropping moves an encoder's grid."""
     offsets = (2 * random.randrange(8), 2 * random.randrange(8))
-    return noisy.roll(offsets, (3, 4)), clean.roll(offsets, (3, 4))
+    return tuple(batch.roll(offsets, (3, 4)) for batch in batches)
 
 
-def enlarge(form: Format, noisy: Tensor, clean: Tensor) -> Pair:
+def enlarge(chance: Chance, form: Format, *batches: Tensor) -> tuple[Tensor, ...]:
     side = random.randint(SIDE // 2, SIDE - 16)
-    noisy, clean = (
-        form.subsampled(resize(each[..., :side, :side], (SIDE, SIDE), "bicubic")) for each in (noisy, clean)
-    )
-    return noisy, clean
+    noisy, clean, care = (resize(each[..., :side, :side], (SIDE, SIDE), "bicubic") for each in batches)
+    noisy = form.subsampled(noisy)
+    return ((noisy * 255).round() / 255).where(chance.happens(0.8), noisy), form.subsampled(clean), care.clamp(min=1)
+
+
+def empty_planes(chance: Chance, noisy: Tensor, clean: Tensor) -> Pair:
+    """RGB that holds one or two channels of something else."""
+    is_kept = chance.uniform(0, 1, 3) < 0.6
+    return noisy * is_kept, clean * is_kept
 
 
 def perceptual_quantiser(nits: Tensor) -> Tensor:
@@ -57,27 +62,28 @@ def deepen(chance: Chance, form: Format, noisy: Tensor, clean: Tensor) -> Pair:
     """Deep samples that use part of their range, or that are HDR."""
     is_hdr, gain, white, colour = (
         chance.happens(0.55),
-        chance.spread(0.05, 1),
+        chance.spread(0.3, 1),
         chance.spread(100, 600),
         chance.uniform(0.25, 0.6),
     )
 
     def convert(clips: Tensor) -> Tensor:
         result = torch.where(is_hdr, perceptual_quantiser(white * clips.clamp(0, 1) ** 2.4), clips * gain)
-        if form.planes > 1 and not form.is_rgb:
+        if not form.is_rgb:
             result[:, :, 1:] = neutral()[1:] + (clips[:, :, 1:] - neutral()[1:]) * colour.where(is_hdr, gain)
         return result
 
     return convert(noisy), convert(clean)
 
 
-def before_encoding(form: Format, stills: Stills, noisy: Tensor, clean: Tensor) -> None:
+def before_encoding(form: Format, stills: Stills, noisy: Tensor, clean: Tensor, care: Tensor, is_still: bool) -> None:
     change_some(0.08, lambda chance, *pair: add_overlay(chance, form, stills, *pair), noisy, clean)
-    change_some(0.03, repeat_frames, noisy, clean)
+    change_some(0 if is_still else 0.03, repeat_frames, noisy, clean, care)
 
 
-def after_encoding(form: Format, stills: Stills, noisy: Tensor, clean: Tensor) -> None:
-    change_some(0.2, shift, noisy, clean)
-    change_some(0.05, lambda _, *pair: enlarge(form, *pair), noisy, clean)
+def after_encoding(form: Format, stills: Stills, noisy: Tensor, clean: Tensor, care: Tensor) -> None:
+    change_some(0.2, shift, noisy, clean, care)
+    change_some(0.07, lambda chance, *batches: enlarge(chance, form, *batches), noisy, clean, care)
     change_some(0.03, lambda chance, *pair: add_overlay(chance, form, stills, *pair), noisy, clean)
-    change_some(0.12, lambda chance, *pair: deepen(chance, form, *pair), noisy, clean)
+    change_some(0.05, lambda chance, *pair: deepen(chance, form, *pair), noisy, clean)
+    change_some(0.03 * form.is_rgb, empty_planes, noisy, clean)

@@ -41,7 +41,7 @@ def through_jpeg(chance: Chance, form: Format, clips: Tensor, clean: Tensor) -> 
     )
     light = quantise(planes[:, :, :1], steps[:, :, :1])
     if form.planes == 1:
-        return light.clamp(0, 1), clean
+        return torch.cat([light.clamp(0, 1), planes[:, :, 1:]], 2), clean
     across, down = (YUV420 if form.is_rgb else form).subsampling
     mode = random.choice(["nearest", "bilinear", "bicubic"]) if form.is_rgb else "nearest"
 
@@ -56,21 +56,21 @@ def through_jpeg(chance: Chance, form: Format, clips: Tensor, clean: Tensor) -> 
     return joined(light, quantise(reduced(planes), steps[:, :, 1:])), joined(clean[:, :, :1], reduced(clean))
 
 
-def choose_encoder(is_mild: bool) -> str:
-    crf = random.uniform(12, 24) if is_mild else random.triangular(15, 33, 25)
-    gop = f"-g {random.choice([250, 250, 250, 250, 12, 8, 5, 1])}"
+def choose_encoder(crf: float) -> str:
+    """One that loses about as much as x264 does at that CRF."""
+    gop = f"-g {random.choice([250, 250, 250, 250, 250, 250, 250, 8, 5, 1])}"
     kind = random.random()
-    if kind < 0.55:
+    if kind < 0.5:
         preset = random.choice(["superfast", "veryfast", "faster", "medium", "medium", "medium"])
         extra = random.choice(["", "", "", "", "-tune film", "-tune zerolatency", "-profile:v baseline"])
         return f"libx264 -preset {preset} -crf {crf:.1f} {gop} {extra}"
-    if kind < 0.82:
-        preset = random.choice(["ultrafast", "veryfast", "fast", "medium"])
+    if kind < 0.76:
+        preset = random.choice(["ultrafast", "veryfast", "medium", "medium"])
         quiet = "-x265-params log-level=none:pools=none:frame-threads=1"
         return f"libx265 -preset {preset} -crf {crf:.1f} {gop} {quiet}"
-    if kind < 0.89:
-        return f"libvpx-vp9 -cpu-used 4 -b:v 0 -crf {round(1.3 * crf)} {gop}"
-    return f"{random.choice(['mpeg2video', 'mpeg4'])} -q:v {2 ** ((crf - 8) / 8):.0f} -bf {random.choice([0, 2])} -g 12"
+    if kind < 0.8:
+        return f"libvpx-vp9 -cpu-used 5 -b:v 0 -crf {round(1.3 * crf)} {gop}"
+    return f"{random.choice(['mpeg2video', 'mpeg4'])} -q:v {2 ** ((crf - 7) / 8):.0f} -bf {random.choice([0, 2])} -g 12"
 
 
 def through_encoder(ffmpeg: str, encoder: str, clip: bytes) -> bytes:

@@ -1,55 +1,105 @@
-"""The network's input for clips, from libquell itself by way of features.cpp."""
+"""A stage's input and the use of its output, as in kernels/learned/features.cl and blend.cl.
 
-import ctypes
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+A quad is 2x2 samples. A picture in quads is [frame, plane * 4 + sample, y, x].
+"""
+
+from typing import NamedTuple
 
 import torch
-from formats import SIDE, Format
-from model import GROUP, Design
+from layers import PIECE
+from motion import FLOW_CELL
+from scale import Scale
 from torch import Tensor
+from torch.nn import functional
 
-CROP = 80  # Quads along the side of an example.
+HIDDEN = 7  # The channels that a stage hands on with its picture.
+QUAD, CONTEXT, CHANGE = 12, 6, 6  # A change has a quad of brightness, and the mean of each colour.
+DETAIL_SCALE, CHANGE_SCALE, MOST_FEATURE = 0.25, 0.5, 32
 
 
-class Extractor:
-    def __init__(self, module: Path, threads: int) -> None:
-        self.library = ctypes.CDLL(str(module))
-        self.library.quell_extractor_create.restype = ctypes.c_void_p
-        self.pool = ThreadPoolExecutor(threads)
-        self.handles: dict[tuple[int, int, Format], ctypes.c_void_p] = {}
+class Seen(NamedTuple):
+    """Other frames where the motion leads, each as [neighbour, frame, channel, y, x]."""
 
-    def handle(self, design: Design, form: Format) -> ctypes.c_void_p:
-        key = (threading.get_ident(), design.preset, form)
-        if key not in self.handles:
-            arguments = (design.preset, SIDE, form.planes, form.is_rgb, *form.subsampling, CROP)
-            self.handles[key] = ctypes.c_void_p(self.library.quell_extractor_create(*arguments))
-        if not self.handles[key]:
-            raise RuntimeError("libquell could not set up")
-        return self.handles[key]
+    light: Tensor
+    colour: Tensor
+    hidden: Tensor | None
+    mismatch: Tensor
+    is_there: Tensor
 
-    def __call__(
-        self, design: Design, form: Format, clips: Tensor, live: Tensor, crops: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """`clips` are 16-bit frames, and `crops` [clip, crop, (frame, left, top)], both on the host.
 
-        Returns the features as [example, y, x, channel], and each example's unit as a share of full scale.
-        """
-        count, per_clip = crops.shape[:2]
-        shape = (count, per_clip, design.features // GROUP, CROP, CROP, GROUP)
-        features = torch.empty(shape, dtype=torch.half, device="cpu", pin_memory=torch.cuda.is_available())
-        units = torch.empty(count, per_clip, device="cpu")
+def list_inputs(neighbours: int, is_first: bool) -> dict[str, int]:
+    """The channels of each part of the features, in order. Each neighbour has a change, a trust and hidden channels."""
+    hidden = 0 if is_first else HIDDEN
+    parts = {"detail": QUAD, "context": CONTEXT, "removed": 0 if is_first else QUAD, "hidden": hidden}
+    return parts | {"neighbours": neighbours * (CHANGE + 1 + hidden)}
 
-        def address(tensor: Tensor, index: int) -> ctypes.c_void_p:
-            return ctypes.c_void_p(tensor.data_ptr() + index * tensor.stride(0) * tensor.element_size())
 
-        def extract(index: int, is_live: bool) -> int:
-            source = (self.handle(design, form), address(clips, index), clips.shape[1], is_live)
-            results = (address(features, index), address(units, index))
-            return int(self.library.quell_extractor_run(*source, address(crops, index), per_clip, *results))
+def list_outputs(neighbours: int, is_first: bool, is_last: bool) -> dict[str, int]:
+    """After the first stage, the noisy frame is one more picture to weigh."""
+    return {"correction": QUAD, "logits": 2 * (neighbours + (not is_first)), "hidden": 0 if is_last else HIDDEN}
 
-        if any(list(self.pool.map(extract, range(count), live.tolist()))):
-            raise RuntimeError("libquell could not analyse a clip")
-        device = torch.get_default_device()
-        return features.to(device).flatten(0, 1).permute(0, 2, 3, 1, 4).flatten(3), units.to(device).flatten() / 65535
+
+def colour_means(quads: Tensor) -> Tensor:
+    return quads[:, 4:].unflatten(1, (2, 4)).mean(2)
+
+
+def find_grids(flows: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """Where each sample and each quad looks, the mismatch, and whether that is inside the frame."""
+    flows = functional.interpolate(flows, scale_factor=FLOW_CELL // 2, mode="bilinear")
+    height, width = flows.shape[2:]
+    x = (2 * torch.arange(width, device=flows.device) + 1 + flows[:, 0]) / width - 1
+    y = (2 * torch.arange(height, device=flows.device)[:, None] + 1 + flows[:, 1]) / height - 1
+    half = torch.arange(2, device=flows.device) - 0.5
+    across, down = x[:, :, None, :, None] + half / width, y[:, :, None, :, None] + half[:, None, None] / height
+    samples = torch.stack(torch.broadcast_tensors(across, down), -1).reshape(-1, 2 * height, 2 * width, 2)
+    return samples, torch.stack([x, y], -1), flows[:, 2:], ((x.abs() < 1) & (y.abs() < 1))[:, None]
+
+
+def look(sources: Tensor, frames: Tensor, grid: Tensor, mode: str) -> Tensor:
+    return functional.grid_sample(sources.index_select(0, frames), grid, mode, "border", align_corners=False)
+
+
+def make_features(
+    picture: Tensor, noisy: Tensor, hidden: Tensor | None, scale: Scale, seen: Seen, dtype: torch.dtype
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Also the changes from the picture to the noisy frame and to each neighbour, which blend() weighs."""
+
+    def scaled(values: Tensor, factor: float) -> Tensor:
+        return (values * (factor / scale.unit)).clamp(-MOST_FEATURE, MOST_FEATURE)
+
+    light = functional.pixel_unshuffle(seen.light, 2) - picture[:, :4]
+    changes = scaled(torch.cat([light, seen.colour - colour_means(picture)], 2), CHANGE_SCALE) * seen.is_there
+    removed = scaled(noisy - picture, CHANGE_SCALE)
+    detail = scaled((picture.unflatten(1, (3, 4)) - scale.level[:, :, None]).flatten(1, 2), DETAIL_SCALE)
+    each = [changes, 2 / (1 + 2 * seen.mismatch / scale.unit) * seen.is_there]
+    parts = [detail, scale.context]
+    if hidden is not None and seen.hidden is not None:
+        parts += [removed, hidden]
+        each.append(seen.hidden * seen.is_there)
+    parts.append(torch.cat([part.to(dtype) for part in each], 2).transpose(0, 1).flatten(1, 2))
+    features = torch.cat([part.to(dtype) for part in parts], 1)
+    return functional.pad(features, (0, 0, 0, 0, 0, -features.shape[1] % PIECE)), removed, changes
+
+
+def blend(
+    output: Tensor, picture: Tensor, removed: Tensor | None, changes: Tensor, scale: Scale, subsampled: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The next picture and its hidden channels. `subsampled` is 1 for each axis that the colour is, across first."""
+    output = output.to(picture.dtype)
+    count = len(changes) + (removed is not None)
+    logits = 2 * output[:, QUAD : QUAD + 2 * count].unflatten(1, (2, count))
+    highest = logits.amax(2, keepdim=True).clamp(min=0)
+    weights = (1 + (highest - logits) / 8) ** -8
+    weights = weights / (weights.sum(2, keepdim=True) + (1 + highest / 8) ** -8)
+    light_weights, colour_weights = weights[:, :, : len(changes), None].permute(1, 2, 0, 3, 4, 5)
+    light = (light_weights * changes[:, :, :4]).sum(0) + output[:, :4]
+    colour = (colour_weights * changes[:, :, 4:]).sum(0)[:, :, None] + output[:, 4:QUAD].unflatten(1, (2, 4))
+    if removed is not None:
+        light = light + weights[:, 0, -1:] * removed[:, :4]
+        colour = colour + weights[:, 1, None, -1:] * removed[:, 4:].unflatten(1, (2, 4))
+    colour = colour.unflatten(2, (2, 2))
+    for axis, share in zip((3, 2), subsampled.view(-1, 2, 1, 1, 1, 1, 1).unbind(1), strict=True):
+        colour = colour + share * (colour.mean(axis, keepdim=True) - colour)
+    change = torch.cat([light[:, None], colour.flatten(2, 3)], 1) * (scale.alive * scale.unit / CHANGE_SCALE)[:, :, None]
+    hidden = output[:, QUAD + 2 * count :][:, :HIDDEN].clamp(-MOST_FEATURE, MOST_FEATURE)
+    return picture + change.flatten(1, 2), hidden.contiguous()

@@ -1,4 +1,7 @@
-"""Pixel formats. A batch of clips is [clip, frame, plane, y, x] from 0 to 1, with subsampled colour repeated."""
+"""Pixel formats. A batch of clips is [clip, frame, plane, y, x] from 0 to 1, with three planes.
+
+Subsampled colour is repeated, and that of grey is neutral.
+"""
 
 from dataclasses import dataclass
 
@@ -48,7 +51,9 @@ class Format:
     def from_rgb(self, clips: Tensor) -> Tensor:
         if self.is_rgb:
             return clips
-        return self.subsampled(to_yuv(clips)[:, :, : self.planes])
+        yuv = self.subsampled(to_yuv(clips))
+        yuv[:, :, self.planes :] = neutral()[self.planes :]
+        return yuv
 
     def subsampled(self, clips: Tensor) -> Tensor:
         if not any(self.subsampling):
@@ -69,11 +74,11 @@ class Format:
         light = samples[:, :, : SIDE * SIDE].unflatten(2, (1, SIDE, SIDE))
         return torch.cat([light, resize(colour, (SIDE, SIDE), "nearest")], 2)
 
-    def to_working(self, differences: Tensor) -> Tensor:
-        """The three planes that the network sees."""
+    def to_working(self, codes: Tensor) -> Tensor:
+        """The three planes that the network sees, from clips in code values."""
         if self.is_rgb:
-            return mix(OPPONENTS, differences)
-        return functional.pad(differences, (0, 0, 0, 0, 0, 3 - self.planes))
+            return mix(OPPONENTS, codes)
+        return (codes - 255 * neutral()) * (torch.arange(3) < self.planes).view(3, 1, 1)
 
 
 GREY, RGB = Format(1), Format(3, is_rgb=True)

@@ -1,55 +1,43 @@
-"""Steps of training for one network: least squared error, with the Muon optimiser."""
+"""Steps of training: least squared error, with the Muon optimiser."""
 
 import torch
-from features import CROP
-from model import ALIGNED, CONTEXT, DETAIL, REMOVED, Network
+from examples import FRAMES, KEPT, STEPS, Examples
+from model import OFFSETS, Cascade, Clips
+from motion import FLOW_CELL
 from torch import Tensor
+from torch.nn import functional
 
-SIDE = 64  # Quads along the side of a crop.
-UNIT_CHANNEL = CONTEXT + 11  # The logarithm of the features' unit over the least one, which is 3 code values.
-NEGLIGIBLE = 1.3 / 3**2  # A squared error, in least units.
+SHOWN = 6  # Frames in a row of each clip that the loss looks at.
+NEGLIGIBLE = 0.4  # A squared error, in code values.
+PRESET_WEIGHTS = (0.35, 1, 0.8)
 MOMENTUM, WEIGHT_DECAY = 0.95, 0.02
 
 
-def turned_channels(network: Network, count: int) -> Tensor:
-    """For each of the eight turns of a crop, the channel that each one is taken from."""
-    features = network.design.features
-    quads = [*range(REMOVED, DETAIL + 12, 4), *range(ALIGNED, ALIGNED + 6 * network.design.neighbours, 6)]
-    orders = []
-    for turn in range(8):
-        order = list(range(count))
-        for start in [*quads, features, features + 4, features + 8]:
-            order[start : start + 4] = [
-                start + (sample ^ turn % 4) for sample in ((0, 2, 1, 3) if turn >= 4 else range(4))
-            ]
-        if turn >= 4:
-            order[features + 12 : features + 14] = features + 13, features + 12
-        orders.append(order)
-    return torch.tensor(orders)
+def find_loss(result: Tensor, target: Tensor, weights: Tensor) -> Tensor:
+    """The logarithm of each frame's error, so that a decibel counts alike at every level of noise.
 
-
-def find_losses(network: Network, crops: Tensor) -> Tensor:
-    """The logarithm of each crop's mean squared error, so that a decibel counts alike at every level of noise."""
-    features, change, facts = crops.split([network.design.features, 12, 4], -1)
-    features = features.to(torch.bfloat16 if crops.is_cuda else torch.float).contiguous()
-    errors = (network(features) - change.unflatten(-1, (3, 4))).unflatten(-1, (2, 2))
-    across, down, light_weight, colour_weight = facts[:, 0, 0].float().unbind(1)
-    colour = errors[..., 1:, :, :]
-    for axis, subsampled in ((-1, across), (-2, down)):
-        colour = colour.lerp(colour.flip(axis), 0.5 * subsampled.view(-1, 1, 1, 1, 1, 1))
-    squares = light_weight * errors[..., 0, :, :].square().flatten(1).mean(
-        1
-    ) + 2 * colour_weight * colour.square().flatten(1).mean(1)
-    return (squares * (2 * crops[:, 0, 0, UNIT_CHANNEL].float()).exp() + NEGLIGIBLE).log()
+    Where the truth stays still, a change from frame to frame beyond the input's counts too. It counts by its size, as
+    that is the share of samples that rounding will turn into a step of one code value.
+    """
+    result, noisy, clean, care = (each.unflatten(0, (SHOWN, -1)) for each in (result, *target.split([12, 12, 4], 1)))
+    squares = ((result - clean).square().unflatten(2, (3, 4)) * care[:, :, None]).mean((3, 4, 5))
+    now, before, truth = ((each[1:, :, :4] - each[:-1, :, :4]).abs() for each in (result, noisy, clean))
+    shimmer = ((now - before).clamp(0, 1) * (truth < 0.25)).mean((0, 2, 3, 4))
+    errors = weights[:, 0] * squares[..., 0] + weights[:, 1] * (squares[..., 1] + squares[..., 2])
+    return (errors + shimmer + NEGLIGIBLE).log().mean()
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
     """Brings all singular values near 1, by Jordan's five steps of a quintic."""
-    result = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-20)).bfloat16()
+    result = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-20)).to(fast_type(matrices))
     for _ in range(5):
         gram = result @ result.mT
-        result = 3.4445 * result + (2.0315 * gram @ gram - 4.775 * gram) @ result
+        result = torch.baddbmm(result, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), result, beta=3.4445)
     return result.float()
+
+
+def fast_type(tensor: Tensor) -> torch.dtype:
+    return torch.bfloat16 if tensor.is_cuda else torch.float
 
 
 def as_wide_matrix(weight: Tensor) -> Tensor:
@@ -57,64 +45,119 @@ def as_wide_matrix(weight: Tensor) -> Tensor:
     return matrix if matrix.shape[0] <= matrix.shape[1] else matrix.T
 
 
+class Muon:
+    """All layers are in one array, padded with zeros, so that a step takes few kernels."""
+
+    def __init__(self, cascade: Cascade) -> None:
+        self.weights = list(cascade.parameters())
+        matrices = [as_wide_matrix(weight.detach()) for weight in self.weights]
+        shape = (len(matrices), *(max(each.shape[axis] for each in matrices) for axis in (0, 1)))
+        self.gradients, self.momenta = torch.zeros(shape), torch.zeros(shape)
+        self.flat = [weight.detach().permute(0, 2, 3, 1).view(-1) for weight in self.weights]
+        numbers = torch.arange(self.momenta.numel()).view(shape)
+        places = []
+        for number, weight, matrix in zip(numbers, self.weights, matrices, strict=True):
+            part = number[: matrix.shape[0], : matrix.shape[1]]
+            places.append((part if len(matrix) == len(weight) else part.T).flatten())
+        self.places = torch.cat(places)
+        outputs = [ending[-1] for stage in cascade.stages for ending in (stage.showing, stage.handing) if len(ending)]
+        sizes = [0.25 if any(weight is output for output in outputs) else 1 for weight in self.weights]
+        self.sizes = torch.tensor(sizes).view(-1, 1, 1)
+
+    def step(self, gradients: tuple[Tensor, ...], rate: Tensor) -> None:
+        joined = torch.cat([each.permute(0, 2, 3, 1).flatten() for each in gradients])
+        # No batch counts for more than another.
+        self.gradients.view(-1).index_copy_(0, self.places, (joined / joined.norm()).nan_to_num(0))
+        self.momenta.lerp_(self.gradients, 1 - MOMENTUM)
+        steps = orthogonalised(self.gradients.lerp(self.momenta, MOMENTUM)) * (rate * self.sizes)
+        steps = steps.view(-1)[self.places] + WEIGHT_DECAY * rate * torch.cat(self.flat)
+        torch._foreach_sub_(self.flat, steps.split([len(each) for each in self.flat]))
+
+
 class Learner:
-    """On a GPU a step is one CUDA graph on a stream of its own, so that several networks can learn side by side."""
+    """On a GPU, a step is one CUDA graph on a stream of its own, beside which more examples can be made."""
 
-    def __init__(self, network: Network, examples: Tensor, batch: int) -> None:
-        self.network, self.examples, self.batch = network, examples, batch
-        self.rate, self.loss = torch.zeros(()), torch.zeros(())
-        self.orders = turned_channels(network, examples.shape[3])
-        self.matrices = [as_wide_matrix(weight.detach()) for weight in network.layers]
-        # All layers in one array, padded with zeros.
-        self.gradients = torch.zeros(
-            len(self.matrices), *(max(each.shape[axis] for each in self.matrices) for axis in (0, 1))
+    def __init__(self, cascade: Cascade, store: Examples, batch: int, side: int) -> None:
+        self.cascade, self.store, self.batch, self.side = cascade, store, batch, side
+        self.first, self.count = torch.zeros((), dtype=torch.long), torch.ones(())  # The examples to draw from.
+        self.rate, self.losses = torch.zeros(()), torch.zeros(len(PRESET_WEIGHTS))
+        self.offsets, self.preset_weights = torch.tensor(OFFSETS), torch.tensor(PRESET_WEIGHTS)
+        self.optimiser, self.find_loss = Muon(cascade), cascade.fuse(find_loss)
+        self.stream = torch.cuda.Stream() if store.facts.is_cuda else None
+        self.graph: torch.cuda.CUDAGraph | None = None
+
+    def crop(self, stored: Tensor, clips: Tensor, corners: Tensor, flips: Tensor, cell: int) -> Tensor:
+        """As [frame * clips + clip, plane, y, x]."""
+        steps, planes = torch.arange(self.side // cell), stored.flatten(2, -3)
+        x, y = corners * (FLOW_CELL // cell) + torch.where(flips, steps.flip(0), steps)
+        frames, numbers = torch.arange(FRAMES).view(-1, 1, 1, 1, 1), torch.arange(planes.shape[2]).view(-1, 1, 1)
+        found = planes[clips.view(-1, 1, 1, 1), frames, numbers, y[:, None, :, None], x[:, None, None]]
+        return found.flatten(0, 1).float()
+
+    def draw(self) -> tuple[Clips, Tensor, Tensor]:
+        """Random crops, flipped, and their targets and weights. Some are live, and some are deep or use little of white."""
+
+        def for_frames(values: Tensor) -> Tensor:
+            return values.repeat(FRAMES, 1)
+
+        chosen = self.first + (torch.rand(self.batch) * 0.99999 * self.count).long()
+        corners = torch.randint((KEPT - self.side) // FLOW_CELL + 1, (2, self.batch, 1))
+        flips, dice = torch.rand(2, self.batch, 1) < 0.5, torch.rand(5, self.batch, 1)
+        pictures = self.crop(self.store.pictures, chosen, corners, flips, 1) / STEPS
+        flows = self.crop(self.store.flows, chosen, corners, flips, FLOW_CELL).unflatten(1, (-1, 3))
+        flows[:, :, :2] *= for_frames(1 - 2 * flips[..., 0].T)[:, None, :, None, None]
+
+        others = torch.arange(FRAMES).view(-1, 1, 1) + self.offsets
+        scenes, facts = self.store.scenes[chosen], self.store.facts[chosen]
+        has = scenes.T[..., None] == scenes[torch.arange(self.batch)[:, None], others.clamp(0, FRAMES - 1)]
+        has &= (others >= 0) & (others < FRAMES) & ((self.offsets < 0) | (dice[0] > 0.06))
+        is_rescaled = dice[1] < 0.1
+        white = 255 * torch.where(is_rescaled, 2 ** (16 * dice[2] - 6), 1)
+        quantum = facts[:, 2:3] * torch.where(is_rescaled, 0.5 * dice[3] ** 4 + 0.5 * (dice[3] > 0.7), dice[3] > 0.15)
+        pedestal = for_frames(white * dice[4] * (is_rescaled & (dice[4] < 0.5) & (white > 1000)).clamp(max=1)).clamp(max=3e4)
+        pictures[:, :6:3] += pedestal[..., None, None]
+        clips = Clips(
+            self.batch,
+            pictures[:, :3].contiguous(),
+            flows,
+            has.flatten(0, 1),
+            *(for_frames(each)[..., None, None] for each in (white, quantum)),
+            for_frames(facts[:, :2]),
         )
-        self.momenta = torch.zeros_like(self.gradients)
-        self.graph = None
-        if examples.is_cuda:
-            self.stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
-            torch.cuda.synchronize()
-            with torch.cuda.stream(self.stream):
-                for _ in range(3):
-                    self.learn()
-            with torch.cuda.graph(graph, stream=self.stream):
-                self.learn()
-            self.graph = graph
-
-    def draw(self) -> Tensor:
-        """Random crops, each turned and flipped."""
-        turn, example = torch.randint(8, (self.batch, 1, 1)), torch.randint(len(self.examples), (self.batch, 1, 1))
-        left, top = 4 * torch.randint((CROP - SIDE) // 4 + 1, (2, self.batch, 1, 1))
-        across, down = torch.arange(SIDE).view(1, 1, -1), torch.arange(SIDE).view(1, -1, 1)
-        x, y = torch.where(turn >= 4, down, across), torch.where(turn >= 4, across, down)
-        x, y = torch.where(turn & 1 > 0, SIDE - 1 - x, x), torch.where(turn & 2 > 0, SIDE - 1 - y, y)
-        rows = (example * CROP + top + y) * CROP + left + x
-        return self.examples.flatten()[rows[..., None] * self.examples.shape[3] + self.orders[turn]]
-
-    def parts(self, padded: Tensor) -> list[Tensor]:
-        return [padded[index, : each.shape[0], : each.shape[1]] for index, each in enumerate(self.matrices)]
+        return clips, pictures, facts[:, 3:]
 
     def learn(self) -> None:
-        loss = find_losses(self.network, self.draw()).mean()
-        gradients = torch.autograd.grad(loss, list(self.network.layers))
+        with self.rate.device:  # Only here, as torch.compile cannot trace under a default device.
+            clips, pictures, weights = self.draw()
+            first = torch.randint(-2, FRAMES - SHOWN + 3, (self.batch,)).clamp(0, FRAMES - SHOWN)
+            shown = ((first + torch.arange(SHOWN)[:, None]) * self.batch + torch.arange(self.batch)).flatten()
+        target = functional.pixel_unshuffle(pictures[shown], 2)
+        results = self.cascade(clips, shown, fast_type(target))
+        losses = torch.stack([self.find_loss(result, target, weights) for result in results])
+        gradients = torch.autograd.grad((losses * self.preset_weights).sum(), self.optimiser.weights)
         with torch.no_grad():
-            self.loss.lerp_(loss, 0.002)
-            for part, gradient in zip(self.parts(self.gradients), gradients, strict=True):
-                part.copy_(as_wide_matrix(gradient))
-            # No batch counts for more than another.
-            scaled = (self.gradients / self.gradients.norm()).nan_to_num(0)
-            self.momenta.lerp_(scaled, 1 - MOMENTUM)
-            steps = orthogonalised(scaled.lerp(self.momenta, MOMENTUM)) * self.rate
-            steps[-1] *= 0.25  # The output is small.
-            kept = 1 - WEIGHT_DECAY * self.rate
-            for matrix, step in zip(self.matrices, self.parts(steps), strict=True):
-                matrix.mul_(kept).sub_(step)
+            self.losses.lerp_(losses.nan_to_num(9), 0.002)
+            self.optimiser.step(gradients, self.rate)
 
-    def step(self, rate: float) -> None:
-        if self.graph is None:
-            self.rate.fill_(rate)
-            self.learn()
+    def warm_up(self) -> None:
+        """Compiles a step, which leaves the weights as they are."""
+        if self.stream is None:
             return
+        torch.cuda.synchronize()
+        with torch.cuda.stream(self.stream):
+            for _ in range(2):
+                self.learn()
+        self.graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(self.graph, stream=self.stream):
+            self.learn()
+
+    def run(self, steps: int, rate: float, examples: range) -> None:
+        """Waits for the earlier steps and for the examples, and enqueues more steps."""
+        if self.stream is not None:
+            torch.cuda.synchronize()
         with torch.cuda.stream(self.stream):
             self.rate.fill_(rate)
-            self.graph.replay()
+            self.first.fill_(examples.start)
+            self.count.fill_(len(examples))
+            for _ in range(steps):
+                self.learn() if self.graph is None else self.graph.replay()

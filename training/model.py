@@ -1,128 +1,117 @@
-"""The networks, and the files that libquell embeds.
+"""The cascade. Each stage improves the pictures of the one before, from its results for other frames.
 
-A network is a chain of convolutions without biases, in the shape of a U-Net. Its input and output are those of
-kernels/denoise/features.cl and correct.cl, whose channel numbers are repeated here.
+A preset's model is the first stage, the first two, or all three. So a stage has two endings: one gives the result that
+is shown, and the other the picture and the hidden channels that serve the next stage best.
 """
 
-import json
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import torch
-from safetensors.torch import load_file, save_file
+from features import Seen, blend, colour_means, find_grids, list_inputs, look, make_features
+from layers import Level, first_weight, list_layers, run_layers
+from scale import Scale, measure_cells, spread_cells
 from torch import Tensor, nn
 from torch.nn import functional
-
-GROUP = 32  # Channels come in groups of this many.
-REMOVED, DETAIL, CONTEXT, ALIGNED = 0, 12, 24, 40
-LOGITS = 12
 
 
 @dataclass(frozen=True)
 class Design:
-    preset: int  # Its value in quell.h.
-    neighbours: int
-    widths: tuple[int, int, int]  # At a half, a quarter and an eighth of the size.
-    bottom_blocks: int
-
-    @property
-    def features(self) -> int:
-        return -(-(ALIGNED + 6 * self.neighbours) // GROUP) * GROUP
+    preset: str  # The one whose model ends with this stage.
+    neighbours: tuple[int, ...]
+    levels: tuple[Level, ...]
 
 
-DESIGNS = {"balanced": Design(1, 4, (32, 64, 96), 1), "best": Design(2, 8, (64, 96, 128), 2)}
+DESIGNS = (
+    Design("fast", (-1, 1, -2), (Level(32, 0, 1), Level(32, 2), Level(64, 2))),
+    Design("balanced", (-1, 1, -3, -5), (Level(32, 2, 2), Level(64, 2, 2), Level(96, 2))),
+    Design("best", (-1, 1, -2, 2, -5), (Level(64, 2, 2), Level(96, 2, 2), Level(128, 4))),
+)
+OFFSETS = sorted({offset for design in DESIGNS for offset in design.neighbours})
 
 
-@dataclass(frozen=True)
-class Layer:
-    """Mirrors LayerWeights in core/network/weights.hpp."""
+class Clips(NamedTuple):
+    """The first axis of each is frame * clips + clip."""
 
-    taps: int
-    inputs: int
-    outputs: int
-    rectified: int = 0
-    skip: int = -1
-    enlarges: bool = False
-
-
-def list_layers(design: Design) -> list[Layer]:
-    """Most layers rectify only half of their channels, and so leave the others a linear path."""
-    fine, middle, coarse = design.widths
-    half = GROUP // 2
-    layers = [Layer(1, design.features, fine, half)]
-
-    def add_block(width: int) -> int:
-        layers.extend([Layer(3, width, width, GROUP), Layer(3, width, width, half, skip=len(layers) - 1)])
-        return len(layers) - 1
-
-    fine_skip = add_block(fine)
-    layers.append(Layer(2, fine, middle, half))
-    middle_skip = add_block(middle)
-    layers.append(Layer(2, middle, coarse, half))
-    for _ in range(design.bottom_blocks):
-        add_block(coarse)
-    layers.append(Layer(1, coarse, 4 * middle, skip=middle_skip, enlarges=True))
-    add_block(middle)
-    layers.append(Layer(1, middle, 4 * fine, skip=fine_skip, enlarges=True))
-    return [*layers, Layer(3, fine, fine, GROUP, skip=len(layers) - 1), Layer(3, fine, GROUP)]
+    count: int
+    pictures: Tensor  # As scale.py takes them.
+    flows: Tensor  # [frame, offset, (x, y, mismatch), row, column]
+    has_neighbour: Tensor  # [frame, offset]
+    white: Tensor  # [frame, 1, 1, 1], as is the quantum: the step between two code values.
+    quantum: Tensor
+    subsampled: Tensor  # [frame, (across, down)]
 
 
-def convolve(layer: Layer, weight: Tensor, samples: Tensor) -> Tensor:
-    if layer.enlarges:
-        spread = weight.reshape(-1, 2, 2, GROUP, layer.inputs).permute(4, 0, 3, 1, 2).flatten(1, 2)
-        return functional.conv_transpose2d(samples, spread, stride=2)
-    return functional.conv2d(samples, weight, stride=2 if layer.taps == 2 else 1, padding=int(layer.taps == 3))
-
-
-def soften(logits: Tensor) -> Tensor:
-    """The frames' weights along the last axis. The guide has the rest."""
-    logits = functional.pad(logits, (1, 0))
-    weights = (1 + (logits.amax(-1, keepdim=True) - logits) / 8) ** -8
-    return (weights / weights.sum(-1, keepdim=True))[..., 1:]
-
-
-class Network(nn.Module):
-    def __init__(self, design: Design) -> None:
+class Stage(nn.Module):
+    def __init__(self, design: Design, is_first: bool, is_last: bool) -> None:
         super().__init__()
         self.design = design
-        self.shapes = list_layers(design)
-        self.layers = nn.ParameterList()
-        for layer in self.shapes:
-            weight = torch.randn(layer.outputs, layer.inputs, layer.taps, layer.taps)
-            # What is added to a skip starts small, and the output smaller.
-            size = 0.02 if layer is self.shapes[-1] else 0.3 if layer.skip >= 0 else 1
-            weight *= size / (layer.inputs * layer.taps**2) ** 0.5
-            self.layers.append(weight.contiguous(memory_format=torch.channels_last))
-        self.register_buffer("floor", torch.where(torch.arange(512) % GROUP < GROUP // 2, 0.0, -1e4), persistent=False)
+        self.layers = list_layers(sum(list_inputs(len(design.neighbours), is_first).values()), design.levels)
+        shared = len(self.layers) - 1 - design.levels[0].up
 
-    def run_layers(self, features: Tensor) -> Tensor:
-        outputs: list[Tensor] = []
-        samples = features.permute(0, 3, 1, 2)
-        for layer, weight in zip(self.shapes, self.layers, strict=True):
-            samples = convolve(layer, weight.to(samples.dtype), samples)
-            if layer.rectified == GROUP:
-                samples = functional.relu(samples)
-            elif layer.rectified:
-                samples = samples.clamp(min=self.floor[: samples.shape[1], None, None].to(samples.dtype))
-            outputs.append(samples := samples + outputs[layer.skip] if layer.skip >= 0 else samples)
-        return samples.permute(0, 2, 3, 1)
+        def weights(first: int, end: int) -> nn.ParameterList:
+            return nn.ParameterList(first_weight(each, each is self.layers[-1]) for each in self.layers[first:end])
 
-    def forward(self, features: Tensor) -> Tensor:
-        """From features as [crop, y, x, channel] to the change of each quad as [crop, y, x, colour, sample]."""
-        frames = 1 + self.design.neighbours
-        correction, logits, _ = self.run_layers(features).split([LOGITS, 2 * frames, GROUP - LOGITS - 2 * frames], -1)
-        light, colour = soften(logits.float().unflatten(-1, (2, frames)))[..., None].unbind(-3)
-        removed = features[..., REMOVED:DETAIL].unflatten(-1, (3, 4))
-        aligned = features[..., ALIGNED : ALIGNED + 6 * (frames - 1)].unflatten(-1, (-1, 6))
-        light_change = (light[..., 0, :] - 1) * removed[..., 0, :] + (light[..., 1:, :] * aligned[..., :4]).sum(-2)
-        colour_means = (colour[..., 1:, :] * aligned[..., 4:]).sum(-2)
-        colour_change = (colour[..., :1, :] - 1) * removed[..., 1:, :] + colour_means[..., None]
-        return correction.unflatten(-1, (3, 4)) + torch.cat([light_change[..., None, :], colour_change], -2)
+        self.trunk, self.showing = weights(0, shared), weights(shared, len(self.layers))
+        self.handing = weights(shared, shared if is_last else len(self.layers))
+        self.register_buffer("offsets", torch.tensor(design.neighbours)[:, None], persistent=False)
+        self.register_buffer("places", torch.tensor([OFFSETS.index(each) for each in design.neighbours])[:, None], False)
 
-    def save(self, path: Path) -> None:
-        tensors = {name: tensor.half().contiguous().cpu() for name, tensor in self.state_dict().items()}
-        layers = json.dumps([asdict(layer) for layer in self.shapes])
-        save_file(tensors, path, {"layers": layers, "neighbours": str(self.design.neighbours)})
+    def end(self, ending: nn.ParameterList, samples: Tensor) -> Tensor:
+        return run_layers(self.layers, list(ending), samples, len(self.trunk)).contiguous()
 
-    def load(self, path: Path) -> None:
-        self.load_state_dict(load_file(path))
+
+class Cascade(nn.Module):
+    def __init__(self, fuse: Callable[[Any], Any] = lambda function: function) -> None:
+        """`fuse` may compile the arithmetic between the convolutions."""
+        super().__init__()
+        self.stages = nn.ModuleList(Stage(each, each is DESIGNS[0], each is DESIGNS[-1]) for each in DESIGNS)
+        self.fuse = fuse
+        self.spread_cells, self.find_grids, self.make_features, self.blend = map(
+            fuse, (spread_cells, find_grids, make_features, blend)
+        )
+
+    def see(self, stage: Stage, clips: Clips, frames: Tensor, picture: Tensor, hidden: Tensor | None) -> Seen:
+        others = ((frames + stage.offsets * clips.count) % len(picture)).flatten()
+        samples, quads, mismatch, is_inside = self.find_grids(clips.flows[frames, stage.places].flatten(0, 1))
+
+        def each(values: Tensor) -> Tensor:
+            return values.unflatten(0, (-1, len(frames)))
+
+        return Seen(
+            each(look(functional.pixel_shuffle(picture[:, :4], 2), others, samples, "bicubic")),
+            each(look(colour_means(picture), others, quads, "bicubic")),
+            None if hidden is None else each(look(hidden, others, quads, "bilinear")),
+            each(mismatch),
+            each(is_inside) & clips.has_neighbour[frames, stage.places][..., None, None, None],
+        )
+
+    def forward(self, clips: Clips, shown: Tensor, dtype: torch.dtype) -> list[Tensor]:
+        """Each preset's result in quads, for the frames that are `shown`. The convolutions are made in `dtype`."""
+
+        def of_shown(values: Tensor) -> Tensor:
+            return values.index_select(0, shown)
+
+        cells = measure_cells(clips.pictures, clips.white, clips.quantum)
+        scale = self.spread_cells(cells, functional.avg_pool2d(clips.pictures, 2), clips.white)
+        shown_scale, subsampled = Scale(*map(of_shown, scale)), of_shown(clips.subsampled)
+        noisy = picture = functional.pixel_unshuffle(clips.pictures, 2)
+        hidden, results = None, []
+        for stage in self.stages[:-1]:
+            seen = self.see(stage, clips, torch.arange(len(noisy), device=noisy.device), picture, hidden)
+            features, removed, changes = self.make_features(picture, noisy, hidden, scale, seen, dtype)
+            removed = None if hidden is None else removed
+            samples = run_layers(stage.layers, list(stage.trunk), features)
+            output = stage.end(stage.showing, of_shown(samples.permute(0, 2, 3, 1)).permute(0, 3, 1, 2))
+            own = of_shown(picture), None if removed is None else of_shown(removed), changes.index_select(1, shown)
+            results.append(self.blend(output, *own, shown_scale, subsampled)[0])
+            output = stage.end(stage.handing, samples)
+            picture, hidden = self.blend(output, picture, removed, changes, scale, clips.subsampled)
+
+        stage = self.stages[-1]
+        seen = self.see(stage, clips, shown, picture, hidden)
+        picture, noisy, hidden = map(of_shown, (picture, noisy, hidden))
+        features, removed, changes = self.make_features(picture, noisy, hidden, shown_scale, seen, dtype)
+        output = stage.end(stage.showing, run_layers(stage.layers, list(stage.trunk), features))
+        return [*results, self.blend(output, picture, removed, changes, shown_scale, subsampled)[0]]

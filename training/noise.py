@@ -12,13 +12,13 @@ def normalised(noise: Tensor) -> Tensor:
     return noise / (noise[:, :1].square().mean((1, 3, 4), keepdim=True).sqrt() + 1e-12)
 
 
-def fresh_and_fixed(chance: Chance, frames: int, planes: int) -> Tensor:
+def fresh_and_fixed(chance: Chance, frames: int) -> Tensor:
     """White noise, of which a part may be the sensor's fixed pattern, or linger from a temporal filter."""
-    noise = torch.randn(chance.clips, frames, planes, SIDE, SIDE)
+    noise = torch.randn(chance.clips, frames, 3, SIDE, SIDE)
     lingering = (chance.uniform(0.1, 0.7) * chance.happens(0.08))[:, 0]
     for frame in range(1, frames):
         noise[:, frame] = lingering * noise[:, frame - 1] + (1 - lingering**2).sqrt() * noise[:, frame]
-    noise += torch.randn_like(noise[:, :1]) * chance.spread(0.1, 1) * chance.happens(0.3)
+    noise += torch.randn_like(noise[:, :1]) * chance.spread(0.08, 0.45) * chance.happens(0.3)
     noise += torch.randn_like(noise[..., :1]) * chance.spread(0.03, 0.3) * chance.happens(0.06)
     return noise + torch.randn_like(noise[:, :1, :, :1]) * chance.spread(0.03, 0.3) * chance.happens(0.05)
 
@@ -54,13 +54,12 @@ def plain_noise(chance: Chance, form: Format, clean: Tensor) -> Tensor:
 
 def grain(chance: Chance, form: Format, clean: Tensor) -> Tensor:
     """Grain in the brightness and blotches in the colour, both by level."""
-    noise = fresh_and_fixed(chance, clean.shape[1], form.planes)
+    noise = fresh_and_fixed(chance, clean.shape[1])
     noise[:, :, :1] = filtered(noise[:, :, :1], grain_response(chance, 1.2))
-    if form.planes > 1:
-        noise[:, :, 1:] = filtered(noise[:, :, 1:], grain_response(chance, 1.6) * gaussian(chance.uniform(0, 4)))
+    noise[:, :, 1:] = filtered(noise[:, :, 1:], grain_response(chance, 1.6) * gaussian(chance.uniform(0, 4)))
     noise = normalised(form.subsampled(noise))
     noise[:, :, 1:] *= (
-        chance.spread(0.25, 1.1) * chance.spread(0.8, 1.25, 3)[:, :, 1 : form.planes] * ~chance.happens(0.07)
+        chance.spread(0.25, 1.1) * chance.spread(0.8, 1.25, 3)[:, :, 1:] * ~chance.happens(0.07)
     )
     light = clean.mean(2, keepdim=True) if form.is_rgb else clean[:, :, :1]
     noise = form.subsampled(noise * level_curve(chance, light.clamp(0, 1)))
@@ -93,7 +92,7 @@ def camera_noise(chance: Chance, form: Format, rgb: Tensor) -> Tensor:
     light = (rgb + toe) ** gamma
     balance = chance.uniform(1.2, 2.4, 3) ** torch.tensor([1, 0, 1]).view(3, 1, 1)
     read = chance.spread(0.002, 0.08)
-    noise = fresh_and_fixed(chance, rgb.shape[1], 3) * (light * balance + read * balance**2).sqrt()
+    noise = fresh_and_fixed(chance, rgb.shape[1]) * (light * balance + read * balance**2).sqrt()
     noise = demosaic(noise).where(chance.happens(0.85), noise)
     saturation = chance.uniform(1, 2).view(-1, 1, 1)
     noise = mix(saturation * torch.eye(3) + (1 - saturation) / 3, noise)
@@ -108,4 +107,4 @@ def camera_noise(chance: Chance, form: Format, rgb: Tensor) -> Tensor:
     noise /= noise[:, :1, :1].square().mean((3, 4), keepdim=True).sqrt()
     if form.is_rgb:
         return to_rgb(noise + neutral())
-    return form.subsampled(noise[:, :, : form.planes])
+    return form.subsampled(noise)

@@ -1,8 +1,9 @@
-"""Fetches the pictures in manifest.csv, checks them, and writes them at the size at which they are trained on."""
+"""Fetches what manifest.csv lists, checks it, and writes it to a folder for each kind: photo, drawing and clip."""
 
 import argparse
 import csv
 import hashlib
+import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -38,19 +39,23 @@ def main() -> None:
     parser.add_argument("sources", type=Path, help="the folder for the downloads; those already there are kept")
     parser.add_argument("pictures", type=Path)
     arguments = parser.parse_args()
-    arguments.pictures.mkdir(parents=True, exist_ok=True)
     for entry in csv.DictReader(MANIFEST.read_text("utf-8").splitlines()):
         folder = arguments.sources / "".join(letter if letter.isalnum() else "-" for letter in entry["source"])
         if not folder.exists():
             fetch(entry["source"], folder)
         original = folder / entry["path"]
         if hashlib.sha256(original.read_bytes()).hexdigest() != entry["sha256"]:
-            raise SystemExit(f"{original} is not the picture that {MANIFEST} lists: its checksum differs")
+            raise SystemExit(f"{original} is not the file that {MANIFEST} lists: its checksum differs")
+        target = arguments.pictures / entry["kind"]
+        target.mkdir(parents=True, exist_ok=True)
+        if entry["kind"] == "clip":
+            shutil.copy(original, target)
+            continue
         picture = Image.open(original).convert("RGB")
-        if max(picture.size) > LONGEST_SIDE:
+        if entry["kind"] == "photo" and max(picture.size) > LONGEST_SIDE:
             side = min(LONGEST_SIDE, max(picture.size) // 2)
             picture.thumbnail((side, side), Image.Resampling.LANCZOS, reducing_gap=None)
-        picture.save(arguments.pictures / f"{original.stem}.webp", lossless=True, quality=50)
+        picture.save(target / f"{original.stem}.webp", lossless=True, quality=50)
 
 
 if __name__ == "__main__":

@@ -19,9 +19,10 @@ Needs needs_of(const quell_denoise_params &params) {
             .reads_images = false};
 }
 
-FrameRing::Shape shape_ring(const StreamSpec &spec, quell_denoise_params params) {
+FrameRing::Shape shape_ring(const StreamSpec &spec, const quell_denoise_params &given) {
     const Layout &layout = spec.layout;
     const bool has_colour = layout.colour_plane_count() >= 3;
+    quell_denoise_params params = given;
     params.sigma = NAN; // It may be unset midway.
     const bool may_learn = is_learned(params, layout);
     const auto is_like_first = [&](int plane) {
@@ -31,13 +32,17 @@ FrameRing::Shape shape_ring(const StreamSpec &spec, quell_denoise_params params)
     // Where photons are counted, the planes may be unrelated channels, and must not show through in each other.
     const bool opponents = has_colour && layout.format().colour == QUELL_COLOUR_RGB && is_like_first(1) &&
                            is_like_first(2) && (may_learn || model_of(params) != QUELL_MODEL_POISSON);
+    // What the user knows of the noise is in the frames' own units.
+    const bool is_curved = opponents && layout.format().transfer == QUELL_TRANSFER_LINEAR && !is_noise_given(given);
     params.span = 0;
     const Needs needs = needs_of(params);
+    const int earlier = may_learn ? Cascade::earlier_frames(choose_model(params.preset, params.repair)) : 0;
     return {.planes = spec.planes | (opponents || (has_colour && may_learn) ? colour_planes : 1U),
             .opponents = opponents,
-            .slots = needs.before + 1 + needs.after,
-            .coarsest_side = coarsest_side / needs.before,
-            .border = spec.border};
+            .slots = std::max(needs.before, earlier) + 1 + needs.after,
+            .coarsest_side = std::min(coarsest_side / needs.before, may_learn ? Flow::coarsest_side : coarsest_side),
+            .border = spec.border,
+            .linear_white = is_curved ? static_cast<float>(spec.full_scale()) : 0};
 }
 
 } // namespace
@@ -49,8 +54,8 @@ Denoise::Denoise(const Device &device, const StreamSpec &spec, const quell_denoi
     require(!spec.second, "The denoiser takes no second input");
     kernel_ = choose_network_kernel(device.traits(), params.kernel);
     spec_.border = spec.border_or(QUELL_BORDER_MIRROR);
-    if (params_.dither == QUELL_UNSET)
-        params_.dither = spec.layout.colour_plane_count() == 1;
+    if (params_.dither == QUELL_UNSET && spec.layout.colour_plane_count() == 1)
+        params_.dither = 1;
 }
 
 void Denoise::update(const quell_denoise_params &params) {
@@ -77,7 +82,9 @@ void Denoise::prepare(Device &device, const Storage &storage) {
     source_ = &storage.source;
     reel_.emplace(device, storage.source, shape_ring(spec_, params_),
                   overrides_.shared_blocks.value_or(device.traits().gpu));
-    search_.emplace(device, ring(), 2 * preset_.radius, preset_.log2_motion_cell);
+    const MotionSearch::Shape search = {2 * preset_.radius, preset_.log2_motion_cell,
+                                        coarsest_side / needs_of(params_).before};
+    search_.emplace(device, ring(), search, ring().launcher().kernel("find_motion"));
     analysis_.emplace(device, *reel_, spec_, params_);
     output_.emplace(device, ring(), spec_, storage);
     result_ = ring().allocate_planes(device, "the denoised frame");
@@ -90,10 +97,12 @@ void Denoise::prepare(Device &device, const Storage &storage) {
 void Denoise::prepare_methods(const quell_denoise_params &params) {
     const bool learns = is_learned(params, spec_.layout);
     if (learns && !learned_) {
-        guide_.emplace(*device_, ring(), preset_.still_search_radius);
-        learned_.emplace(*device_, ring(), *guide_, preset_, kernel_, spec_.full_scale(),
-                         overrides_.largest_tile.value_or(LearnedStage::default_tile));
-        if (kernel_ != QUELL_NETWORK_KERNEL_TENSOR || device_->traits().compute_units < ample_compute_units)
+        learned_.emplace(
+            *device_, *reel_, choose_model(params.preset, params.repair), spec_.full_scale(),
+            Cascade::Shape{kernel_, needs().after, overrides_.largest_tile.value_or(Tiling::largest_tile)});
+        const bool is_slow =
+            kernel_ != QUELL_NETWORK_KERNEL_TENSOR || device_->traits().compute_units < ample_compute_units;
+        if (is_slow && params.preset != QUELL_PRESET_FAST && !params.repair)
             summary_.suggest_fast_preset();
     }
     if (!classic_ && !(learns && (spec_.planes & ~learned_->planes()) == 0))
@@ -106,62 +115,77 @@ void Denoise::accept(int64_t frame) {
         classic_->accept(frame);
 }
 
+/// With the neighbours that the classic method takes. It waits to learn of cuts.
 Window Denoise::open_window(const Position &position) {
-    if (position.before == 0 || reel_->cuts().begins_scene(position.frame))
-        scene_start_ = position.frame;
-    else if (reel_->cuts().begins_scene(position.frame - 1)) // With no later frames, a cut shows one frame late.
-        scene_start_ = position.frame - 1;
-    const int later = std::min(position.after, preset_.radius);
-    for (int64_t frame = position.frame; frame <= position.frame + later; frame++)
-        reel_->store(frame);
-    return reel_->open(*search_, position.frame, position.frame - scene_start_, later);
+    for (int64_t frame = std::max(run_start_ + 1, position.frame - needs().before); frame <= position.frame; frame++)
+        if (reel_->cuts().begins_scene(frame))
+            scene_start_ = frame;
+    const int64_t earlier = position.frame - std::max(run_start_, scene_start_);
+    return reel_->open(*search_, position.frame, earlier, std::min(position.after, preset_.radius));
 }
 
 unsigned Denoise::plan(const Position &position) {
     const quell_denoise_params params = waiting_.front();
     waiting_.pop_front();
     prepare_methods(params);
-    Job &job = job_.emplace(Job{params, open_window(position), {}, {}, 0});
-    analysis_->sample(job.window);
-    if (is_learned(params, spec_.layout))
-        learned_->align(job.window);
-    device_->queue().flush();
-    job.noise = analysis_->measure(job.window, params);
-    if (job.noise.working[0].shares_noise())
-        job.window = job.window.alone();
-    if (spikes_)
-        job.window = spikes_->clean(job.window, job.noise.working);
+    run_start_ = position.before == 0 ? position.frame : run_start_;
+    const int64_t last = position.frame + std::min(position.after, preset_.radius);
+    for (int64_t frame = position.frame; frame <= last; frame++)
+        reel_->store(frame);
 
+    Job &job = job_.emplace(Job{.params = params});
     for (int plane = 0; plane < QUELL_MAX_PLANES; plane++) {
         job.strengths[plane] = params.strength * (ring().is_difference(plane) ? params.chroma : 1);
         const bool changes = (ring().shape().opponents ? params.strength : job.strengths[plane]) > 0;
         job.planes |= changes || params.show == QUELL_SHOW_NOISE ? spec_.planes & (1U << plane) : 0;
     }
+    const bool learns = is_learned(params, spec_.layout);
+    job.classic_planes = ring().working_planes(job.planes) & ~(learns ? learned_->planes() : 0);
+    if (learns)
+        job.window = learned_->open(position.frame, {run_start_, last});
+    if (!learns || job.classic_planes != 0)
+        job.window = open_window(position);
+    analysis_->sample(job.window);
+    if (learns)
+        learned_->prepare(position.frame);
     return job.planes;
 }
 
-void Denoise::run(const Position & /*position*/) {
-    const Job &job = *job_;
+/// The host waits for the estimate here, so the learned method, which needs none, is enqueued first.
+void Denoise::measure(Job &job) {
+    device_->queue().flush();
+    job.noise = analysis_->measure(job.window, job.params);
+    if (job.noise->working[0].shares_noise())
+        job.window = job.window.alone();
+    if (spikes_)
+        job.window = spikes_->clean(job.window, job.noise->working);
+}
+
+void Denoise::run(const Position &position) {
+    Job &job = *job_;
     if (job.planes == 0)
         return;
-    unsigned classic_planes = ring().working_planes(job.planes);
-    if (is_learned(job.params, spec_.layout) && (classic_planes & learned_->planes()) != 0) {
-        learned_->run(job.window, job.noise.working, job.strengths, result_);
-        classic_planes &= ~learned_->planes();
-    }
+    const bool learns = ring().working_planes(job.planes) != job.classic_planes;
+    if (learns)
+        learned_->run(position.frame, job.strengths, result_);
+    measure(job);
+    if (learns && spikes_)
+        learned_->take_over_changes(job.window, result_);
     PlaneStrengths classic_strengths{};
     for (int plane = 0; plane < QUELL_MAX_PLANES; plane++)
-        classic_strengths[plane] = has_plane(classic_planes, plane) ? job.strengths[plane] : 0;
-    if (classic_planes != 0)
-        classic_->run(job.window, job.noise.working, classic_strengths, classic_planes, result_);
-    output_->write(job.window, job.noise.working, classic_strengths, result_, job.planes, job.params);
+        classic_strengths[plane] = has_plane(job.classic_planes, plane) ? job.strengths[plane] : 0;
+    if (job.classic_planes != 0)
+        classic_->run(job.window, job.noise->working, classic_strengths, job.classic_planes, result_);
+    output_->write(job.window, job.noise->working, classic_strengths, result_, job.planes, job.params);
 }
 
 void Denoise::conclude(const Position & /*position*/, Measurements &measurements) {
-    summary_.add_noise(is_learned(job_->params, spec_.layout), job_->noise.stored, measurements);
+    if (!job_->noise)
+        measure(*job_);
+    summary_.add_noise(is_learned(job_->params, spec_.layout), job_->noise->stored, measurements);
     if (spec_.layout.colour_plane_count() == 1 && has_plane(job_->planes, 0)) {
         const bool rounds = !spec_.layout.is_float() && !spec_.float_output;
-        summary_.advise(job_->noise.working[0], params_.span > 0, rounds);
+        summary_.advise(job_->noise->working[0], params_.span > 0, rounds);
     }
     device_->queue().flush();
     analysis_->work_ahead();

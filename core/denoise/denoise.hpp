@@ -4,14 +4,14 @@
 
 #include "denoise/analysis.hpp"
 #include "denoise/classic_method.hpp"
-#include "denoise/learned.hpp"
 #include "denoise/output.hpp"
 #include "denoise/summary.hpp"
+#include "learned/learned_method.hpp"
 
 namespace quell {
 
-/// The quell filter. For each frame, Analysis gives a window and its noise, a stage turns those into float planes, and
-/// Output writes them.
+/// The quell filter. For each frame, a method turns the frames on the reel into float planes, and Output writes them.
+/// Analysis measures the noise for the classic method, and for the user.
 class Denoise final : public Method {
 public:
     /// What tests force.
@@ -38,15 +38,17 @@ private:
     /// The frame between plan() and conclude().
     struct Job {
         quell_denoise_params params; ///< As they were when it was pushed.
-        Window window;
-        Analysis::Noise noise;
-        PlaneStrengths strengths; ///< For the ring's planes.
-        unsigned planes;          ///< Mask of the frame's planes to write.
+        PlaneStrengths strengths{};  ///< For the ring's planes.
+        unsigned planes = 0;         ///< Mask of the frame's planes to write.
+        unsigned classic_planes = 0; ///< Mask of the ring's planes that the classic method makes.
+        Window window{};
+        std::optional<Analysis::Noise> noise{};
     };
 
     [[nodiscard]] const FrameRing &ring() const { return reel_->ring(); }
     void prepare_methods(const quell_denoise_params &params);
     Window open_window(const Position &position);
+    void measure(Job &job);
 
     StreamSpec spec_;
     quell_denoise_params params_;
@@ -60,12 +62,11 @@ private:
     const Frames *source_ = nullptr;
     std::optional<Reel> reel_;
     std::optional<MotionSearch> search_;
-    int64_t scene_start_ = 0; ///< The first frame since the last gap or cut.
+    int64_t run_start_ = 0, scene_start_ = 0; ///< The first frames since the last gap, and the last cut.
     std::optional<Analysis> analysis_;
     std::optional<SpikeFilter> spikes_;
     std::optional<ClassicMethod> classic_;
-    std::optional<ClassicStage> guide_;
-    std::optional<LearnedStage> learned_;
+    std::optional<LearnedMethod> learned_;
     std::optional<Output> output_;
     cl::Buffer result_;
 };

@@ -26,28 +26,19 @@ Preset preset_of(const quell_denoise_params &params) {
     constexpr Pass with_similar = {16, true, true};
     const ClassicRecipe one_pass = {{threshold}, {{4, true}}, false};
     if (params.preset == QUELL_PRESET_FAST)
-        return {.radius = 1,
-                .log2_motion_cell = 4,
-                .sampled_blocks = 512,
-                .still_search_radius = 4,
-                .classic = one_pass,
-                .guide = one_pass,
-                .network = weights::balanced};
+        return {
+            .radius = 1, .log2_motion_cell = 4, .sampled_blocks = 512, .still_search_radius = 4, .classic = one_pass};
     if (params.preset == QUELL_PRESET_BALANCED)
         return {.radius = 2,
                 .log2_motion_cell = 4,
                 .sampled_blocks = 1536,
                 .still_search_radius = 7,
-                .classic = {{threshold, wiener}, {wiener}, true},
-                .guide = {{threshold}, {wiener}, false},
-                .network = weights::balanced};
+                .classic = {{threshold, wiener}, {wiener}, true}};
     return {.radius = 4,
             .log2_motion_cell = 3,
             .sampled_blocks = 4096,
             .still_search_radius = 7,
-            .classic = {{{8, false}, {16, true}}, {{8, true, true}, with_similar}, true, 0.9},
-            .guide = {{threshold, wiener}, {with_similar}, false},
-            .network = weights::best};
+            .classic = {{{8, false}, {16, true}}, {{8, true, true}, with_similar}, true, 0.9}};
 }
 
 bool has_camera(const quell_denoise_params &params) {
@@ -58,12 +49,15 @@ quell_model model_of(const quell_denoise_params &params) {
     return has_camera(params) ? QUELL_MODEL_POISSON : params.model;
 }
 
+bool is_noise_given(const quell_denoise_params &params) {
+    return !std::isnan(params.sigma) || model_of(params) != QUELL_MODEL_AUTO;
+}
+
 bool is_learned(const quell_denoise_params &params, const Layout &layout) {
-    if (params.method != QUELL_DENOISE_AUTO)
-        return params.method == QUELL_DENOISE_LEARNED;
-    const bool noise_is_given = !std::isnan(params.sigma) || has_camera(params) || params.model != QUELL_MODEL_AUTO;
-    return layout.colour_plane_count() >= 3 && params.preset != QUELL_PRESET_FAST && params.span == 0 &&
-           !noise_is_given;
+    if (params.repair || params.method != QUELL_DENOISE_AUTO)
+        return params.method != QUELL_DENOISE_CLASSIC;
+    const bool is_fast_rgb = params.preset == QUELL_PRESET_FAST && layout.format().colour == QUELL_COLOUR_RGB;
+    return layout.colour_plane_count() >= 3 && !is_fast_rgb && params.span == 0 && !is_noise_given(params);
 }
 
 bool keeps_events(const quell_denoise_params &params, const Layout &layout) {
@@ -92,7 +86,10 @@ void check_options(const quell_denoise_params &params) {
     require_range("span", params.span, 0, max_span);
     require_range("spikes", params.spikes, QUELL_SPIKES_KEEP, QUELL_SPIKES_REMOVE);
     require(params.span == 0 || params.method != QUELL_DENOISE_LEARNED, "span is for method=classic");
-    require(params.reserved == 0, "reserved must be 0");
+    require_range("repair", params.repair, 0, 1);
+    require(!params.repair || (params.span == 0 && params.method != QUELL_DENOISE_CLASSIC),
+            "repair uses a network, so it does not go with method=classic or span");
+    require(params.reserved == 0 && params.reserved_too == 0, "reserved must be 0");
     require(!has_camera(params) || params.model != QUELL_MODEL_GAUSSIAN,
             "gain, offset and readnoise do not apply to model=gaussian");
     require(

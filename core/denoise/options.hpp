@@ -3,18 +3,15 @@
 
 #include "denoise/classic.hpp"
 #include "frame/method.hpp"
-#include "network/weights.hpp"
 
 namespace quell {
 
 struct Preset {
-    int radius; ///< Frames searched on each side.
+    int radius; ///< The delay, and the frames that the classic method searches on each side.
     int log2_motion_cell;
     int sampled_blocks;
     int still_search_radius;
     ClassicRecipe classic;
-    ClassicRecipe guide; ///< The cheaper one whose result the network sees. A change to it needs new weights.
-    const NetworkWeights &network;
 };
 
 Preset preset_of(const quell_denoise_params &params);
@@ -24,6 +21,8 @@ bool has_camera(const quell_denoise_params &params);
 
 /// The model that the options ask for, or imply.
 quell_model model_of(const quell_denoise_params &params);
+
+bool is_noise_given(const quell_denoise_params &params);
 
 /// Whether the options, as they are now, ask for the network.
 bool is_learned(const quell_denoise_params &params, const Layout &layout);

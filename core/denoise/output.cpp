@@ -14,6 +14,8 @@ namespace {
 
 constexpr int square_side = 32;
 constexpr size_t square_items_down = 4;
+/// Mirrors DITHER_SMOOTH in denoise/output.cl.
+constexpr int dither_smooth = 2;
 
 /// These three mirror their namesakes in denoise/restore.cl, denoise/balance.cl and denoise/output.cl.
 struct Restoring {
@@ -49,8 +51,11 @@ Output::Output(Device &device, const FrameRing &ring, const StreamSpec &spec, co
     Defines defines;
     storage.define(defines);
     defines.set("SQUARE_SIDE", square_side).set("SQUARE_ITEMS_DOWN", square_items_down);
+    defines.set("LINEAR", ring.shape().linear_white > 0)
+        .set("HAS_ALPHA", spec.layout.format().has_alpha && spec.layout.plane_count() == 4);
     const cl::Program program = ring.launcher().build(
-        text(kernels::denoise::restore, kernels::denoise::balance, kernels::denoise::output), defines);
+        text(kernels::motion::seen, kernels::denoise::restore, kernels::denoise::balance, kernels::denoise::output),
+        defines);
     find_removed_ = cl::Kernel(program, "find_removed");
     measure_balance_ = cl::Kernel(program, "measure_balance");
     write_planes_ = cl::Kernel(program, "write_planes");
@@ -75,7 +80,7 @@ void Output::write(const Window &window, const FrameNoise &noise, const PlaneStr
             restorings[plane] = {ring_.subsampling(plane), for_device(noise[plane].model, is_difference),
                                  static_cast<float>(classic[plane]), is_short};
         // Grey frames may be photon counts, and the network shifts the darkest of those.
-        if (classic[plane] > 0 || ring_.layout().colour_plane_count() == 1)
+        if (classic[plane] > 0 || (ring_.layout().colour_plane_count() == 1 && !params.repair))
             balancings[plane] = {clips_ && !rgb ? static_cast<float>(1 / deviation) : 0, is_short && !is_difference};
     }
 
@@ -88,24 +93,26 @@ void Output::write(const Window &window, const FrameNoise &noise, const PlaneStr
     launcher.device().launch(
         find_removed_, cl::NDRange(format.width, divide_up(format.height, square_side) * square_items_down, count),
         {square_side, square_items_down, 1});
-    set_arguments(measure_balance_, 0, ring_.planes(), working, squares_, squares_stride_);
+    // Flicker and dirt do change the mean.
+    set_arguments(measure_balance_, 0, ring_.planes(), params.repair ? 0 : working, squares_, squares_stride_);
     launcher.device().launch(measure_balance_, {count * square_side * square_items_down},
                              {square_side * square_items_down});
 
     const Finish options = {.keep = static_cast<float>(params.keep),
                             .mid_grey = mid_grey_,
                             .show = params.show,
-                            .dither = params.dither,
+                            .dither = params.dither == QUELL_UNSET ? dither_smooth : params.dither,
                             .to_units = static_cast<float>(1 / unit)};
     const auto set_common = [&](cl::Kernel &kernel, unsigned mask) {
         const Frames &source = storage_.source;
         return set_arguments(kernel, 0, source.buffer(), cl_ulong{source.offset(window.frame)}, source.planes(), mask,
                              storage_.target.buffer(), ring_.buffer(), window.frames, window.starts.current,
-                             ring_.planes(), removed_, squares_, squares_stride_, balancings, options, losses_,
+                             ring_.planes(), result, removed_, squares_, squares_stride_, balancings, options, losses_,
                              losses_stride_);
     };
     if (rgb) {
-        set_arguments(write_rgb_, set_common(write_rgb_, rgb), from_opponents[0], from_opponents[1], from_opponents[2]);
+        set_arguments(write_rgb_, set_common(write_rgb_, rgb), from_opponents[0], from_opponents[1], from_opponents[2],
+                      ring_.shape().linear_white);
         launcher.on_samples(write_rgb_, format.width, format.height);
     }
     if (const unsigned others = planes & ~rgb) {

@@ -35,8 +35,8 @@ FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &sou
 
     Defines defines;
     source.define_source(defines);
-    defines.set("BORDER", shape.border).set("OPPONENTS", shape.opponents);
-    unpack_ = cl::Kernel(launcher.build(kernels::motion::unpack, defines), "unpack");
+    defines.set("BORDER", shape.border).set("OPPONENTS", shape.opponents).set("LINEAR", shape.linear_white > 0);
+    unpack_ = cl::Kernel(launcher.build(text(kernels::motion::seen, kernels::motion::unpack), defines), "unpack");
     halve_ = launcher.kernel("halve");
 }
 
@@ -49,7 +49,7 @@ PaddedPlane FrameRing::add_plane(int width, int height) {
 void FrameRing::store(int64_t frame) {
     held_[slot(frame)] = frame;
     set_arguments(unpack_, 0, source_.buffer(), cl_ulong{source_.offset(frame)}, source_.planes(), buffer_,
-                  start(frame), table_, from_opponents[0], from_opponents[1], from_opponents[2]);
+                  start(frame), table_, from_opponents[0], from_opponents[1], from_opponents[2], shape_.linear_white);
     const quell_format &format = layout().format();
     launcher_.on_padded(unpack_, PaddedPlane::at(0, format.width, format.height),
                         static_cast<int>(std::bit_width(shape_.planes)));

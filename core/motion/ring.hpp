@@ -20,6 +20,8 @@ public:
         int slots;
         int coarsest_side; ///< The pyramid ends at a level with at most this many samples on its longer side.
         quell_border border;
+        /// The opponents are of linear light with this white, and are held as they will be seen. Otherwise 0.
+        float linear_white = 0;
     };
 
     /// Both `launcher` and `source` must outlive this.
@@ -43,6 +45,8 @@ public:
         return PaddedPlane::at(0, std::ranges::max(planes_, {}, &PaddedPlane::width).width,
                                std::ranges::max(planes_, {}, &PaddedPlane::height).height);
     }
+    /// The floats of all planes, without the pyramid.
+    [[nodiscard]] size_t planes_size() const { return planes_size_; }
     /// The planes, for a `constant PaddedPlane *` argument.
     [[nodiscard]] const cl::Buffer &planes() const { return table_; }
     /// The mask of the ring's planes that these of the frame's are made from.
@@ -53,7 +57,7 @@ public:
     [[nodiscard]] cl_int2 subsampling(int plane) const;
     /// Whether the plane is a colour difference, whose noise follows the first plane's level and not its own.
     [[nodiscard]] bool is_difference(int plane) const;
-    /// The first plane, then ever smaller copies of it. Motion is sought on the first `search_levels()`.
+    /// The first plane, then ever smaller copies of it. The first `search_levels()` reach `coarsest_side`.
     [[nodiscard]] const std::vector<PaddedPlane> &pyramid() const { return pyramid_; }
     [[nodiscard]] size_t search_levels() const { return search_levels_; }
     /// The means of a frame's first plane over squares of a block's size, within the buffer.

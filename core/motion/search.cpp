@@ -10,24 +10,28 @@ constexpr int widest_reach = 4;
 
 } // namespace
 
-MotionSearch::MotionSearch(Device &device, const FrameRing &ring, int most_neighbours, int log2_cell)
-    : ring_(ring), most_neighbours_(most_neighbours), find_(ring.launcher().kernel("find_motion")) {
+MotionSearch::MotionSearch(Device &device, const FrameRing &ring, const Shape &shape, cl::Kernel find)
+    : ring_(ring), shape_(shape), find_(std::move(find)) {
+    const int side = 1 << shape.log2_cell;
     size_t count = 0;
-    for (size_t level = 0; level < ring.search_levels(); level++) {
-        const PaddedPlane &plane = ring.pyramid()[level];
-        const MotionField &field = fields_.emplace_back(MotionField{
-            count, divide_up(plane.width, 1 << log2_cell), divide_up(plane.height, 1 << log2_cell), log2_cell});
-        count += static_cast<size_t>(field.columns) * field.rows * most_neighbours;
+    for (const PaddedPlane &plane : ring.pyramid()) {
+        const int slots = fields_.empty() ? shape.slots : 1;
+        const MotionField &field = fields_.emplace_back(
+            MotionField{count, divide_up(plane.width, side), divide_up(plane.height, side), shape.log2_cell});
+        count += static_cast<size_t>(field.columns) * field.rows * shape.most_neighbours * slots;
+        if (std::max(plane.width, plane.height) <= shape.coarsest_side)
+            break;
     }
     vectors_ = device.allocate(count * sizeof(cl_int2), "the motion");
 }
 
 Window MotionSearch::find(int64_t frame, int64_t earlier, int later) {
+    fields_[0].start = frame % shape_.slots * fields_[0].columns * fields_[0].rows * shape_.most_neighbours;
     Window window = {frame, {}, ring_.buffer(), {ring_.start(frame), {}, 0}, vectors_, fields_[0]};
     FrameStarts &starts = window.starts;
-    for (int distance = 1; distance <= most_neighbours_; distance++) {
+    for (int distance = 1; distance <= shape_.most_neighbours; distance++) {
         for (const int offset : {-distance, distance}) {
-            if (starts.count < most_neighbours_ && -offset <= earlier && offset <= later &&
+            if (starts.count < shape_.most_neighbours && -offset <= earlier && offset <= later &&
                 ring_.holds(frame + offset)) {
                 window.offsets.push_back(offset);
                 starts.neighbours[starts.count++] = ring_.start(frame + offset);

@@ -7,16 +7,23 @@ namespace quell {
 /// Makes windows: chooses a frame's neighbours, and finds where each part of its first plane lies in each.
 class MotionSearch {
 public:
-    /// Cells that share a vector are 8 or 16 samples wide.
-    MotionSearch(Device &device, const FrameRing &ring, int most_neighbours, int log2_cell);
+    struct Shape {
+        int most_neighbours;
+        int log2_cell;     ///< Cells that share a vector are 8 or 16 samples wide.
+        int coarsest_side; ///< The search starts on the first level of the pyramid that is no larger.
+        int slots = 1;     ///< A window stays valid until a frame this much later is searched.
+    };
 
-    /// Enqueues the search. The window is valid until the next call. `earlier` frames are of the same run, and earlier
+    /// `find` is the kernel of motion/search.cl.
+    MotionSearch(Device &device, const FrameRing &ring, const Shape &shape, cl::Kernel find);
+
+    /// Enqueues the search. `earlier` frames are of the same run, and earlier
     /// ones stand in for the later ones that the end of a run lacks.
     Window find(int64_t frame, int64_t earlier, int later);
 
 private:
     const FrameRing &ring_;
-    int most_neighbours_;
+    Shape shape_;
     std::vector<MotionField> fields_; ///< For each level of the pyramid.
     cl::Buffer vectors_;
     cl::Kernel find_;

@@ -13,8 +13,9 @@ struct LayerShape {
     cl_int2 size;
     cl_int in_groups, out_groups;
     cl_int rectified, has_skip, enlarges;
-    cl_int unused = 0;
+    cl_int inputs;
 };
+static_assert(sizeof(LayerShape) == 32);
 
 /// For 1, 2 and 3 taps.
 constexpr std::array tensor_rows = {2, 2, 3};
@@ -78,7 +79,7 @@ void Convolver::run(const LayerWeights &layer, const cl::Buffer &weights, cl_int
     cl::Kernel &kernel = by_taps_[layer.taps - 1];
     set_arguments(
         kernel, 0, in, weights, skip, out,
-        LayerShape{size, layer.inputs / group_channels, groups, layer.rectified, layer.skip >= 0, layer.enlarges});
+        LayerShape{size, layer.input_groups(), groups, layer.rectified, layer.skip >= 0, layer.enlarges, layer.inputs});
     const auto [width, height] = size.s;
     cl::NDRange items(divide_up(width, cpu_strip), divide_up(height, is_winograd(layer) ? 4 : 1), 1);
     cl::NDRange group(1, 1, 1);

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "cl/device.hpp"
-#include "network/weights.hpp"
+#include "network/models.hpp"
 
 namespace quell {
 

@@ -4,31 +4,32 @@
 
 namespace quell {
 
-/// A chain of layers with the memory for its activations, which network/activations.cl lays out.
-class Network {
+/// Chains of layers that run one at a time, with the memory for their activations, which network/activations.cl lays
+/// out.
+class Networks {
 public:
-    /// `weights` must outlive this. No input will have more than `most_samples`.
-    Network(Device &device, const NetworkWeights &weights, Convolver convolver, size_t most_samples);
+    /// The weights must outlive this. No input will have more than `most_samples`.
+    Networks(Device &device, std::span<const Layers> chains, Convolver convolver, size_t most_samples);
 
     /// The sides of an input are multiples of this, and moving it by a multiple moves the output alike.
-    [[nodiscard]] static int alignment(const NetworkWeights &weights);
+    [[nodiscard]] static int alignment(Layers layers);
     /// How far from an output sample the inputs that it depends on may lie. A multiple of the alignment.
-    [[nodiscard]] static int reach(const NetworkWeights &weights);
+    [[nodiscard]] static int reach(Layers layers);
 
     /// run() leaves it as it is.
     [[nodiscard]] const cl::Buffer &input() const { return input_; }
-    [[nodiscard]] const cl::Buffer &output() const { return steps_.back().output; }
-    void run(cl_int2 size);
+    /// Enqueues a chain, and returns its output, which lasts until the next call.
+    const cl::Buffer &run(size_t chain, cl_int2 size);
 
 private:
     struct Step {
+        const LayerWeights &layer;
         cl::Buffer weights, output;
     };
 
-    const NetworkWeights &weights_;
     Convolver convolver_;
     cl::Buffer input_;
-    std::vector<Step> steps_;
+    std::vector<std::vector<Step>> chains_;
 };
 
 } // namespace quell

@@ -16,6 +16,8 @@ void for_each_tap(const LayerWeights &layer, int width, const Visit &visit) {
             for (int tap = 0; tap < area; tap++) {
                 const int stored_tap = tap % layer.taps * layer.taps + tap / layer.taps;
                 visit([&](int output, int input) {
+                    if (inputs + input >= layer.inputs)
+                        return uint16_t{0};
                     const ptrdiff_t index = ((outputs + output) * layer.inputs + inputs + input) * area + stored_tap;
                     const auto *bytes = reinterpret_cast<const unsigned char *>(layer.halves + 2 * index);
                     return static_cast<uint16_t>(bytes[0] | bytes[1] << 8U);

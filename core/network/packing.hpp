@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "network/weights.hpp"
+#include "network/models.hpp"
 
 namespace quell {
 

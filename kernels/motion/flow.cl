@@ -1,44 +1,89 @@
-// Flow: motion to a fraction of a sample, for each block of the first plane. Needs search.cl.
+// Flow: motion to a fraction of a sample, for each block of the first plane. Each vector comes with the mismatch, the
+// deviation of the differences that it leaves. Needs search.cl. training/motion.py has the same formulas.
 
 // Noise alone bends the costs by about this share of their size, so a step is trusted only beyond that.
-#define CHANCE_CURVATURE 0.3f
+#define CHANCE_CURVATURE 0.12f
 #define LONGEST_STEP 0.75f
 
-// To the lowest point of the paraboloid through the costs.
-INLINE float2 step_downhill(const float costs[3][3]) {
+// The fields of flow lie as [offset][slot of the ring][row][column].
+typedef struct {
+    int columns, rows, slots;
+    int backward, forward; // The places among the offsets of -1 and +1.
+    int unused;
+} FlowFields;
+
+// For each neighbour of a launch.
+typedef struct {
+    int offset[MAX_NEIGHBOURS], place[MAX_NEIGHBOURS];
+} Ways;
+
+INLINE ulong flow_index(FlowFields fields, int place, int slot, int2 cell) {
+    const int x = fold(cell.x, fields.columns, BORDER_CLAMP), y = fold(cell.y, fields.rows, BORDER_CLAMP);
+    return (((ulong)place * fields.slots + slot) * fields.rows + y) * fields.columns + x;
+}
+
+// The step to the lowest point of the paraboloid through the costs, and the cost there.
+INLINE float3 step_downhill(const float costs[3][3]) {
     const float centre = costs[1][1];
     const float2 slope = 0.5f * (float2)(costs[1][2] - costs[1][0], costs[2][1] - costs[0][1]);
-    float2 curvature = fmax((float2)(costs[1][2] + costs[1][0], costs[2][1] + costs[0][1]) - 2.0f * centre, 0.0f);
+    const float2 bend = (float2)(costs[1][2] + costs[1][0], costs[2][1] + costs[0][1]) - 2.0f * centre;
+    float2 curvature = bend > 0.0f ? bend : (float2)0.0f;
     const float most_twist = 0.9f * sqrt(curvature.x * curvature.y);
-    const float twist = clamp(0.25f * (costs[0][0] + costs[2][2] - costs[0][2] - costs[2][0]), -most_twist, most_twist);
+    float twist = 0.25f * (costs[0][0] + costs[2][2] - costs[0][2] - costs[2][0]);
+    twist = twist > most_twist ? most_twist : twist < -most_twist ? -most_twist : twist;
     curvature += CHANCE_CURVATURE * centre;
     const float2 step = (twist * slope.yx - curvature.yx * slope) / (curvature.x * curvature.y - twist * twist);
     // No cost is below 0, so a perfect match stays where it is.
     const float fall = -0.5f * (slope.x * step.x + slope.y * step.y);
     const float2 shortened = fall > centre ? step * sqrt(centre / fall) : step;
-    return is_finite(shortened.x + shortened.y) ? clamp(shortened, -LONGEST_STEP, LONGEST_STEP) : (float2)0.0f;
+    if (!is_finite(shortened.x + shortened.y))
+        return (float3)(0.0f, 0.0f, centre);
+    return (float3)(clamp(shortened, -LONGEST_STEP, LONGEST_STEP), fall < centre ? centre - fall : 0.0f);
 }
 
-// One block for each cell of `fine` and each neighbour (dimension 2). It takes the best of the three nearest whole
-// vectors, and refines that.
-kernel void find_flow(global const float *ring, FrameStarts starts, PaddedPlane plane, global const int2 *vectors,
-                      MotionField field, global float2 *flow, MotionField fine) {
+INLINE int2 nearest_whole(float2 values) {
+    return (int2)((int)(values.x + 8192.5f), (int)(values.y + 8192.5f)) - 8192;
+}
+
+// One block for each cell and each neighbour (dimension 2). An adjacent frame starts from the best of the three nearest
+// whole vectors. One further away starts from no motion, or from the sum of the steps that lead there.
+kernel void find_flow(global const float *ring, FrameStarts starts, Ways ways, int slot, PaddedPlane plane,
+                      global const int2 *vectors, MotionField field, global const int *cuts, global float4 *flows,
+                      FlowFields fields) {
     DECLARE_EXCHANGE;
-    const int2 cell = min((int2)(BLOCK_NUMBER, get_global_id(1)), (int2)(fine.columns, fine.rows) - 1);
+    const int2 cell = min((int2)(BLOCK_NUMBER, get_global_id(1)), (int2)(fields.columns, fields.rows) - 1);
     const int neighbour = get_global_id(2);
     ring += plane.start;
     PICK(ulong, other, starts.neighbours, neighbour);
+    PICK(int, offset, ways.offset, neighbour);
+    PICK(int, place, ways.place, neighbour);
+    const int direction = offset > 0 ? 1 : -1, distance = direction * offset;
+
+    float2 way = 0.0f;
+    int is_cut = 0;
+    for (int step = 0; step < distance; step++) {
+        const int from = (slot + fields.slots + direction * step) % fields.slots;
+        is_cut |= cuts[offset > 0 ? (from + 1) % fields.slots : from];
+        if (distance > 1)
+            way += flows[flow_index(fields, offset > 0 ? fields.forward : fields.backward, from,
+                                    cell + nearest_whole(way / SIDE))]
+                       .xy;
+    }
+
     Match match;
-    start_match(&match, ring + starts.current, ring + other, plane, cell, fine.log2_cell);
+    start_match(&match, ring + starts.current, ring + other, plane, cell, 3, exchange);
     const int2 side = 2 * (cell & 1) - 1;
     NO_UNROLL
-    for (int guess = 0; guess < 3; guess++) {
-        const int2 near = cell + (int2)(guess == 1 ? side.x : 0, guess == 2 ? side.y : 0);
-        try_vector(&match, motion_of(vectors, field, neighbour, (int2)0, near * SIDE), guess ? RELUCTANCE : 1.0f,
-                   exchange);
+    for (int guess = 0; guess < (field.columns ? 3 : 2); guess++) {
+        const int2 near = (cell >> 1) + (int2)(guess == 1 ? side.x : 0, guess == 2 ? side.y : 0);
+        const int2 vector = field.columns ? vectors[vector_index(field, neighbour, near)] : guess * nearest_whole(way);
+        try_vector(&match, vector, guess ? RELUCTANCE : 1.0f, exchange);
     }
     float costs[3][3];
-    const int2 centre = measure_around(costs, &match, match.best, true, 1.0f / match.cost, exchange);
-    if (IS_FIRST_ITEM && BLOCK_NUMBER < fine.columns && get_global_id(1) < fine.rows)
-        flow[vector_index(fine, neighbour, cell)] = convert_float2(centre) + step_downhill(costs);
+    const int2 centre = measure_around(costs, &match, match.best, exchange);
+    const float3 step = step_downhill(costs);
+    const float mismatch = sqrt(step.z) / (MATCH_SIDE * match.scale);
+    if (IS_FIRST_ITEM && BLOCK_NUMBER < fields.columns && get_global_id(1) < fields.rows)
+        flows[flow_index(fields, place, slot, cell)] =
+            (float4)(centre.x + step.x, centre.y + step.y, is_cut || !is_finite(mismatch) ? INFINITY : mismatch, 0.0f);
 }

@@ -1,9 +1,12 @@
 // Motion between frames, found on a pyramid of the first plane from the coarsest level to the finest.
+//
+// IGNORES_LEVEL  0 to compare squares of samples by their absolute differences. 1 to compare them by the variance of
+//                their differences, which flicker and fades leave as it is
 
 // A cell is matched over a square of this side round its centre, which steadies the result in noise.
 #define MATCH_SIDE (2 * SIDE)
 // What noise alone can gain is not worth leaving the predicted vector for.
-#define RELUCTANCE 1.03f
+#define RELUCTANCE (IGNORES_LEVEL ? 1.03f * 1.03f : 1.03f)
 
 typedef struct {
     Row samples[MATCH_SIDE][MATCH_SIDE / SIDE];
@@ -11,14 +14,37 @@ typedef struct {
     PaddedPlane plane;
     int2 corner, best;
     float cost;
+    float scale; // Of the differences, so that their squares are in range.
 } Match;
+
+// Sums over a square: of the differences' sizes or squares, and of the differences.
+typedef struct {
+    Row sizes, signs;
+} Sums;
+
+INLINE void add_difference(Sums *sums, Row difference, float scale) {
+    if (IGNORES_LEVEL) {
+        sums->sizes += (difference * scale) * (difference * scale);
+        sums->signs += difference;
+    } else {
+        sums->sizes += magnitude(difference);
+    }
+}
+
+INLINE float cost_of(Sums left, Sums right, float scale, local float *exchange) {
+    const float sizes = add_across(left.sizes + right.sizes, exchange);
+    if (!IGNORES_LEVEL)
+        return sizes;
+    const float step = add_across(left.signs + right.signs, exchange) * scale / MATCH_SIDE;
+    return sizes > step * step ? sizes - step * step : 0.0f;
+}
 
 INLINE int2 match_corner(PaddedPlane plane, int2 corner) {
     return min(max(corner, (int2)(-PAD)), (int2)(plane.width, plane.height) + PAD - MATCH_SIDE);
 }
 
 INLINE void start_match(Match *match, global const float *current, global const float *other, PaddedPlane plane,
-                        int2 cell, int log2_cell) {
+                        int2 cell, int log2_cell, local float *exchange) {
     match->other = other;
     match->plane = plane;
     match->corner = (cell << log2_cell) + ((1 << log2_cell) - MATCH_SIDE) / 2;
@@ -31,6 +57,10 @@ INLINE void start_match(Match *match, global const float *current, global const 
             match->samples[row][part] =
                 ROW_AT(current + index_of(plane, match->corner.x + part * SIDE, match->corner.y + row));
     }
+    // A power of two rounds nothing.
+    const Row largest = magnitude(match->samples[0][0]) + magnitude(match->samples[MATCH_SIDE - 1][1]);
+    const float size = IGNORES_LEVEL ? add_across(largest, exchange) : 1.0f;
+    match->scale = size > 0x1p-120f && size < 0x1p120f ? 1.0f / as_float(as_uint(size) & 0x7f800000u) : 1.0f;
 }
 
 INLINE void take_if_least(Match *match, int2 vector, float cost) {
@@ -38,30 +68,31 @@ INLINE void take_if_least(Match *match, int2 vector, float cost) {
     match->cost = cost < match->cost ? cost : match->cost;
 }
 
-// Takes the vector if its sum of absolute differences, times `handicap`, is the least so far.
+// Takes the vector if its cost, times `handicap`, is the least so far.
 INLINE void try_vector(Match *match, int2 vector, float handicap, local float *exchange) {
     const int2 corner = match_corner(match->plane, match->corner + vector);
     global const float *first = match->other + index_of(match->plane, corner.x, corner.y);
-    Row sums[MATCH_SIDE / SIDE] = {0.0f, 0.0f};
+    Sums sums[MATCH_SIDE / SIDE] = {{0.0f, 0.0f}, {0.0f, 0.0f}};
     UNROLL
     for (int row = 0; row < MATCH_SIDE; row++) {
         UNROLL
         for (int part = 0; part < MATCH_SIDE / SIDE; part++)
-            sums[part] += magnitude(ROW_AT(first + row * match->plane.pitch + part * SIDE) - match->samples[row][part]);
+            add_difference(&sums[part],
+                           ROW_AT(first + row * match->plane.pitch + part * SIDE) - match->samples[row][part],
+                           match->scale);
     }
-    take_if_least(match, corner - match->corner, handicap * add_across(sums[0] + sums[1], exchange));
+    take_if_least(match, corner - match->corner, handicap * cost_of(sums[0], sums[1], match->scale, exchange));
 }
 
-// Fills costs[y][x] for the vector plus (x - 1, y - 1) with sums of absolute differences, or of squares after scaling.
-// The nine share their loads. Returns the vector, which may have been moved to keep within the padding.
-INLINE int2 measure_around(float costs[3][3], const Match *match, int2 vector, bool squared, float scale,
-                           local float *exchange) {
+// Fills costs[y][x] for the vector plus (x - 1, y - 1). The nine share their loads. Returns the vector, which may have
+// been moved to keep within the padding.
+INLINE int2 measure_around(float costs[3][3], const Match *match, int2 vector, local float *exchange) {
     const int2 last = (int2)(match->plane.width, match->plane.height) + PAD - MATCH_SIDE - 1;
     const int2 corner = min(max(match->corner + vector, (int2)(1 - PAD)), last);
     UNROLL
     for (int x = 0; x < 3; x++) {
         global const float *first = match->other + index_of(match->plane, corner.x + x - 1, corner.y - 1);
-        Row sums[3][2] = {{0.0f, 0.0f}, {0.0f, 0.0f}, {0.0f, 0.0f}};
+        Sums sums[3][2] = {{{0.0f, 0.0f}}};
         UNROLL
         for (int row = 0; row < MATCH_SIDE + 2; row++) {
             UNROLL
@@ -69,19 +100,14 @@ INLINE int2 measure_around(float costs[3][3], const Match *match, int2 vector, b
                 const Row other = ROW_AT(first + row * match->plane.pitch + part * SIDE);
                 UNROLL
                 for (int y = 0; y < 3; y++) {
-                    if (row - y >= 0 && row - y < MATCH_SIDE) {
-                        const Row difference = other - match->samples[row - y][part];
-                        if (squared)
-                            sums[y][part] += (difference * scale) * (difference * scale);
-                        else
-                            sums[y][part] += magnitude(difference);
-                    }
+                    if (row - y >= 0 && row - y < MATCH_SIDE)
+                        add_difference(&sums[y][part], other - match->samples[row - y][part], match->scale);
                 }
             }
         }
         UNROLL
         for (int y = 0; y < 3; y++)
-            costs[y][x] = add_across(sums[y][0] + sums[y][1], exchange);
+            costs[y][x] = cost_of(sums[y][0], sums[y][1], match->scale, exchange);
     }
     return corner - match->corner;
 }
@@ -97,7 +123,7 @@ kernel void find_motion(global const float *ring, FrameStarts starts, PaddedPlan
     ring += plane.start;
     PICK(ulong, other, starts.neighbours, neighbour);
     Match match;
-    start_match(&match, ring + starts.current, ring + other, plane, cell, field.log2_cell);
+    start_match(&match, ring + starts.current, ring + other, plane, cell, field.log2_cell, exchange);
 
     // No motion, the parent's vector, and those of the two cells that border on this quarter of the parent.
     const int2 side = 2 * (cell & 1) - 1;
@@ -112,7 +138,7 @@ kernel void find_motion(global const float *ring, FrameStarts starts, PaddedPlan
     for (int square = 0; square < (reach > 1 ? 9 : 1); square++) {
         float costs[3][3];
         const int2 offset = reach > 1 ? 3 * (int2)(square % 3 - 1, square / 3 - 1) : (int2)0;
-        const int2 middle = measure_around(costs, &match, centre + offset, false, 1.0f, exchange);
+        const int2 middle = measure_around(costs, &match, centre + offset, exchange);
         UNROLL
         for (int index = 0; index < 9; index++)
             take_if_least(&match, middle + (int2)(index % 3 - 1, index / 3 - 1),

@@ -31,7 +31,9 @@ INLINE void convolve(LAYER_PARAMS, const int taps) {
                     const bool inside = is_within(in_size, in_x + stride * index, in_y);
                     inputs[index] = (global const float *)(inside ? first + stride * index * GROUP_PIECES : weights);
                 }
-                _Pragma("unroll 4") for (int channel = 0; channel < GROUP_CHANNELS; channel++, own += 2) {
+                const int left_over = layer.inputs - step * GROUP_CHANNELS;
+                const int channels = taps == 1 && left_over < GROUP_CHANNELS ? left_over : GROUP_CHANNELS;
+                _Pragma("unroll 4") for (int channel = 0; channel < channels; channel++, own += 2) {
                     UNROLL
                     for (int index = 0; index < RUN; index++) {
                         low[index] += own[0] * inputs[index][channel];

@@ -13,7 +13,7 @@ typedef struct {
     int in_groups, out_groups;
     int rectified; // In each group, this many channels are raised to 0: none, half or all.
     int has_skip, enlarges;
-    int unused;
+    int inputs; // The channels beyond these have weights of 0.
 } Layer;
 
 #define STRIDE(taps) (taps == 2 ? 2 : 1)

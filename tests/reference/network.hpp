@@ -1,7 +1,7 @@
 // The network's layers in double precision.
 #pragma once
 
-#include "network/weights.hpp"
+#include "network/models.hpp"
 #include "reference/picture.hpp"
 
 namespace reference {

@@ -108,6 +108,11 @@ QUELL_API void quell_buffer_release(void *buffer);
 
 typedef enum quell_sample { QUELL_SAMPLE_U8, QUELL_SAMPLE_U16, QUELL_SAMPLE_F16, QUELL_SAMPLE_F32 } quell_sample;
 typedef enum quell_colour { QUELL_COLOUR_YUV /* and grey */, QUELL_COLOUR_RGB } quell_colour;
+/* How samples relate to light. The denoiser filters linear RGB as it will be seen. */
+typedef enum quell_transfer {
+    QUELL_TRANSFER_DISPLAY /* Gamma, sRGB, PQ, HLG, log or unknown */,
+    QUELL_TRANSFER_LINEAR
+} quell_transfer;
 typedef enum quell_memory {
     QUELL_MEMORY_HOST,
     QUELL_MEMORY_IMAGES,
@@ -135,6 +140,8 @@ typedef struct quell_format {
     int plane_count;                      /* Default: 1. */
     int has_alpha;                        /* The last plane is alpha. */
     quell_plane planes[QUELL_MAX_PLANES]; /* Default: plane i fills array i, at full size. */
+    quell_transfer transfer;
+    int reserved; /* 0. */
 } quell_format;
 
 QUELL_API void quell_format_defaults(quell_format *format, size_t size);
@@ -254,8 +261,8 @@ typedef enum quell_model { QUELL_MODEL_AUTO, QUELL_MODEL_GAUSSIAN, QUELL_MODEL_P
 typedef enum quell_show { QUELL_SHOW_RESULT, QUELL_SHOW_SPLIT, QUELL_SHOW_NOISE } quell_show;
 
 typedef enum quell_denoise_method {
-    /* LEARNED for colour. CLASSIC for grey, for the FAST preset, with a span, and where the noise or its model is
-       given. */
+    /* LEARNED for colour and with `repair`. CLASSIC for grey, for RGB with the FAST preset, with a span, and where the
+       noise or its model is given. */
     QUELL_DENOISE_AUTO,
     QUELL_DENOISE_CLASSIC, /* Block transforms alone, which add nothing that the frames do not show. */
     QUELL_DENOISE_LEARNED  /* With the network. */
@@ -286,7 +293,7 @@ typedef struct quell_denoise_params {
     quell_model model;
     quell_show show;
     int live;     /* Use earlier frames only. Otherwise output is `span` frames late, or up to 4 without one. */
-    int dither;   /* Round so that means are kept: 0, 1, or the default QUELL_UNSET for grey. */
+    int dither;   /* Round so that means are kept: 0, 1, or the default QUELL_UNSET for grey and smooth colour. */
     int reserved; /* 0. */
     quell_denoise_method method;
     quell_network_kernel kernel; /* Anything but AUTO is for tests and benchmarks. */
@@ -296,6 +303,8 @@ typedef struct quell_denoise_params {
     /* Receives each frame as it is pulled. Needs `show` at RESULT, and integer frames in and out: grey, or YUV in
      * 4:2:0, 4:2:2 or 4:4:4. Default: none. */
     quell_grain_table *grain_table;
+    int repair;       /* Also take out dust, hairs, scratches, dropouts and flicker, with a network. */
+    int reserved_too; /* 0. */
 } quell_denoise_params;
 
 QUELL_API void quell_denoise_defaults(quell_denoise_params *params, size_t size);

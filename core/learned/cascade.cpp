@@ -1,0 +1,82 @@
+#include "learned/cascade.hpp"
+
+#include <utility>
+
+namespace quell {
+namespace {
+
+std::vector<int> all_offsets(const Model &model) {
+    std::vector<int> offsets;
+    for (const StageWeights &stage : model.stages)
+        offsets.insert(offsets.end(), stage.neighbours.begin(), stage.neighbours.end());
+    return offsets;
+}
+
+} // namespace
+
+Cascade::Cascade(Device &device, Reel &reel, const Quads &quads, const Model &model, const Shape &shape)
+    : ring_(reel.ring()), flow_(device, reel, all_offsets(model)), cells_(device, quads) {
+    std::vector<Layers> chains;
+    std::vector<Tiling> tilings;
+    for (const StageWeights &stage : model.stages) {
+        chains.push_back(stage.layers);
+        tilings.emplace_back(quads.size, shape.largest_tile, stage.layers);
+    }
+    networks_.emplace(device, chains, Convolver(device, shape.kernel),
+                      std::ranges::max(tilings, {}, &Tiling::most_quads).most_quads);
+
+    for (int delay = shape.delay; const StageWeights &weights : model.stages) {
+        std::vector<int> neighbours(weights.neighbours.begin(), weights.neighbours.end());
+        std::erase_if(neighbours, [&](int offset) { return offset > delay; });
+        std::ranges::sort(neighbours);
+        const int later = std::max(neighbours.back(), 0), slots = later + 1 - neighbours.front();
+        delay -= later;
+        const size_t number = steps_.size();
+        steps_.push_back({Stage({quads, cells_, flow_, *networks_}, weights, number, tilings[number],
+                                Convolver::has_halves(shape.kernel)),
+                          neighbours, number == 0 ? Results(quads) : Results(device, quads, slots),
+                          std::vector<int64_t>(slots, -1)});
+    }
+}
+
+int Cascade::earlier_frames(const Model &model) {
+    return -std::ranges::min(all_offsets(model));
+}
+
+const Window &Cascade::open(int64_t frame, Run run) {
+    run_ = run;
+    return flow_.find_adjacent(frame, run);
+}
+
+/// The ring lacks one only after frames that went to the classic method.
+std::vector<int> Cascade::neighbours_of(size_t step, int64_t frame) const {
+    std::vector<int> offsets = steps_[step].neighbours;
+    std::erase_if(offsets, [&](int offset) {
+        return frame + offset < run_.first || frame + offset > run_.last || !ring_.holds(frame + offset);
+    });
+    return offsets;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): once for each stage.
+void Cascade::prepare(size_t step, int64_t frame) {
+    std::vector<int> offsets = neighbours_of(step, frame);
+    flow_.find(frame, offsets, run_);
+    if (step == 0)
+        return;
+    offsets.insert(std::ranges::upper_bound(offsets, 0), 0);
+    Step &own = steps_[step], &before = steps_[step - 1];
+    for (const int offset : offsets) {
+        const int64_t other = frame + offset;
+        if (std::exchange(own.inputs_made[other % own.input.slots], other) == other)
+            continue;
+        prepare(step - 1, other);
+        before.stage.run(other, neighbours_of(step - 1, other), before.input, own.input, {});
+    }
+}
+
+void Cascade::finish(int64_t frame, const Stage::Showing &showing, const cl::Buffer &result) {
+    Step &last = steps_.back();
+    last.stage.run(frame, neighbours_of(steps_.size() - 1, frame), last.input, Results(result), showing);
+}
+
+} // namespace quell

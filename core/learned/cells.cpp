@@ -1,0 +1,51 @@
+#include "learned/cells.hpp"
+
+#include <numeric>
+#include <utility>
+
+#include "base/arithmetic.hpp"
+#include "kernels.hpp"
+
+namespace quell {
+namespace {
+
+constexpr size_t judges = 128;
+constexpr int most_judged_blocks = 2048;
+
+} // namespace
+
+Cells::Cells(Device &device, const Quads &quads)
+    : quads_(quads), count_{{divide_up(quads.blocks.s[0], 2), divide_up(quads.blocks.s[1], 2)}},
+      measured_(quads.ring.shape().slots, -1),
+      blocks_(device.allocate(sizeof(cl_float8) * quads.blocks.s[0] * quads.blocks.s[1], "the local measures")),
+      cells_(device.allocate(sizeof(cl_float8) * count_.s[0] * count_.s[1] * measured_.size(), "the local measures")),
+      shares_(device.table(std::vector<cl_float>(measured_.size()))) {
+    const cl::Program program = quads.build(kernels::learned::cells, Defines().set("JUDGES", judges));
+    measure_blocks_ = cl::Kernel(program, "measure_blocks");
+    measure_cells_ = cl::Kernel(program, "measure_cells");
+    judge_ = cl::Kernel(program, "judge_frame");
+}
+
+cl_ulong Cells::measure(int64_t frame) {
+    const FrameRing &ring = quads_.ring;
+    const int slot = ring.slot(frame);
+    const cl_ulong start = static_cast<cl_ulong>(slot) * count_.s[0] * count_.s[1];
+    if (std::exchange(measured_[slot], frame) == frame)
+        return start;
+    const Device &device = ring.launcher().device();
+    const auto [across, down] = quads_.blocks.s;
+    set_arguments(measure_blocks_, 0, ring.buffer(), ring.start(frame), quads_.colours, quads_.range, blocks_,
+                  quads_.blocks);
+    device.launch(measure_blocks_, cl::NDRange(across, down), {16, 4});
+    set_arguments(measure_cells_, 0, blocks_, quads_.blocks, quads_.range, cells_, start, count_);
+    device.launch(measure_cells_, cl::NDRange(count_.s[0], count_.s[1]), {8, 4});
+    // A stride that shares no factor with the width meets every column.
+    int stride = divide_up(across * down, most_judged_blocks);
+    while (std::gcd(stride, across) != 1)
+        stride++;
+    set_arguments(judge_, 0, blocks_, across * down, stride, quads_.range, shares_, slot);
+    device.launch(judge_, {judges}, {judges});
+    return start;
+}
+
+} // namespace quell

@@ -1,0 +1,78 @@
+#include "learned/stage.hpp"
+
+#include "kernels.hpp"
+
+namespace quell {
+namespace {
+
+/// Mirrors its namesake in learned/features.cl.
+struct Others {
+    struct Starts {
+        cl_ulong picture, hidden, flow;
+    };
+    std::array<Starts, max_window_neighbours> of;
+    cl_int present, unused;
+};
+static_assert(sizeof(Others) == 200);
+
+} // namespace
+
+Results::Results(const Quads &quads)
+    : pictures(quads.ring.buffer()), hidden(pictures), slots(quads.ring.shape().slots),
+      picture_size(quads.ring.start(1)) {}
+
+Results::Results(Device &device, const Quads &quads, int slots)
+    : slots(slots), picture_size(quads.ring.planes_size()),
+      hidden_size(static_cast<size_t>(quads.size.s[0]) * quads.size.s[1]) {
+    pictures = device.allocate(sizeof(float) * picture_size * slots, "the network's earlier results");
+    hidden = device.allocate(sizeof(cl_short8) * hidden_size * slots, "the network's earlier results");
+}
+
+Stage::Stage(const Shared &shared, const StageWeights &weights, size_t number, Tiling tiling, bool halves)
+    : shared_(shared), neighbours_(weights.neighbours), number_(number), tiling_(std::move(tiling)) {
+    Defines defines;
+    defines.set("HALVES", halves).set("NEIGHBOURS", std::ssize(neighbours_));
+    for (const ChannelPart &part : weights.parts)
+        defines.set(part.name, part.first);
+    const cl::Program program = shared.quads.build(text(kernels::network::activations, kernels::learned::stage,
+                                                        kernels::learned::features, kernels::learned::blend),
+                                                   defines);
+    write_features_ = cl::Kernel(program, "write_features");
+    blend_ = cl::Kernel(program, "blend");
+}
+
+void Stage::run(int64_t frame, std::span<const int> offsets, const Results &from, const Results &to,
+                const Showing &showing) {
+    const auto &[quads, cells, flow, networks] = shared_;
+    const FrameRing &ring = quads.ring;
+    Results::Starts own = from.starts(frame);
+    own.noisy = ring.start(frame);
+    own.cells = cells.measure(frame);
+    Others others{};
+    for (const int offset : offsets) {
+        const auto place = std::ranges::find(neighbours_, offset) - neighbours_.begin();
+        const Results::Starts starts = from.starts(frame + offset);
+        others.of[place] = {starts.picture, starts.hidden, flow.start(frame, offset)};
+        others.present += 1 << place;
+    }
+    const cl_uint features_tile =
+        set_arguments(write_features_, 0, ring.buffer(), from.pictures, from.hidden, cells.buffer(), cells.count(),
+                      flow.buffer(), own, others, quads.colours, quads.range, quads.size);
+    const cl_uint blend_tile =
+        set_arguments(blend_, 0, ring.buffer(), from.pictures, cells.buffer(), cells.count(), cells.shares(), own,
+                      quads.colours, quads.size, showing, to.pictures, to.hidden, to.starts(frame));
+
+    const Device &device = ring.launcher().device();
+    for (const auto &[read, written] : tiling_.tiles) {
+        set_arguments(write_features_, features_tile, read, networks.input());
+        device.launch(write_features_, cl::NDRange(read.size.s[0], read.size.s[1]), {32, 4});
+        set_arguments(blend_, blend_tile, read, written, networks.input(), networks.run(number_, read.size));
+        // An item takes as many quads as share a sample of colour.
+        device.launch(blend_,
+                      cl::NDRange(written.size.s[0] >> std::max(quads.subsampling.s[0] - 1, 0),
+                                  written.size.s[1] >> std::max(quads.subsampling.s[1] - 1, 0)),
+                      {32, 4});
+    }
+}
+
+} // namespace quell

@@ -1,0 +1,39 @@
+#include "learned/tiling.hpp"
+
+#include "base/arithmetic.hpp"
+#include "network/network.hpp"
+
+namespace quell {
+namespace {
+
+/// A tile along one axis.
+struct Stretch {
+    int origin, size, written_origin, written_size;
+};
+
+std::vector<Stretch> cut_axis(int quads, int largest, Layers layers) {
+    const int reach = Networks::reach(layers);
+    const int count = quads <= largest ? 1 : divide_up(quads - 2 * reach, largest - 2 * reach);
+    const int step = count == 1 ? quads : round_up(divide_up(quads - 2 * reach, count), Networks::alignment(layers));
+    std::vector<Stretch> stretches;
+    for (int first = 0; first < quads; first += stretches.back().written_size) {
+        const int origin = std::max(first - reach, 0);
+        const int end = std::min(origin + step + 2 * reach, quads);
+        stretches.push_back({origin, end - origin, first, (end < quads ? end - reach : end) - first});
+    }
+    return stretches;
+}
+
+} // namespace
+
+Tiling::Tiling(cl_int2 size, cl_int2 largest, Layers layers) {
+    for (const Stretch &y : cut_axis(size.s[1], largest.s[1], layers)) {
+        for (const Stretch &x : cut_axis(size.s[0], largest.s[0], layers)) {
+            tiles.push_back({{{{x.origin, y.origin}}, {{x.size, y.size}}},
+                             {{{x.written_origin, y.written_origin}}, {{x.written_size, y.written_size}}}});
+            most_quads = std::max(most_quads, static_cast<size_t>(x.size) * y.size);
+        }
+    }
+}
+
+} // namespace quell

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "motion/reel.hpp"
+
+namespace quell {
+
+/// The frames of a stream that belong together, and have come so far.
+struct Run {
+    int64_t first, last;
+};
+
+/// Motion to a fraction of a sample, from each frame on the reel to those at some offsets. Each is found once.
+class Flow {
+public:
+    static constexpr int coarsest_side = 64;
+
+    Flow(Device &device, Reel &reel, std::vector<int> offsets);
+
+    /// Enqueues the search for the frames on either side, where the run has them, unless it has been made.
+    const Window &find_adjacent(int64_t frame, Run run);
+    /// The same for other offsets. The ring must hold those frames.
+    void find(int64_t frame, std::span<const int> offsets, Run run);
+
+    /// A float4 for each block: the vector, and the mismatch, which is infinite across a cut.
+    [[nodiscard]] const cl::Buffer &buffer() const { return flows_; }
+    [[nodiscard]] cl_ulong start(int64_t frame, int offset) const;
+
+private:
+    /// Mirrors FlowFields in motion/flow.cl.
+    struct Fields {
+        cl_int columns, rows, slots, backward, forward;
+        cl_int unused = 0;
+    };
+    static_assert(sizeof(Fields) == 24);
+
+    [[nodiscard]] int place_of(int offset) const;
+    [[nodiscard]] size_t index_of(int64_t frame, int offset) const;
+    void launch(const Window &window);
+
+    Reel &reel_;
+    std::vector<int> offsets_;
+    Fields fields_;
+    cl::Program program_;
+    MotionSearch search_;
+    std::vector<Window> windows_; ///< For each slot of the ring.
+    std::vector<int64_t> found_;  ///< The frame that each field is of.
+    cl::Buffer flows_;
+    cl::Kernel find_;
+};
+
+} // namespace quell

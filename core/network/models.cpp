@@ -1,0 +1,14 @@
+#include "network/models.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace quell {
+
+const Model &choose_model(quell_preset preset, bool repairs) {
+    return *std::ranges::min_element(models, {}, [&](const Model &model) {
+        return std::tuple(model.repairs != repairs, model.preset < preset, model.preset);
+    });
+}
+
+} // namespace quell

@@ -1,0 +1,143 @@
+// Plain local measures of a frame, which set the level and the unit that the networks see each place in. Blocks of 8x8
+// samples are measured first. A cell is 2x2 blocks, and takes the medians of the 4x4 round it, so that neither an edge
+// nor a bright point sways it. training/scale.py has the same formulas: a change here needs new weights.
+//
+// JUDGES  the items of judge_frame's work-group
+
+// A unit is the mean step between samples, and this share of white more...
+#define FAINT_UNIT (2.0f / 255)
+// ...but no more than this many steps more, for a picture that uses little of its range.
+#define MOST_LIFT 3.0f
+// As shares of white: a step that only noise, ringing or shading makes, and the mean step of a block with a sharp edge.
+#define FAINT_STEP (2.5f / 255)
+#define SHARP_BLOCK (3.0f / 255)
+// Footage has a purity of 0.2 to 0.35, and up to 0.55 after the coarsest encoding. Drawings have 0.65 to 1.
+#define PURITY_OF_FOOTAGE 0.55f
+#define PURITY_OF_DRAWING 0.63f
+
+typedef struct {
+    float4 medians;      // The mean of each plane, and the larger of the next two.
+    float light, colour; // The mean steps between samples of the first plane, and between quads of the others.
+    float repeats;       // The share of the first plane's steps that are 0.
+    float purity;        // The share of its faint steps that are 0, over two samples, as enlarging repeats each once.
+} Block;
+
+INLINE float8 sizes(float8 steps) {
+    return as_float8(as_uint8(steps) & 0x7fffffffu);
+}
+
+INLINE float8 count(int8 holds) {
+    return as_float8(holds & as_int(1.0f));
+}
+
+INLINE float sum_of_eight(float8 values) {
+    return sum_of_four(values.lo + values.hi);
+}
+
+// Returns the mean of a block of a colour plane, and the mean step between its quads.
+INLINE float2 measure_colour(global const float *frame, PaddedPlane plane, int2 block) {
+    float4 row = read_means(frame, plane, 4 * block), sum = 0.0f;
+    float8 steps = 0.0f;
+    UNROLL
+    for (int y = 0; y < 4; y++) {
+        const float4 below = read_means(frame, plane, 4 * block + (int2)(0, y + 1));
+        steps += sizes((float8)(read_means(frame, plane, 4 * block + (int2)(1, y)) - row, below - row));
+        sum += row * (1.0f / 16);
+        row = below;
+    }
+    return (float2)(sum_of_four(sum), sum_of_eight(steps) * (1.0f / 32));
+}
+
+kernel void measure_blocks(global const float *restrict ring, ulong frame, Colours planes, Range range,
+                           global Block *restrict blocks, int2 block_count) {
+    const int2 at = (int2)(get_global_id(0), get_global_id(1));
+    if (at.x >= block_count.x || at.y >= block_count.y)
+        return;
+    const PaddedPlane plane = planes.of[0];
+    global const float *first = ring + frame + plane.start + index_of(plane, SIDE * at.x, SIDE * at.y);
+    float8 sum = 0.0f, steps = 0.0f, repeats = 0.0f, level = 0.0f, faint = 0.0f;
+    NO_UNROLL
+    for (int y = 0; y < SIDE; y++, first += plane.pitch) {
+        const float8 row = eight_at(first);
+        sum += row * (1.0f / AREA);
+        UNROLL
+        for (int axis = 0; axis < 2; axis++) {
+            const int way = axis ? plane.pitch : 1;
+            const float8 near = sizes(eight_at(first + way) - row), far = sizes(eight_at(first + 2 * way) - row);
+            steps += near;
+            repeats += count(near == 0.0f);
+            level += count(far <= 0.5f * range.quantum);
+            faint += count(far < FAINT_STEP * range.white);
+        }
+    }
+    const float2 u = COLOURS > 1 ? measure_colour(ring + frame, planes.of[1], at) : (float2)0.0f;
+    const float2 v = COLOURS > 1 ? measure_colour(ring + frame, planes.of[2], at) : (float2)0.0f;
+    Block block;
+    block.light = sum_of_eight(steps) * (0.5f / AREA);
+    block.colour = u.y > v.y ? u.y : v.y;
+    block.medians = bounded(
+        (float4)(sum_of_eight(sum), u.x, v.x, block.light > block.colour ? block.light : block.colour), FLT_MAX);
+    block.repeats = sum_of_eight(repeats) * (0.5f / AREA);
+    block.purity = sum_of_eight(level) / (sum_of_eight(faint) + FLT_EPSILON);
+    blocks[at.y * block_count.x + at.x] = block;
+}
+
+// A cell holds three levels and the unit; then the logarithm of its mean step, its repeats, and whether the first plane
+// and the others vary at all. Flat blocks, such as those of bars, count only where there are no others.
+kernel void measure_cells(global const Block *restrict blocks, int2 block_count, Range range,
+                          global float8 *restrict cells, ulong start, int2 cell_count) {
+    const int2 at = (int2)(get_global_id(0), get_global_id(1));
+    if (at.x >= cell_count.x || at.y >= cell_count.y)
+        return;
+    float4 values[16], flat = 0.0f;
+    float light = 0.0f, colour = 0.0f, repeats = 0.0f;
+    int varied = 0;
+    UNROLL
+    for (int index = 0; index < 16; index++) {
+        const int x = fold(2 * at.x - 1 + index % 4, block_count.x, BORDER_CLAMP);
+        const Block block = blocks[fold(2 * at.y - 1 + index / 4, block_count.y, BORDER_CLAMP) * block_count.x + x];
+        values[index] = block.medians.w > 0.0f ? block.medians : (float4)INFINITY;
+        varied += block.medians.w > 0.0f;
+        flat = block.medians;
+        light += block.light;
+        colour += block.colour;
+        repeats += block.light * block.repeats;
+    }
+    // The lower median is the largest value that fewer than half of the values lie below.
+    float4 median = varied ? (float4)(-INFINITY) : flat;
+    UNROLL
+    for (int index = 0; index < 16; index++) {
+        int4 below = 0;
+        UNROLL
+        for (int other = 0; other < 16; other++)
+            below -= values[other] < values[index];
+        median = 2 * below < varied && values[index] > median ? values[index] : median;
+    }
+    const float step = fmax(median.w, 0.0f), faint = FAINT_UNIT * range.white;
+    const float unit = clamp(step + fmin(faint, MOST_LIFT * (step + range.quantum)), 1e-30f, 1e30f);
+    const float size = clamp(log2((step + 0.25f * range.quantum) / faint), -6.0f, 6.0f) / 3.0f;
+    cells[start + at.y * cell_count.x + at.x] =
+        (float8)(median.xyz, unit, size, unit_range(repeats / light) * 2.0f, light != 0.0f, colour != 0.0f);
+}
+
+// Writes the share of the networks' change that a frame gets: 1, but 0 for a drawing. Noise and encoders leave faint
+// steps beside sharp edges, and renders and screens have none there.
+kernel void judge_frame(global const Block *blocks, int count, int stride, Range range, global float *shares,
+                        int slot) {
+    local float2 sums[JUDGES];
+    const int item = get_local_id(0);
+    float2 sum = 0.0f;
+    for (int index = item * stride; index < count; index += JUDGES * stride) {
+        const float sharpness = unit_range(blocks[index].light / (SHARP_BLOCK * range.white));
+        sum += sharpness * (float2)(sharpness * blocks[index].purity, 1.0f);
+    }
+    sums[item] = sum;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item != 0)
+        return;
+    for (int other = 1; other < JUDGES; other++)
+        sum += sums[other];
+    // Sparse photon counts look like a drawing, and they are grey.
+    const float purity = COLOURS > 1 ? sum.x / sum.y : 0.0f;
+    shares[slot] = 1.0f - unit_range((purity - PURITY_OF_FOOTAGE) / (PURITY_OF_DRAWING - PURITY_OF_FOOTAGE));
+}
