@@ -92,7 +92,8 @@ Reading Meter::read() {
     take(reading.thumbnail);
     for (int index = 0; index < shape_.planes; index++) {
         PlaneSums &plane = reading.removed.planes[index];
-        for (auto *sums : {&plane.count, &plane.level, &plane.energy, &plane.luma_energy, &plane.own, &plane.with_luma})
+        for (auto *sums :
+             {&plane.count, &plane.level, &plane.energy, &plane.luma_energy, &plane.flat, &plane.own, &plane.with_luma})
             take(*sums);
     }
     return reading;

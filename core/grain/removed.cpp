@@ -64,7 +64,7 @@ void Removed::add(const Removed &more) {
     frames += more.frames;
     for (int plane = 0; plane < shape.planes; plane++)
         for (const auto sums : {&PlaneSums::count, &PlaneSums::level, &PlaneSums::energy, &PlaneSums::luma_energy,
-                                &PlaneSums::own, &PlaneSums::with_luma})
+                                &PlaneSums::flat, &PlaneSums::own, &PlaneSums::with_luma})
             for (int index = 0; index < level_ranges; index++)
                 (planes[plane].*sums)[index] += (more.planes[plane].*sums)[index];
 }

@@ -16,8 +16,8 @@ constexpr double faintest_deviation = 0.5;
 /// The sums that grain/removed.cl describes, in its order.
 struct PlaneSums {
     using Sums = std::array<double, level_ranges>;
-    Sums count{}, level{}, energy{}, luma_energy{}; ///< For each range of levels.
-    Sums own{}, with_luma{};                        ///< For each shift.
+    Sums count{}, level{}, energy{}, luma_energy{}, flat{}; ///< For each range of levels.
+    Sums own{}, with_luma{};                                ///< For each shift.
 
     [[nodiscard]] double samples() const;
     [[nodiscard]] double variance() const;

@@ -11,6 +11,13 @@ namespace {
 /// Levels with fewer samples are pooled with the next, as their deviation would be off by more than a few percent.
 constexpr double fewest_samples = 1000;
 
+constexpr int levels_in_range = 256 / level_ranges;
+/// The range that holds black in video of limited range. In full range, black is in the first.
+constexpr int last_black_range = 16 / levels_in_range;
+/// Grain in a clean bar shows far more than its lack does in a shadow, so a bar wins over shadows this many times its
+/// size.
+constexpr double bar_weight = 16;
+
 struct Pool {
     double count = 0, level_sum = 0, energy = 0;
 
@@ -18,10 +25,23 @@ struct Pool {
     [[nodiscard]] double deviation() const { return std::sqrt(energy / count); }
 };
 
-std::vector<Pool> pool_levels(const PlaneSums &plane) {
+/// AV1 knows a sample only by its level. So the ranges up to that of clean black bars get no grain, though noisy
+/// shadows may share them. Returns how many ranges that is.
+int ranges_without_grain(const PlaneSums &plane) {
+    int ranges = 0;
+    double noisy = 0;
+    for (int range = 0; range <= last_black_range; range++) {
+        noisy += plane.count[range] - plane.flat[range];
+        if (bar_weight * plane.flat[range] > noisy)
+            ranges = range + 1;
+    }
+    return ranges;
+}
+
+std::vector<Pool> pool_levels(const PlaneSums &plane, int first_range) {
     std::vector<Pool> pools;
-    double left = plane.samples();
-    for (int range = 0; range < level_ranges; range++) {
+    double left = std::accumulate(plane.count.begin() + first_range, plane.count.end(), 0.0);
+    for (int range = first_range; range < level_ranges; range++) {
         if (plane.count[range] == 0)
             continue;
         if (pools.empty() || (pools.back().count >= fewest_samples && left >= fewest_samples))
@@ -64,10 +84,15 @@ double unrounded_deviation(double variance, int depth) {
 }
 
 std::vector<CurvePoint> fit_curve(const PlaneSums &plane, int depth, size_t most) {
-    const std::vector<Pool> pools = pool_levels(plane);
+    std::vector<CurvePoint> points;
+    const int clean_ranges = ranges_without_grain(plane);
+    if (clean_ranges > 0)
+        points.push_back({clean_ranges * levels_in_range - 1, 0});
+
+    const std::vector<Pool> pools = pool_levels(plane, clean_ranges);
     std::vector<size_t> kept(pools.size());
     std::iota(kept.begin(), kept.end(), 0);
-    while (kept.size() > most) {
+    while (points.size() + kept.size() > most) {
         std::vector<double> losses;
         for (size_t at = 1; at + 1 < kept.size(); at++)
             losses.push_back(line_error(pools, kept[at - 1], kept[at + 1]) - line_error(pools, kept[at - 1], kept[at]) -
@@ -75,7 +100,6 @@ std::vector<CurvePoint> fit_curve(const PlaneSums &plane, int depth, size_t most
         kept.erase(kept.begin() + 1 + (std::min_element(losses.begin(), losses.end()) - losses.begin()));
     }
 
-    std::vector<CurvePoint> points;
     for (const size_t index : kept) {
         const int level = std::min(static_cast<int>(std::lround(pools[index].level())), 255);
         if (points.empty() || level > points.back().level)

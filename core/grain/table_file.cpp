@@ -48,6 +48,7 @@ TableFile::TableFile(std::string name) : name_(std::move(name)), path_(std::u8st
     std::error_code unknown;
     if (std::filesystem::is_other(path_, unknown))
         fail("It is not a regular file");
+    require_no_other_content();
     file_.pubsetbuf(nullptr, 0);
     if (!file_.open(path_, std::ios::out | std::ios::binary))
         fail(std::generic_category().message(errno));
@@ -70,6 +71,7 @@ void TableFile::drop_open() {
 
 /// One write replaces the old tail, and blanks what is left of it. So the process may be killed at any moment.
 void TableFile::write_tail(const std::string &tail) {
+    require_no_other_content(); // Another writer may have been given the same name.
     std::string bytes = settled_ ? tail : text(magic, tail);
     const size_t size = settled_ + bytes.size();
     bytes.resize(std::max(size, size_) - settled_, '\n');
@@ -80,6 +82,16 @@ void TableFile::write_tail(const std::string &tail) {
     if (size < size_)
         std::filesystem::resize_file(path_, size, harmless);
     size_ = size;
+}
+
+void TableFile::require_no_other_content() const {
+    std::error_code absent;
+    if (!std::filesystem::is_regular_file(path_, absent) || std::filesystem::is_empty(path_, absent))
+        return;
+    std::string word(magic.size() - 1, '\0'); // Other programs may end the line otherwise.
+    std::ifstream(path_, std::ios::binary).read(word.data(), std::ssize(word));
+    if (!magic.starts_with(word))
+        fail("The file holds something other than a grain table, which would be lost");
 }
 
 void TableFile::fail(const std::string &cause) const {

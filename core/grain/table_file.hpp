@@ -11,7 +11,7 @@ namespace quell::grain {
 /// frame.
 class TableFile {
 public:
-    /// On Windows the name is in UTF-8.
+    /// Replaces only an empty file or another table. On Windows the name is in UTF-8.
     explicit TableFile(std::string name);
 
     /// Adds a segment for good.
@@ -22,6 +22,7 @@ public:
 
 private:
     void write_tail(const std::string &tail);
+    void require_no_other_content() const;
     [[noreturn]] void fail(const std::string &cause) const;
 
     std::string name_;

@@ -42,6 +42,13 @@ PlaneSums plain_sums(const Format &format, const Picture &source, const Picture 
             sums.level[range] += level;
             sums.energy[range] += removed(index, x, y) * removed(index, x, y);
             sums.luma_energy[range] += luma * luma;
+            bool is_flat = true;
+            for (int row = y * down - 1; row <= y * down + 1; row++)
+                for (int column = x * across - 1; column <= x * across + 1; column++)
+                    if (source[0].contains(column, row) &&
+                        source[0].at(column, row) != source[0].at(x * across, y * down))
+                        is_flat = false;
+            sums.flat[range] += is_flat;
             for (int shift = 0; shift < 64; shift++) {
                 const double shifted = removed(index, x + shift % 16 - 8, y - shift / 16);
                 sums.own[shift] += removed(index, x, y) * shifted;
@@ -56,7 +63,9 @@ TEST(GrainSums, OfTinyFramesMatchPlainLoops) {
     const Library library;
     for (const Format &format : {Format("yuv420p", 35, 33), Format("p010le", 12, 6)}) {
         const Clip target = noisy_scene(format, 1, 1);
-        const Clip source = with_noise(format, target, format.full_scale() / 50, 2);
+        Clip source = with_noise(format, target, format.full_scale() / 50, 2);
+        for (int at = 0; at < 24; at++) // A flat corner.
+            source[0][0].at(at % 6, at / 6) = 16;
         quell::Device device = library.device()->device.for_filter();
         const quell::StreamSpec spec = {quell::Layout(format.raw), {}, 7, 0, QUELL_BORDER_DEFAULT};
         quell::Frames sources(device, spec.layout, 2, "a test"), targets(device, spec.layout, 1, "a test");
@@ -72,7 +81,7 @@ TEST(GrainSums, OfTinyFramesMatchPlainLoops) {
         for (int plane = 0; plane < 3; plane++) {
             const PlaneSums expected = plain_sums(format, source[0], target[0], plane);
             for (const auto sums : {&PlaneSums::count, &PlaneSums::level, &PlaneSums::energy, &PlaneSums::luma_energy,
-                                    &PlaneSums::own, &PlaneSums::with_luma})
+                                    &PlaneSums::flat, &PlaneSums::own, &PlaneSums::with_luma})
                 // Sums of so few multiples of 1/256 are exact in floats.
                 EXPECT_EQ(reading.removed.planes[plane].*sums, expected.*sums) << format.name << " plane " << plane;
         }
@@ -202,6 +211,31 @@ TEST_F(GrainTable, WhatAv1CannotDescribeIsRefused) {
 TEST_F(GrainTable, APathThatIsNoFileIsRefused) {
     for (const char *refused : {"", ".", "absent/table"})
         EXPECT_EQ(quell_grain_table_open({}, refused, 25, &params.grain_table), QUELL_ERROR_FILE) << refused;
+}
+
+TEST_F(GrainTable, ReplacesOnlyAnEmptyFileOrAnotherTable) {
+    const std::u8string name = path.u8string();
+    const auto content = [&] {
+        std::ifstream file(path, std::ios::binary);
+        return std::string(std::istreambuf_iterator<char>(file), {});
+    };
+    for (const char *other : {"A film", "film", "filmgrn2\n"}) {
+        std::ofstream(path, std::ios::binary) << other;
+        EXPECT_EQ(quell_grain_table_open({}, reinterpret_cast<const char *>(name.c_str()), 1, &params.grain_table),
+                  QUELL_ERROR_FILE);
+        EXPECT_EQ(content(), other);
+    }
+    for (const char *replaced : {"", "filmgrn1\r\nE 0 1 0 0 0\r\n"}) {
+        std::ofstream(path, std::ios::binary) << replaced;
+        open();
+        EXPECT_THAT(content(), testing::StartsWith("filmgrn1\nE 0 "));
+        EXPECT_EQ(quell_grain_table_close(std::exchange(params.grain_table, nullptr)), QUELL_OK);
+    }
+
+    open();
+    std::ofstream(path, std::ios::binary) << "A film that came later";
+    EXPECT_EQ(quell_grain_table_close(std::exchange(params.grain_table, nullptr)), QUELL_ERROR_FILE);
+    EXPECT_EQ(content(), "A film that came later");
 }
 
 } // namespace
