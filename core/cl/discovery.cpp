@@ -34,8 +34,9 @@ bool has_nvidia_library() {
 #else
 
 constexpr const char *driver_advice =
-    "Install a driver: pocl-opencl-icd for the CPU, or nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd for a "
-    "GPU. Each must have an .icd file in /etc/OpenCL/vendors, or in OCL_ICD_VENDORS where that is set. Mesa's rusticl "
+    "Install a driver: pocl-opencl-icd for the CPU, nvidia-opencl-icd for NVIDIA's GPUs, or mesa-opencl-icd for "
+    "AMD's and Intel's. Each must have an .icd file in /etc/OpenCL/vendors, or in OCL_ICD_VENDORS where that is set. "
+    "Mesa's rusticl "
     "hides a GPU until RUSTICL_ENABLE is radeonsi or iris. PoCL also needs "
     "a folder that it can write to, in POCL_CACHE_DIR or under ~/.cache";
 
@@ -72,6 +73,11 @@ bool matches(const std::vector<cl::Device> &devices, const cl::Device &device, c
     if (wanted == "cpu")
         return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
     return lower_case(device.getInfo<CL_DEVICE_NAME>()).find(wanted) != std::string::npos;
+}
+
+/// From "OpenCL C MAJOR.MINOR ...". A driver that says something else gets the benefit of the doubt.
+bool is_below_1_2(const std::string &language) {
+    return language.starts_with("OpenCL C 1.0") || language.starts_with("OpenCL C 1.1");
 }
 
 /// Sound ones first. Of those GPUs, those with memory of their own before integrated ones, then by a rough measure of
@@ -118,6 +124,11 @@ std::vector<cl::Platform> find_platforms() {
 } // namespace
 
 std::string known_fault(const cl::Device &device) {
+    if (const std::string language = device.getInfo<CL_DEVICE_OPENCL_C_VERSION>(); is_below_1_2(language))
+        return text("its driver has only ", language.substr(0, language.find_last_not_of(' ') + 1),
+                    ", and Quell needs 1.2. In place of Mesa's Clover, use its rusticl, or install pocl-opencl-icd");
+    if (!device.getInfo<CL_DEVICE_AVAILABLE>() || !device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>())
+        return "its driver says that it is not available, or has no compiler";
     const std::string version = device.getInfo<CL_DRIVER_VERSION>();
     // It drops the padding at the end of a kernel's struct arguments.
     if (cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>() == "rusticl" &&
@@ -160,7 +171,13 @@ cl::Device choose_device(const std::vector<cl::Device> &devices, const std::stri
                     list_names(devices), gpu_is_hidden ? text(". ", nvidia_advice) : "");
     if (gpu_is_hidden && selector.empty())
         log(QUELL_LOG_WARNING, "Using the CPU. ", nvidia_advice);
-    return *std::ranges::max_element(candidates, {}, merit);
+    cl::Device best = *std::ranges::max_element(candidates, {}, merit);
+    // With a sound GPU nothing is lost: Mesa offers each card through two drivers.
+    if (!is_gpu(best) && known_fault(best).empty())
+        for (const cl::Device &device : candidates)
+            if (const std::string fault = known_fault(device); is_gpu(device) && !fault.empty())
+                log(QUELL_LOG_WARNING, "Using the CPU, and not device ", name_among(devices, device), ": ", fault);
+    return best;
 }
 
 cl::Device device_with_uuid(const unsigned char *uuid, const cl::Device &brought) {

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "cl/device.hpp"
+#include "cl/discovery.hpp"
 #include "layer/other_gpu.hpp"
 #include "support/nlmeans.hpp"
 #include "support/scenes.hpp"
@@ -15,7 +16,10 @@ namespace {
 
 class OtherDevice : public testing::Test {
 protected:
-    void TearDown() override { answers.clear(); }
+    void TearDown() override {
+        answers.clear();
+        layer::state().only_for = nullptr;
+    }
 
     std::map<unsigned, std::string> &answers = layer::state().answers;
 };
@@ -90,6 +94,31 @@ TEST_F(OtherDevice, ADriverThatIsKnownToBeWrongIsRefusedByName) {
 
     answers[CL_DRIVER_VERSION] = "25.0.7\0"s;
     EXPECT_EQ(Library(defaults(quell_device_defaults)).status, QUELL_OK);
+}
+
+TEST_F(OtherDevice, ADriverThatCannotBuildTheKernelsIsRefusedWithTheReason) {
+    answers = {{CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.1 \0"s}};
+    EXPECT_THAT(Library(defaults(quell_device_defaults)).errors,
+                testing::ElementsAre(HasSubstr("has only OpenCL C 1.1, and Quell needs 1.2")));
+    answers = {{CL_DEVICE_COMPILER_AVAILABLE, layer::bytes_of<cl_bool>(CL_FALSE)}};
+    EXPECT_THAT(Library(defaults(quell_device_defaults)).errors, testing::ElementsAre(HasSubstr("has no compiler")));
+}
+
+TEST_F(OtherDevice, AGpuWithSuchADriverIsPassedOverWithTheReason) {
+    const cl::Device usual = quell::choose_device(quell::find_devices(), "", quell::Log());
+    if (quell::is_gpu(usual))
+        GTEST_SKIP() << "A second device is made by splitting a CPU";
+    std::vector<cl::Device> devices;
+    const std::array<cl_device_partition_property, 3> singly = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
+    cl::Device(usual).createSubDevices(singly.data(), &devices);
+    devices = {devices[0], usual};
+    answers = {{CL_DEVICE_TYPE, layer::bytes_of<cl_device_type>(CL_DEVICE_TYPE_GPU)},
+               {CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.1 \0"s}};
+    layer::state().only_for = devices[0]();
+    std::string log;
+    const auto write = [](void *to, quell_log_level, const char *line) { *static_cast<std::string *>(to) += line; };
+    EXPECT_EQ(quell::choose_device(devices, "", quell::Log(quell_log{write, &log}))(), usual());
+    EXPECT_THAT(log, AllOf(HasSubstr("Using the CPU, and not device 0"), HasSubstr("OpenCL C 1.1")));
 }
 
 } // namespace

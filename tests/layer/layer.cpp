@@ -68,9 +68,9 @@ bool is_answered(Arguments... /*arguments*/) {
 }
 
 template <typename Subject>
-bool is_answered(Subject /*subject*/, cl_uint name, size_t room, void *value, size_t *size) {
+bool is_answered(Subject subject, cl_uint name, size_t room, void *value, size_t *size) {
     const auto found = layer::state().answers.find(name);
-    if (found == layer::state().answers.end())
+    if (found == layer::state().answers.end() || (layer::state().only_for && layer::state().only_for != subject))
         return false;
     found->second.copy(static_cast<char *>(value), value ? room : 0);
     if (size)

@@ -14,6 +14,7 @@ struct State {
     std::function<int(const char *)> fault;
     /// What the clGet...Info calls answer in place of the driver, by the name that is asked for.
     std::map<unsigned, std::string> answers;
+    const void *only_for = nullptr; ///< If set, the one object that those answers are for.
     /// Is shown each program, as a cl_program, and its options before it is built.
     std::function<void(void *, const char *)> before_build;
     std::atomic<long> references = 0; ///< To OpenCL objects: those made or retained, less those released.
