@@ -1,41 +1,10 @@
 #include "common.h"
 
+#include "dropped.h"
 #include "hardware.h"
 #include "libavutil/eval.h"
 #include "libavutil/mem.h"
-
-int ff_quell_error(quell_status status) {
-    switch (status) {
-    case QUELL_ERROR_ARGUMENT:
-        return AVERROR(EINVAL);
-    case QUELL_ERROR_NO_DEVICE:
-        return AVERROR(ENODEV);
-    case QUELL_ERROR_LIMIT:
-        return AVERROR(ERANGE);
-    case QUELL_ERROR_MEMORY:
-        return AVERROR(ENOMEM);
-    case QUELL_ERROR_BUILD:
-        return AVERROR_EXTERNAL;
-    default:
-        return status < 0 ? AVERROR(EIO) : 0;
-    }
-}
-
-static void write_log(void *ctx, quell_log_level level, const char *message) {
-    static const int levels[] = {AV_LOG_ERROR, AV_LOG_WARNING, AV_LOG_INFO, AV_LOG_VERBOSE};
-    av_log(ctx, levels[level], "%s\n", message);
-}
-
-quell_log ff_quell_log(AVFilterContext *ctx) {
-    return (quell_log){write_log, ctx};
-}
-
-int ff_quell_advise_download(AVFilterContext *ctx, int error) {
-    av_log(ctx, AV_LOG_ERROR,
-           "Cannot filter these CUDA frames on their GPU. To pass them through the host, drop -hwaccel_output_format "
-           "or put hwdownload and format before the filter\n");
-    return error;
-}
+#include "open_files.h"
 
 static int open_device(AVFilterContext *ctx) {
     QuellContext *s = ctx->priv;
@@ -121,6 +90,7 @@ static int config_output(AVFilterLink *outlink) {
         }
         s->shapes[i] = (QuellShape){frames ? frames->sw_format : link->format, link->w, link->h};
     }
+    ff_quell_report_dropped(ctx);
     int ret = open_device(ctx);
     if (ret < 0 || (ret = ff_quell_create_filter(ctx)) < 0)
         return ret;
@@ -150,6 +120,8 @@ int ff_quell_init(AVFilterContext *ctx, const QuellMethod *method, const char *s
     int ret = ff_append_inpad(ctx, &(AVFilterPad){.name = "default", .type = AVMEDIA_TYPE_VIDEO});
     if (ret >= 0 && second_input)
         ret = ff_append_inpad(ctx, &(AVFilterPad){.name = second_input, .type = AVMEDIA_TYPE_VIDEO});
+    if (ret >= 0)
+        ret = ff_quell_refuse_open_file(ctx, "grain_table");
     return ret < 0 ? ret : read_options(ctx);
 }
 

@@ -7,6 +7,7 @@
 #include "compat.h"
 #include "cuda_frames.h"
 #include "libavutil/fifo.h"
+#include "messages.h"
 #include "pinned_pool.h"
 #include "pixel_formats.h"
 
@@ -54,6 +55,7 @@ typedef struct QuellContext {
     int draining; // libquell has been told that the stream ends.
     int status;   // Of the first input, once it has ended.
     int64_t status_pts;
+    int output_is_closed; // No later filter wants the frames that are held.
     int failure;
 } QuellContext;
 
@@ -134,10 +136,6 @@ typedef struct QuellAmount {
 int ff_quell_read_amount(AVFilterContext *ctx, const char *name, const char *text, QuellAmount kind, double *amount);
 // Replaces the libquell filter with one for the context's `shapes`.
 int ff_quell_create_filter(AVFilterContext *ctx);
-int ff_quell_error(quell_status status);
-quell_log ff_quell_log(AVFilterContext *ctx);
-// Follows the message that says why CUDA frames cannot be shared. Returns `error`.
-int ff_quell_advise_download(AVFilterContext *ctx, int error);
 
 // In flow.c: frames.
 

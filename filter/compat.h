@@ -8,6 +8,7 @@
 #include "libavfilter/filters.h"
 #include "libavfilter/formats.h"
 #include "libavfilter/version.h"
+#include "libavfilter/video.h"
 #include "libavutil/opt.h"
 #include "libavutil/pixdesc.h"
 

@@ -9,11 +9,14 @@
 #include "libavutil/imgutils.h"
 #include "libavutil/mem.h"
 
+// Copies within a GPU may fail unless their pitch is one that cuMemAllocPitch could give, which is a multiple of this.
+#define PITCH_ALIGNMENT 512
+
 // One of a frame's data pointers.
 typedef struct SharedArray {
     QuellCudaMemory memory;
     void *buffer;
-    int row_bytes, rows;
+    int row_bytes, pitch, rows;
 } SharedArray;
 
 struct QuellBridge {
@@ -56,7 +59,7 @@ static int share(AVFilterContext *ctx, const AVCUDADeviceContext *cuda, const qu
                  SharedArray *array) {
     int descriptor;
     const int ret = ff_quell_cuda_allocate(&array->memory, ctx, cuda->internal->cuda_dl,
-                                           (size_t)array->row_bytes * array->rows, &descriptor);
+                                           (size_t)array->pitch * array->rows, &descriptor);
     if (ret < 0 || quell_buffer_import(device, descriptor, array->memory.bytes, &array->buffer) == QUELL_OK)
         return ret;
     close(descriptor);
@@ -84,6 +87,7 @@ int ff_quell_bridge_create(QuellBridge **bridge, AVFilterContext *ctx, const que
     ret = CHECK(cuEventCreate(&made->copied, CU_EVENT_DISABLE_TIMING));
     for (int i = 0; i < made->array_count && ret >= 0; i++) {
         made->arrays[i].row_bytes = av_image_get_linesize(pix_fmt, width, i);
+        made->arrays[i].pitch = FFALIGN(made->arrays[i].row_bytes, PITCH_ALIGNMENT);
         made->arrays[i].rows = AV_CEIL_RSHIFT(height, i == 1 || i == 2 ? log2_chroma_h : 0);
         ret = share(ctx, cuda, device, &made->arrays[i]);
     }
@@ -130,7 +134,7 @@ quell_frame ff_quell_bridge_view(const QuellBridge *bridge) {
     quell_frame view = {0};
     for (int i = 0; i < bridge->array_count; i++) {
         view.image[i] = bridge->arrays[i].buffer;
-        view.stride[i] = bridge->arrays[i].row_bytes;
+        view.stride[i] = bridge->arrays[i].pitch;
     }
     return view;
 }
@@ -154,10 +158,10 @@ static int copy_frame(const QuellBridge *bridge, const AVFrame *frame, int inwar
         const CUdeviceptr theirs = (uintptr_t)frame->data[i], ours = array->memory.address;
         const CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
                                     .srcDevice = inwards ? theirs : ours,
-                                    .srcPitch = inwards ? frame->linesize[i] : array->row_bytes,
+                                    .srcPitch = inwards ? frame->linesize[i] : array->pitch,
                                     .dstMemoryType = CU_MEMORYTYPE_DEVICE,
                                     .dstDevice = inwards ? ours : theirs,
-                                    .dstPitch = inwards ? array->row_bytes : frame->linesize[i],
+                                    .dstPitch = inwards ? array->pitch : frame->linesize[i],
                                     .WidthInBytes = array->row_bytes,
                                     .Height = array->rows};
         ret = CHECK(cuMemcpy2DAsync(&rows, cuda->stream));

@@ -6,7 +6,7 @@
 
 #include "libavutil/cuda_check.h"
 
-// FFmpeg's CUDA headers lack the driver's calls for virtual memory, of CUDA 10.2. These mirror cuda.h.
+// FFmpeg's CUDA headers lack the driver's calls for virtual memory, of CUDA 10.2. These are as in cuda.h.
 
 enum { ALLOCATION_PINNED = 1, HANDLE_FILE_DESCRIPTOR = 1, LOCATION_DEVICE = 1, ACCESS_READ_WRITE = 3 };
 
@@ -25,6 +25,9 @@ typedef struct Access {
     Location location;
     int flags;
 } Access;
+
+_Static_assert(sizeof(Properties) == 24 + sizeof(void *), "CUmemAllocationProp has another size");
+_Static_assert(sizeof(Access) == 12, "CUmemAccessDesc has another size");
 
 typedef unsigned long long Handle, Flags;
 

@@ -1,6 +1,7 @@
 // Moves frames between FFmpeg's links and libquell. The inputs pair by order, and the first alone sets the timing.
 #include "common.h"
-
+#include "dropped.h"
+#include "hardware.h"
 #include "libavutil/avstring.h"
 #include "libavutil/hwcontext.h"
 
@@ -38,6 +39,8 @@ static void free_pending(QuellPending *pending) {
 }
 
 void ff_quell_free_frames(QuellContext *s) {
+    if (s->pending && !s->failure && !s->output_is_closed)
+        ff_quell_note_dropped((int)av_fifo_can_read(s->pending));
     for (QuellPending pending; s->pending && av_fifo_read(s->pending, &pending, 1) >= 0;)
         free_pending(&pending);
     av_fifo_freep2(&s->pending);
@@ -58,10 +61,41 @@ static int set_measurements(const quell_filter *filter, AVFrame *frame) {
     return ret;
 }
 
+// Whether a later filter wants frames in memory of its own: hwmap takes no others, and pad saves a copy by it.
+static int has_allocator(const AVFilterLink *link) {
+    while (link->dstpad->get_buffer.video == ff_null_get_video_buffer)
+        link = link->dst->outputs[0];
+    return link->dstpad->get_buffer.video != NULL;
+}
+
+static int get_downstream_buffer(AVFilterLink *link, AVFrame *out, int width, int height) {
+    AVFrame *frame = ff_get_video_buffer(link, width, height);
+    if (!frame)
+        return AVERROR(ENOMEM);
+    av_frame_move_ref(out, frame);
+    av_frame_free(&frame);
+    if (out->width >= width && out->height >= height)
+        return 0;
+    av_log(link->src, AV_LOG_ERROR,
+           "The frames have grown to %dx%d, but the next filter has room for %dx%d. Put scale before it\n", width,
+           height, out->width, out->height);
+    return AVERROR(EINVAL);
+}
+
+static int get_output_buffer(AVFilterContext *ctx, AVFrame *out, int width, int height) {
+    QuellContext *s = ctx->priv;
+    AVFilterLink *link = ctx->outputs[0];
+    if (ff_quell_hw_frames(link))
+        return av_hwframe_get_buffer(QUELL_HW_FRAMES(link), out, 0);
+    // Under -reinit_filter 0, the link keeps the format of the first frame.
+    if (link->format == s->pool.pix_fmt && has_allocator(link))
+        return get_downstream_buffer(link, out, width, height);
+    return ff_quell_pool_get(&s->pool, out);
+}
+
 static int fill_output(AVFilterContext *ctx, AVFrame *out, const AVFrame *in) {
     QuellContext *s = ctx->priv;
-    AVBufferRef *hw_frames = QUELL_HW_FRAMES(ctx->outputs[0]);
-    int ret = hw_frames ? av_hwframe_get_buffer(hw_frames, out, 0) : ff_quell_pool_get(&s->pool, out);
+    int ret = get_output_buffer(ctx, out, in->width, in->height);
     if (ret < 0 || (CONFIG_CUDA && s->bridges[0] && (ret = ff_quell_bridge_wait(s->bridges[0])) < 0))
         return ret;
     out->width = in->width;
@@ -222,6 +256,7 @@ static int step(AVFilterContext *ctx) {
 
 int ff_quell_activate(AVFilterContext *ctx) {
     QuellContext *s = ctx->priv;
+    s->output_is_closed = ff_outlink_get_status(ctx->outputs[0]) != 0;
     FF_FILTER_FORWARD_STATUS_BACK_ALL(ctx->outputs[0], ctx);
     const int ret = s->failure ? s->failure : step(ctx);
     if (ret == FFERROR_NOT_READY)

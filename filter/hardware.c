@@ -1,6 +1,8 @@
 #include "hardware.h"
 
-#include "common.h"
+#include "cuda_frames.h"
+#include "messages.h"
+#include "pixel_formats.h"
 #if CONFIG_OPENCL
 #define CL_TARGET_OPENCL_VERSION 120
 #include "libavutil/hwcontext_opencl.h"

@@ -16,6 +16,7 @@ namespace {
 
 constexpr auto invalid_value = static_cast<CUresult>(1);
 constexpr auto invalid_context = static_cast<CUresult>(201);
+constexpr int row_alignment = 512;
 constexpr size_t page_bytes = 1 << 21;
 
 struct Copy {
@@ -74,6 +75,10 @@ bool enqueue(const CUDA_MEMCPY2D &rows) {
     if ((!from_host && !holds_rows(rows.srcDevice, rows.srcPitch, rows)) ||
         (!to_host && !holds_rows(rows.dstDevice, rows.dstPitch, rows)))
         return false;
+    // NVIDIA's manual lets a copy within the device fail for a pitch that cuMemAllocPitch would not give. FFmpeg's own
+    // planes of chroma have half of the alignment.
+    if (!from_host && !to_host && (rows.srcPitch | rows.dstPitch) % (row_alignment / 2) != 0)
+        return false;
     (from_host ? driver.from_host : to_host ? driver.to_host : driver.on_device)++;
     // The driver too has read pageable memory on return.
     const auto *host = static_cast<const char *>(rows.srcHost);
@@ -118,7 +123,7 @@ CUresult cuDeviceGet(CUdevice *device, int index) {
 
 /// FFmpeg asks only for the alignment of rows.
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute /*attribute*/, CUdevice /*device*/) {
-    *value = 512;
+    *value = row_alignment;
     return CUDA_SUCCESS;
 }
 

@@ -77,6 +77,14 @@ TEST_F(CudaFrames, ADecodersFormatsGiveTheBytesOfSoftwareFrames) {
     }
 }
 
+TEST_F(CudaFrames, AnOddWidthGivesTheBytesOfSoftwareFrames) {
+    for (const char *name : {"yuv444p", "yuv444p16le"}) {
+        const Format format(name, 33, 22);
+        const Clip frames = noisy_scene(format, 2, 2);
+        EXPECT_TRUE(through_cuda(format, frames, bilateral) == filtered(format, frames, bilateral)) << name;
+    }
+}
+
 TEST_F(CudaFrames, AGuideMayBeOnTheGpuToo) {
     const std::string guide = input(yuv, noisy_scene(yuv, 4, 2));
     const std::string filter = bilateral + ":guide=1:async_depth=2";

@@ -49,6 +49,22 @@ TEST_F(Errors, AFrameTooLargeForTheMemoryOfTheProcess) {
     expect_failure(ffmpeg(graph("3840x2160"), limited), "out of host memory");
 }
 
+TEST_F(Errors, AGrainTableThatNamesTheInputOrTheOutput) {
+    const std::string source = input(format, {format.blank(9)});
+    const auto with_table = [&](const char *name) {
+        return ffmpeg(source + "-vf quell=preset=fast:grain_table=" + path(name) + " -f rawvideo " + path("out"));
+    };
+    expect_failure(with_table("input0"), is_for_windows() ? "would be lost" : "is in use");
+    EXPECT_TRUE(read_file("input0") == format.pack({format.blank(9)}));
+    if (is_for_windows())
+        return;
+    std::filesystem::create_symlink(path("out"), path("link"));
+    for (const char *name : {"out", "link"}) {
+        expect_failure(with_table(name), "is in use");
+        EXPECT_TRUE(read_file("out").empty());
+    }
+}
+
 TEST_F(Errors, OptionsOutOfRange) {
     expect_failure(run("quell_nlmeans=s=-1"), "'s' out of range");
     expect_failure(run("quell_nlmeans=s=nan"), "nan");

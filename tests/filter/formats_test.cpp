@@ -157,18 +157,65 @@ TEST_F(Frames, MoreFramesHeldDownstreamThanArePinned) {
     EXPECT_TRUE(follows_nlmeans({format, clip}, small_params, result));
 }
 
-TEST_F(Frames, AChangeOfSizeMidwayLosesNoFrame) {
-    Bytes stream;
-    for (const int width : {20, 20, 30, 30, 30}) {
-        const Format format("gray", width, 10);
-        const Bytes png = ffmpeg(input(format, noisy_scene(format, 1, width)) + "-c:v png -f rawvideo pipe:1").output;
-        stream.insert(stream.end(), png.begin(), png.end());
+class ChangingSize : public Frames {
+protected:
+    /// The arguments that read a frame of each width.
+    std::string frames_of(const std::vector<int> &widths) {
+        Bytes stream;
+        for (const int width : widths) {
+            const Format format("gray", width, 10);
+            const Bytes png =
+                ffmpeg(input(format, noisy_scene(format, 1, width)) + "-c:v png -f rawvideo pipe:1").output;
+            stream.insert(stream.end(), png.begin(), png.end());
+        }
+        write_file("sizes.png", stream);
+        return " -f png_pipe -i " + path("sizes.png") + " -vf ";
     }
-    write_file("sizes.png", stream);
-    const Finished run = ffmpeg("-reinit_filter 0 -f png_pipe -i " + path("sizes.png") + " -vf " + small_filter +
+};
+
+TEST_F(ChangingSize, AChangeOfSizeMidwayLosesNoFrame) {
+    const Finished run = ffmpeg("-reinit_filter 0" + frames_of({20, 20, 30, 30, 30}) + small_filter +
                                 ":next=2,showinfo,scale=20:10 -f null -");
     EXPECT_EQ(count(run.log, " s:20x10 "), 2) << run.log;
     EXPECT_EQ(count(run.log, " s:30x10 "), 3) << run.log;
+    EXPECT_THAT(run.log, Not(HasSubstr("dropped")));
+}
+
+TEST_F(ChangingSize, HeldFramesThatFfmpegDropsAreCounted) {
+    const std::string source = frames_of({20, 20, 20, 20, 30, 30, 30}), holding = small_filter + ":next=2";
+    const Finished one = ffmpeg(source + holding + ",showinfo -f null -");
+    EXPECT_EQ(count(one.log, " s:20x10 "), 2) << one.log;
+    EXPECT_THAT(one.log, AllOf(HasSubstr("2 held frames were dropped"), HasSubstr("-reinit_filter 0")));
+    EXPECT_THAT(ffmpeg(source + holding + "," + small_filter + ":async_depth=2 -f null -").log,
+                HasSubstr("3 held frames were dropped"));
+    EXPECT_THAT(ffmpeg(source + small_filter + " -f null -").log, Not(HasSubstr("dropped")));
+}
+
+TEST_F(ChangingSize, HeldFramesThatNobodyWantsAreNoLoss) {
+    const std::string source = frames_of({20, 20, 20, 20, 20}) + small_filter + ":next=2";
+    for (const char *early_end : {" -frames:v 1", " -t 0.04"})
+        EXPECT_THAT(ffmpeg(source + early_end + " -f null -").log, Not(HasSubstr("dropped")));
+}
+
+class NextFilter : public FfmpegTest {
+protected:
+    const Format format{"gray16le", 33, 24};
+    const Clip clip = noisy_scene(format, 3, 1);
+};
+
+TEST_F(NextFilter, HwmapGetsFramesInItsOwnMemory) {
+    const Clip expected = filtered(format, clip, small_filter);
+    for (const char *between : {",", ",null,format=gray16le,"})
+        EXPECT_TRUE(output(opencl_device() + input(format, clip) + "-vf " + small_filter + between +
+                               "hwmap,format=opencl,hwdownload,format=gray16le",
+                           format) == expected)
+            << between;
+}
+
+TEST_F(NextFilter, FramesThatItLaysOutOtherwiseHoldTheSameResult) {
+    const Clip expected = filtered(format, clip, small_filter);
+    EXPECT_TRUE(filtered(format, clip, small_filter + ",vflip,copy,vflip") == expected);
+    EXPECT_TRUE(filtered(format, clip, small_filter + ",pad=48:32:7:3,crop=33:24:7:3") == expected);
 }
 
 } // namespace
