@@ -29,19 +29,19 @@ Bilateral::Bilateral(const Device &device, const StreamSpec &spec, const quell_b
         return;
     for (const PlaneGroup &group : group_planes(spec, params.joint != 0)) {
         const quell_plane &plane = spec.layout.format().planes[group.planes[0]];
-        const SmoothingShape shape = {.across = span_of(plane.log2_subsampling_x),
-                                      .down = span_of(plane.log2_subsampling_y),
+        const SmoothingShape shape = {.across = window_of(plane.log2_subsampling_x),
+                                      .down = window_of(plane.log2_subsampling_y),
                                       .joint = static_cast<int>(group.planes.size()),
                                       .border = spec.border_or(QUELL_BORDER_CLAMP)};
-        auto part = std::ranges::find_if(parts_, [&](const Part &other) { return other.can_take(shape); });
-        if (part == parts_.end())
-            part = parts_.insert(parts_.end(), describe(device.traits(), shape));
-        part->plan.jobs.push_back(job_for(group));
-        part->plan.job_shapes.push_back(shape);
+        auto task = std::ranges::find_if(tasks_, [&](const Task &other) { return other.can_take(shape); });
+        if (task == tasks_.end())
+            task = tasks_.insert(tasks_.end(), describe(device.traits(), shape));
+        task->plan.jobs.push_back(job_for(group));
+        task->plan.job_shapes.push_back(shape);
     }
 }
 
-bool Bilateral::Part::can_take(SmoothingShape shape) const {
+bool Bilateral::Task::can_take(SmoothingShape shape) const {
     if (kernel && !on_grid) {
         shape.across.sigma = plan.shape.across.sigma;
         shape.down.sigma = plan.shape.down.sigma;
@@ -49,7 +49,7 @@ bool Bilateral::Part::can_take(SmoothingShape shape) const {
     return shape == plan.shape;
 }
 
-Span Bilateral::span_of(int log2_subsampling) const {
+AxisWindow Bilateral::window_of(int log2_subsampling) const {
     const double sigma = std::ldexp(params_.sigma_s, -log2_subsampling);
     const int radius = params_.radius ? params_.radius : static_cast<int>(std::ceil(3 * sigma));
     if (params_.method == QUELL_BILATERAL_FAST)
@@ -62,14 +62,14 @@ Span Bilateral::span_of(int log2_subsampling) const {
     return {sigma, radius};
 }
 
-Bilateral::Part Bilateral::describe(const Traits &traits, const SmoothingShape &shape) const {
+Bilateral::Task Bilateral::describe(const Traits &traits, const SmoothingShape &shape) const {
     const bool fast = params_.method == QUELL_BILATERAL_FAST;
-    Part part = {{shape, {}, {}}, fast && shape.joint == 1 && shape.area() > small_area, {}, nullptr};
+    Task task = {{shape, {}, {}}, fast && shape.joint == 1 && shape.area() > small_area, {}, nullptr};
     if (!fast || shape.area() <= (traits.gpu ? gpu_sampled_area : cpu_sampled_area))
-        part.kernel = choose_kernel(traits, shape, spec_.second.has_value(), params_.kernel);
-    if (fast && part.kernel == QUELL_BILATERAL_KERNEL_DIRECT && shape.area() > gpu_sampled_area)
-        part.kernel.reset();
-    return part;
+        task.kernel = choose_kernel(traits, shape, spec_.second.has_value(), params_.kernel);
+    if (fast && task.kernel == QUELL_BILATERAL_KERNEL_DIRECT && shape.area() > gpu_sampled_area)
+        task.kernel.reset();
+    return task;
 }
 
 void Bilateral::update(const quell_bilateral_params &params) {
@@ -78,27 +78,27 @@ void Bilateral::update(const quell_bilateral_params &params) {
 }
 
 Needs Bilateral::needs() const {
-    const auto is_tiled = [](const Part &part) { return part.kernel && part.kernel != QUELL_BILATERAL_KERNEL_DIRECT; };
-    return {.reads_images = std::ranges::all_of(parts_, is_tiled)};
+    const auto is_tiled = [](const Task &task) { return task.kernel && task.kernel != QUELL_BILATERAL_KERNEL_DIRECT; };
+    return {.reads_images = std::ranges::all_of(tasks_, is_tiled)};
 }
 
 void Bilateral::prepare(Device &device, const Storage &storage) {
-    for (Part &part : parts_) {
-        part.smoother = part.kernel ? make_exact_smoother(device, storage, part.plan, *part.kernel)
-                                    : make_sampling_smoother(device, storage, part.plan);
-        if (part.on_grid)
-            part.smoother = make_grid_smoother(device, storage, part.plan, std::move(part.smoother));
+    for (Task &task : tasks_) {
+        task.smoother = task.kernel ? make_exact_smoother(device, storage, task.plan, *task.kernel)
+                                    : make_sampling_smoother(device, storage, task.plan);
+        if (task.on_grid)
+            task.smoother = make_grid_smoother(device, storage, task.plan, std::move(task.smoother));
     }
 }
 
 unsigned Bilateral::plan(const Position & /*position*/) {
-    return params_.sigma_r > 0 && !parts_.empty() ? spec_.planes : 0;
+    return params_.sigma_r > 0 && !tasks_.empty() ? spec_.planes : 0;
 }
 
 void Bilateral::run(const Position & /*position*/) {
-    for (Part &part : parts_)
+    for (Task &task : tasks_)
         if (params_.sigma_r > 0)
-            part.smoother->run(params_.sigma_r * spec_.full_scale() * guide_units(spec_));
+            task.smoother->run(params_.sigma_r * spec_.full_scale() * guide_units(spec_));
 }
 
 } // namespace quell

@@ -17,7 +17,7 @@ public:
     void run(const Position &position) override;
 
 private:
-    struct Part {
+    struct Task {
         SmoothingPlan plan;
         bool on_grid;
         std::optional<quell_bilateral_kernel> kernel; ///< None where the window is sampled.
@@ -26,12 +26,12 @@ private:
         [[nodiscard]] bool can_take(SmoothingShape shape) const;
     };
 
-    [[nodiscard]] Span span_of(int log2_subsampling) const;
-    [[nodiscard]] Part describe(const Traits &traits, const SmoothingShape &shape) const;
+    [[nodiscard]] AxisWindow window_of(int log2_subsampling) const;
+    [[nodiscard]] Task describe(const Traits &traits, const SmoothingShape &shape) const;
 
     StreamSpec spec_;
     quell_bilateral_params params_;
-    std::vector<Part> parts_;
+    std::vector<Task> tasks_;
 };
 
 } // namespace quell

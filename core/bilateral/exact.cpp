@@ -91,9 +91,9 @@ int choose_bands(const Traits &traits, const Layout &layout, SmoothingPlan plan,
 
 /// For each job, as bilateral/common.cl has them.
 std::vector<cl_float2> falloffs_of(const SmoothingPlan &plan) {
-    const auto along = [](Span span) {
+    const auto along = [](AxisWindow window) {
         constexpr double steepest = 1000; // Leaves no weight, and is finite.
-        return static_cast<float>(std::min(std::numbers::log2e / (2 * span.sigma * span.sigma), steepest));
+        return static_cast<float>(std::min(std::numbers::log2e / (2 * window.sigma * window.sigma), steepest));
     };
     std::vector<cl_float2> falloffs(plan.jobs.size());
     std::ranges::transform(plan.job_shapes, falloffs.begin(), [&](const SmoothingShape &shape) {

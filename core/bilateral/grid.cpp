@@ -30,6 +30,7 @@ struct GridShape {
     cl_float range_falloff;
     cl_int range_radius, slices, job;
 };
+static_assert(sizeof(GridShape) == 40);
 
 struct Range {
     double lowest, highest;
@@ -37,13 +38,14 @@ struct Range {
 
 /// The cells along one axis, and the blur over them.
 struct Axis {
-    Axis(Device &device, Span span, int size) {
-        const double wanted = std::clamp(std::min(cell_in_sigmas * span.sigma, span.radius / 4.0), 1.0, largest_cell);
+    Axis(Device &device, AxisWindow window, int size) {
+        const double wanted =
+            std::clamp(std::min(cell_in_sigmas * window.sigma, window.radius / 4.0), 1.0, largest_cell);
         cells = static_cast<int>(std::ceil(size / wanted));
         const double cell = 1.0 * size / cells;
         // Summing over a cell and interpolating between cells blur too.
-        const double variance = std::max(span.sigma * span.sigma - (cell * cell - 1) / 4, DBL_MIN);
-        const double edge = (span.radius + 0.5) / cell + 0.5;
+        const double variance = std::max(window.sigma * window.sigma - (cell * cell - 1) / 4, DBL_MIN);
+        const double edge = (window.radius + 0.5) / cell + 0.5;
         radius = static_cast<int>(std::ceil(edge)) - 1;
         std::vector<float> weights(radius + 1);
         for (int distance = 0; distance <= radius; distance++)

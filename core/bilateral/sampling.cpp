@@ -14,10 +14,10 @@ constexpr int lattice_points = 377, lattice_step = 233;
 constexpr int sampling_lanes = 64, sampling_rows = 4;
 
 /// The running sums of the spatial weights along one axis.
-std::vector<double> running_weights(Span span) {
+std::vector<double> running_weights(AxisWindow window) {
     std::vector<double> sums;
-    for (int shift = -span.radius; shift <= span.radius; shift++)
-        sums.push_back((sums.empty() ? 0 : sums.back()) + std::exp(-0.5 * std::pow(shift / span.sigma, 2)));
+    for (int shift = -window.radius; shift <= window.radius; shift++)
+        sums.push_back((sums.empty() ? 0 : sums.back()) + std::exp(-0.5 * std::pow(shift / window.sigma, 2)));
     return sums;
 }
 

@@ -8,16 +8,16 @@
 namespace quell {
 
 /// The window along one axis of a plane, in that plane's samples.
-struct Span {
+struct AxisWindow {
     double sigma;
     int radius;
 
     [[nodiscard]] int width() const { return 2 * radius + 1; }
-    bool operator==(const Span &) const = default;
+    bool operator==(const AxisWindow &) const = default;
 };
 
 struct SmoothingShape {
-    Span across, down;
+    AxisWindow across, down;
     int joint; ///< Planes that share one set of weights.
     quell_border border;
 

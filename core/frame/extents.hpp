@@ -10,6 +10,7 @@ namespace quell {
 struct Extent {
     cl_float lowest, highest, mean, mean_magnitude;
 };
+static_assert(sizeof(Extent) == sizeof(cl_float4));
 
 /// Measures the planes of a frame that is held alone.
 class Extents {

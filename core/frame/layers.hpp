@@ -17,6 +17,7 @@ struct Job {
     std::array<cl_int, max_joint> planes{}, guide_planes{};
     cl_int end_tile = 0, tiles_across = 0;
 };
+static_assert(sizeof(Job) == (2 * max_joint + 2) * sizeof(cl_int));
 
 /// Mirrors Search in layers.cl.
 struct SearchArguments {
@@ -24,6 +25,7 @@ struct SearchArguments {
     cl_ulong source_bytes, guide_bytes;
     cl_int slots, slot, before, after;
 };
+static_assert(sizeof(SearchArguments) == 80);
 
 /// The frames that distances are measured on.
 inline const Frames &measured_frames(const Storage &storage) {

@@ -16,6 +16,7 @@ struct Plane {
     cl_int shift;
     cl_float peak; ///< The largest code value.
 };
+static_assert(sizeof(Plane) == 40);
 
 /// One block of the caller's memory, or one image. Mirrors Array in images.cl.
 struct Array {
@@ -23,6 +24,7 @@ struct Array {
     cl_int row_bytes, height;
     cl_int width, channels; ///< As an image.
 };
+static_assert(sizeof(Array) == 24);
 
 /// A checked format, and how a frame of it is packed into a device buffer: array after array, rows without padding.
 class Layout {

@@ -15,8 +15,8 @@ class Scan {
 public:
     Scan(const StreamSpec &spec, const MakeMethod &make, bool by_fields);
 
-    [[nodiscard]] Needs needs() const { return parts_.front().method->needs(); }
-    [[nodiscard]] Reach reach() const { return parts_.front().method->reach(); }
+    [[nodiscard]] Needs needs() const { return workers_.front().method->needs(); }
+    [[nodiscard]] Reach reach() const { return workers_.front().method->reach(); }
     /// `storage` is of whole frames.
     void prepare(Device &device, const Storage &storage);
     void update(const std::function<void(Method &)> &change);
@@ -27,14 +27,14 @@ public:
     void run(const Position &position);
     void conclude(const Position &position, Measurements &measurements);
     void report(int64_t frame, Measurements &measurements);
-    void sum_up() const { parts_.front().method->sum_up(); }
+    void sum_up() const { workers_.front().method->sum_up(); }
 
 private:
-    struct Part {
+    struct Worker {
         std::optional<Frames> source, second, target; ///< One field of the stream's.
         std::unique_ptr<Method> method;
     };
-    std::deque<Part> parts_;
+    std::deque<Worker> workers_;
 };
 
 } // namespace quell

@@ -33,6 +33,7 @@ struct Batch {
     cl_int mutual;
     cl_float scale, gain, most, unit;
 };
+static_assert(sizeof(Batch) == 56);
 
 size_t area(Int2 size) {
     return static_cast<size_t>(size.x) * size.y;

@@ -65,13 +65,13 @@ Nlmeans::Nlmeans(const Device &device, const StreamSpec &spec, const quell_nlmea
                                    .guided = spec.second.has_value(),
                                    .neighbours = params_.prev + params_.next,
                                    .border = spec.border == QUELL_BORDER_DEFAULT ? QUELL_BORDER_SKIP : spec.border};
-        auto part = std::ranges::find(parts_, shape, [](const Part &other) { return other.plan.shape; });
-        if (part == parts_.end())
-            part = parts_.insert(parts_.end(), {.plan = {.shape = shape, .jobs = {}, .cutoff = params_.cutoff},
+        auto task = std::ranges::find(tasks_, shape, [](const Task &other) { return other.plan.shape; });
+        if (task == tasks_.end())
+            task = tasks_.insert(tasks_.end(), {.plan = {.shape = shape, .jobs = {}, .cutoff = params_.cutoff},
                                                 .kernel = choose_kernel(device.traits(), shape, params_.kernel),
                                                 .search = nullptr,
                                                 .strengths = {}});
-        part->plan.jobs.push_back(job_for(group));
+        task->plan.jobs.push_back(job_for(group));
     }
 }
 
@@ -84,13 +84,13 @@ void Nlmeans::update(const quell_nlmeans_params &params) {
 }
 
 Needs Nlmeans::needs() const {
-    const auto is_tiled = [](const Part &part) { return part.kernel != QUELL_NLMEANS_KERNEL_INTEGRAL; };
-    return {.before = params_.prev, .after = params_.next, .reads_images = std::ranges::all_of(parts_, is_tiled)};
+    const auto is_tiled = [](const Task &task) { return task.kernel != QUELL_NLMEANS_KERNEL_INTEGRAL; };
+    return {.before = params_.prev, .after = params_.next, .reads_images = std::ranges::all_of(tasks_, is_tiled)};
 }
 
 void Nlmeans::prepare(Device &device, const Storage &storage) {
-    for (Part &part : parts_)
-        part.search = make_search(device, storage, part.plan, part.kernel);
+    for (Task &task : tasks_)
+        task.search = make_search(device, storage, task.plan, task.kernel);
     estimator_.emplace(device, storage.source); // Always, as `auto` may be set while running.
 }
 
@@ -127,11 +127,11 @@ unsigned Nlmeans::plan(const Position &position) {
     if (uses_noise_)
         measure_noise(position.frame);
     unsigned planes = 0;
-    for (Part &part : parts_) {
-        for (size_t index = 0; index < part.plan.jobs.size(); index++) {
-            const Job &job = part.plan.jobs[index];
-            part.strengths[index] = strength_of(params, job.planes[0], part.plan.shape.patch());
-            for (int member = 0; member < part.plan.shape.joint && part.strengths[index].h > 0; member++)
+    for (Task &task : tasks_) {
+        for (size_t index = 0; index < task.plan.jobs.size(); index++) {
+            const Job &job = task.plan.jobs[index];
+            task.strengths[index] = strength_of(params, job.planes[0], task.plan.shape.patch());
+            for (int member = 0; member < task.plan.shape.joint && task.strengths[index].h > 0; member++)
                 planes |= 1U << job.planes[member];
         }
     }
@@ -139,8 +139,8 @@ unsigned Nlmeans::plan(const Position &position) {
 }
 
 void Nlmeans::run(const Position &position) {
-    for (Part &part : parts_)
-        part.search->run(position, part.strengths);
+    for (Task &task : tasks_)
+        task.search->run(position, task.strengths);
 }
 
 void Nlmeans::conclude(const Position & /*position*/, Measurements &measurements) {

@@ -25,8 +25,8 @@ public:
     void conclude(const Position &position, Measurements &measurements) override;
 
 private:
-    /// One launch.
-    struct Part {
+    /// The planes that one kernel filters together.
+    struct Task {
         SearchPlan plan;
         quell_nlmeans_kernel kernel;
         std::unique_ptr<Search> search;
@@ -40,7 +40,7 @@ private:
     StreamSpec spec_;
     quell_nlmeans_params params_;
     std::deque<quell_nlmeans_params> waiting_; ///< As they were when each frame was pushed.
-    std::vector<Part> parts_;
+    std::vector<Task> tasks_;
     std::optional<Immerkaer> estimator_;
     std::array<double, QUELL_MAX_PLANES> noise_{};
     bool uses_noise_ = false; ///< In the current frame.
