@@ -1,6 +1,8 @@
 executable('denoise', 'denoise.c', dependencies: quell_dep)
 
-install_subdir('chunks', exclude_directories: '__pycache__', install_dir: get_option('datadir') / 'quell/samples')
+foreach package : ['chunks', 'media']
+  install_subdir(package, exclude_directories: '__pycache__', install_dir: get_option('datadir') / 'quell/samples')
+endforeach
 install_data('denoise-av1', 'denoise-chunks', 'denoise-tiff', 'denoise.c', 'filtergraph.c',
   install_dir: get_option('datadir') / 'quell/samples',
 )

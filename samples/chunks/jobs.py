@@ -1,24 +1,25 @@
 """Makes chunks with GNU parallel, on each device of each host."""
 
+import contextlib
 import re
 import subprocess
 import threading
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
 
-from . import Failure
-from .plan import Chunk, Plan
-from .progress import Progress
+from media import Failure
+from media.programs import LOGGING, QUELL, Log, tied
+from media.progress import Progress
 
-LAUNCHER = Path(__file__).resolve().parents[2] / "build/quell"
+from .plan import Chunk, Plan
+
 THIS_HOST = ":"
 # Takes a folder and a command. The muxer needs a file to seek in; one without a name is gone however the job ends.
 # It holds no braces, which parallel would replace.
 JOB = 'file=$(mktemp -p "$1") && exec 3<>"$file" && rm "$file" && shift && "$@" -y /dev/fd/3 && cat /dev/fd/3'
-PROGRESS = re.compile(r"(\w+)=\s*(\S*)$")
+SECONDS_BETWEEN_SIGNALS = 0.5
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ def find_slots(sshlogin: str | None, devices: list[int] | None, jobs: int) -> li
 
 
 class Jobs:
-    def __init__(self, plan: Plan, slots: list[Slot]) -> None:
-        self.plan, self.slots = plan, slots
+    def __init__(self, plan: Plan, slots: list[Slot], scratch: Path) -> None:
+        self.plan, self.slots, self.scratch = plan, slots, scratch
         self.running: set[subprocess.Popen[str]] = set()
         self.stopped = False
         self.lock = threading.Lock()
@@ -55,9 +56,9 @@ class Jobs:
             free.put(slot)
 
         def make_one(chunk: Chunk) -> None:
-            slot, part = free.get(), files[chunk].with_stem(f"part-{files[chunk].stem}")
+            slot, part = free.get(), self.scratch / f"part-{files[chunk].name}"
             try:
-                self.run(chunk, slot, part, progress.add)
+                self.run(chunk, slot, part, progress)
                 self.plan.check(chunk, part)
                 part.rename(files[chunk])
             finally:
@@ -76,13 +77,18 @@ class Jobs:
     def stop(self) -> None:
         with self.lock:
             self.stopped = True
-            for process in self.running:
+            running = list(self.running)
+        # parallel ignores the signal while it starts up, so it may need another.
+        while running := [process for process in running if process.poll() is None]:
+            for process in running:
                 process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                running[0].wait(SECONDS_BETWEEN_SIGNALS)
 
-    def run(self, chunk: Chunk, slot: Slot, path: Path, count: Callable[[int], None]) -> None:
+    def run(self, chunk: Chunk, slot: Slot, path: Path, progress: Progress) -> None:
         is_local = slot.host == THIS_HOST
-        quell = str(LAUNCHER) if is_local and LAUNCHER.exists() else "quell"
-        words = ["sh", "-c", JOB, "job", str(path.parent) if is_local else ".", quell, "ffmpeg", "-progress", "pipe:2"]
+        quell = QUELL if is_local else "quell"
+        words = ["sh", "-c", JOB, "job", str(path.parent) if is_local else ".", quell, "ffmpeg", *LOGGING]
         words += self.plan.options(chunk, slot.device)
         # Users' text reaches parallel as data, which it quotes.
         command = ["parallel", "--null", "--ungroup", "-N", str(len(words)), "--sshlogin", f"1/{slot.host}", "exec {}"]
@@ -91,7 +97,7 @@ class Jobs:
                 raise Failure("Stopped.")
             # In a session of its own, Ctrl-C reaches it only through stop(), with a signal on which it ends its job.
             process = subprocess.Popen(
-                command,
+                tied(command, "TERM"),
                 stdin=subprocess.PIPE,
                 stdout=file,
                 stderr=subprocess.PIPE,
@@ -100,19 +106,15 @@ class Jobs:
                 start_new_session=True,
             )
             self.running.add(process)
-        messages, counted = [], 0
+        log = Log(progress)
         with process:
             assert process.stdin and process.stderr
             process.stdin.write("\0".join(words))
             process.stdin.close()
             for line in process.stderr:
-                if not (report := PROGRESS.match(line)):
-                    messages.append(line)
-                elif report[1] == "frame":
-                    count(int(report[2]) - counted)
-                    counted = int(report[2])
+                log.read(line)
+                self.plan.chain.read_line(line)
         with self.lock:
             self.running.remove(process)
-        if process.returncode:
-            place = "" if is_local else f" on {slot.host}"
-            raise Failure("".join(messages[-20:]) + f"The chunk from frame {chunk.first} failed{place}.")
+        place = "" if is_local else f" on {slot.host}"
+        log.conclude(process.returncode, f"The chunk from frame {chunk.first} failed{place}.")

@@ -2,50 +2,19 @@
 
 import bisect
 import math
-import re
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
-from . import QUIET, Failure
-from .video import Video, probe
+from media import Failure
+from media.programs import probe
+from media.video import Video
 
-REACH = 32  # Without span, no frame's result depends on one further away.
+from .chain import Chain, Reach
+
 MOST_REORDERED = 16  # Containers seek by the time of decoding, which is up to so many frames before that of showing.
 # Matroska takes any codec, but counts in milliseconds. Chunks for a container with a finer clock are in that container.
 MUXERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".ts": "mpegts", ".mts": "mpegts", ".m2ts": "mpegts"}
-ONE_FILTER = re.compile(r"(?:[^,'\\]|\\.|'[^']*')+")
-
-
-class Chain:
-    """The user's filters."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.overlap, self.period = 0, 1
-        for each in filter(self.is_quell, ONE_FILTER.findall(text)):
-            options = dict(re.findall(r"[=:]\s*(\w+)\s*=([^:]*)", each))
-            if "grain_table" in options:
-                raise Failure("grain_table needs one run over the whole video: each chunk would overwrite the table.")
-            span = options.get("span", "0").strip("' ")
-            if not span.isdecimal():
-                raise Failure(
-                    f"span is {span}. Give it as a plain number, as the overlap of the chunks follows from it."
-                )
-            self.overlap += 2 * int(span) + REACH
-            self.period = math.lcm(self.period, int(span) or 1)
-        self.overlap = self.overlap or REACH
-
-    @staticmethod
-    def is_quell(one_filter: str) -> bool:
-        return one_filter.lstrip().startswith("quell")
-
-    def on_device(self, device: int | None) -> str:
-        def add_device(match: re.Match[str]) -> str:
-            each = match[0].rstrip()
-            return f"{each}{':' if '=' in each else '='}device={device}" if self.is_quell(each) else match[0]
-
-        return self.text if device is None else ONE_FILTER.sub(add_device, self.text)
 
 
 @dataclass(frozen=True)
@@ -62,21 +31,23 @@ class Chunk:
 
 
 class Plan:
-    def __init__(self, video: Video, chain: Chain, encoder: list[str], frames: int, output: Path) -> None:
+    def __init__(self, video: Video, chain: Chain, encoder: list[str], output: Path) -> None:
         self.video, self.chain, self.encoder = video, chain, encoder
         self.suffix = output.suffix.lower() if output.suffix.lower() in MUXERS else ".mkv"
         self.muxer = MUXERS.get(self.suffix, "matroska")
-        count = len(video.times)
-        self.chunks = [
-            Chunk(self.lead(first), first, min(first + frames, count), min(first + frames + chain.overlap, count))
+
+    def chunks(self, frames: int, reach: Reach) -> list[Chunk]:
+        count = len(self.video.times)
+        return [
+            Chunk(self.lead(first, reach), first, min(first + frames, count), min(first + frames + reach.frames, count))
             for first in range(0, count, frames)
         ]
 
-    def lead(self, first: int) -> int:
+    def lead(self, first: int, reach: Reach) -> int:
         """With span, the filter must start in step with one run's, which starts afresh at each change of size."""
-        lead = max(first - self.chain.overlap, 0)
+        lead = max(first - reach.frames, 0)
         restart = max(frame for frame in self.video.sizes if frame <= lead)
-        return lead - (lead - restart) % self.chain.period
+        return lead - (lead - restart) % reach.step
 
     def seek_frame(self, chunk: Chunk) -> int:
         """Where decoding starts. A frame may need the key frame before its own, if that only begins a refresh."""
@@ -91,7 +62,7 @@ class Plan:
         return unit * math.floor(self.video.seconds(frame) * 10**6 / unit + Fraction(1, 2))
 
     def options(self, chunk: Chunk, device: int | None) -> list[str]:
-        """All of ffmpeg's, but for the output's name."""
+        """All of ffmpeg's, but for its log and the output's name."""
         video = self.video
         seek_frame = self.seek_frame(chunk)
         seek = ["-noaccurate_seek", "-ss", f"{float(video.seconds(seek_frame)):f}"] if seek_frame else []
@@ -121,7 +92,7 @@ class Plan:
             "-map_metadata",
             "-1",
         ]
-        return [*QUIET, *source, "-vf", ",".join(graph), *timing, *self.encoder, "-f", self.muxer]
+        return [*source, "-vf", ",".join(graph), *timing, *self.encoder, "-f", self.muxer]
 
     def fault(self, path: Path, first: int, end: int, start: Fraction | None = None) -> str | None:
         """How the video in a file differs from those frames of the input. Without `start`, it may start anywhere."""

@@ -13,21 +13,34 @@ from support import LAUNCHER, SAMPLES, ffmpeg
 
 sys.path.append(str(SAMPLES))
 
-from chunks.plan import Chain, Chunk, Plan
-from chunks.video import Video
+from chunks.chain import Chain, Reach
+from chunks.plan import Chunk, Plan
+from media.video import Video
 
 
 class Overlap(unittest.TestCase):
-    def middle_chunk(self, graph, sizes):
-        video = Video(Path("in.mkv"), "matroska", 0, False, times=list(range(3000)), sizes=sizes)
-        return Plan(video, Chain(graph), [], 1000, Path("out.mkv")).chunks[1]
+    def reach(self, graph):
+        chain = Chain(graph)
+        command = [LAUNCHER, "ffmpeg", "-v", "level+verbose", *noisy_video(1), "-vf", graph, "-f", "null", "-"]
+        for line in subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines():
+            chain.read_line(line)
+        return chain.reach()
+
+    def middle_chunk(self, reach, sizes):
+        video = Video(Path("in.mkv"), "matroska", 0, 0, times=list(range(3000)), sizes=sizes)
+        return Plan(video, Chain("quell"), [], Path("out.mkv")).chunks(1000, reach)[1]
+
+    def test_it_is_what_the_filters_report(self):
+        self.assertEqual(self.reach(FAST), Reach(32, 1))
+        self.assertEqual(self.reach(f"{FAST}:span=2*12"), Reach(80, 24))
+        self.assertEqual(self.reach(f"quell_nlmeans=p=3:r=3:prev=2,{FAST}"), Reach(34, 1))
 
     def test_span_widens_it_and_the_filter_starts_at_a_multiple_of_span(self):
-        self.assertEqual(self.middle_chunk("quell", {0: "96x64"}), Chunk(968, 1000, 2000, 2032))
-        self.assertEqual(self.middle_chunk("quell=1.5:span=24", {0: "96x64"}), Chunk(38 * 24, 1000, 2000, 2080))
+        self.assertEqual(self.middle_chunk(Reach(32, 1), {0: "96x64"}), Chunk(968, 1000, 2000, 2032))
+        self.assertEqual(self.middle_chunk(Reach(80, 24), {0: "96x64"}), Chunk(38 * 24, 1000, 2000, 2080))
 
     def test_the_multiples_count_from_a_change_of_size(self):
-        self.assertEqual(self.middle_chunk("quell=span=24", {0: "96x64", 500: "64x48"}).lead, 500 + 17 * 24)
+        self.assertEqual(self.middle_chunk(Reach(80, 24), {0: "96x64", 500: "64x48"}).lead, 500 + 17 * 24)
 
 
 class Chunks(ChunksTest):

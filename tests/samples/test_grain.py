@@ -2,8 +2,9 @@
 
 import sys
 
+import numpy as np
 from films import FAST, SOUND, FilmTest, times
-from grains import QUICK_AV1, Video, difference, segments
+from grains import QUICK_AV1, Video, difference, rms, segments
 from support import SAMPLES, ffmpeg, run
 
 
@@ -45,6 +46,24 @@ class Grain(GrainTest):
     def test_coarse_grain_is_rebuilt(self):
         source = self.video.write(self.folder / "in.mkv", self.video.with_grain(self.video.ramp(8), (0.8, 0.8)))
         self.assert_grain_is_rebuilt(self.video, source, self.encoded(source))
+
+    def test_clean_black_bars_get_no_grain_though_the_shadows_are_as_dark(self):
+        above_and_below, beside = (slice(None), np.r_[:16, 112:128]), (..., np.r_[:8, 184:192])
+        for black, bars in (16, above_and_below), (0, beside):
+            with self.subTest(black):
+                clean = self.video.ramp(6)
+                clean[0] = np.maximum(clean[0] - 60, black + 1)
+                is_bar = np.zeros(clean[0].shape, bool)
+                is_bar[bars] = True
+                masks = [is_bar, *[self.video.under(is_bar) > 0] * 2]
+                planes = map(np.where, masks, (black, 110, 140), self.video.with_grain(clean))
+                source = self.video.write(self.folder / "in.mkv", list(planes))
+                rebuilt = self.video.rebuilt(self.encoded(source))
+                for grain, mask in zip(rebuilt, masks, strict=True):
+                    self.assertLess(rms(grain[mask]), 0.5)
+                removed = difference(self.video.read("-i", source), self.video.read("-i", source, "-vf", FAST))[0]
+                lit = ~is_bar & (clean[0] > 40)
+                self.assertAlmostEqual(rms(rebuilt[0][lit]) / rms(removed[lit]), 1, delta=0.15)
 
     def test_a_path_that_cannot_be_written_is_an_error_at_the_start(self):
         graph = "quell=grain_table=absent/table,showinfo"

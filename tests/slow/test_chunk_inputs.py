@@ -137,9 +137,10 @@ class Inputs(ChunksTest):
             ("has no video", self.film("sound.flac", *SOUND, "-t", 1)),
             ("from yuv420p to yuv420p10le at frame 4", self.spliced(noisy_video(4) + X264, deeper)),
             ("grain_table needs one run", source, "--filter", "quell=grain_table=grain.tbl"),
-            ("plain number", source, "--filter", "quell=span=2*8"),
+            ("Give estimate=every", source, "--filter", "quell_nlmeans=h=auto:p=3:r=3"),
             ("Unknown encoder", source, "--encoder=-c:v none"),
-            ("has 2 frames, not 1", source, "--encoder=-vf trim=end_frame=2"),
+            ("has 0 frames, not 1", source, "--encoder=-c:v ffv1 -bsf:v noise=drop=1"),
+            ("take the place of the denoiser", source, "--encoder=-vf trim=end_frame=2"),
         ]:
             with self.subTest(cause):
                 self.assertIn(cause, self.refusal(path, *options))
