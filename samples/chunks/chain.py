@@ -49,6 +49,8 @@ class Chain:
         if len(reports) < sum(map(is_quell, self.filters)):
             raise Failure("The filter did not report its reach. Each host needs this version of Quell.")
         if any(report.frames < 0 for report in reports):
-            raise Failure("With estimate=first, each chunk would measure other noise. Give estimate=every, or a number.")
+            raise Failure(
+                "With estimate=first, each chunk would measure other noise. Give estimate=every, or a number."
+            )
         least = 0 if all(map(is_quell, self.filters)) else OTHER_FILTERS_FRAMES
         return Reach(max(sum(report.frames for report in reports), least), math.lcm(*(each.step for each in reports)))

@@ -31,5 +31,7 @@ def require_cuttable(video: Video) -> None:
             f" together. {IN_ONE_RUN}"
         )
     if video.rotation and len(video.sizes) > 1:
-        raise Failure(f"The size changes at frame {list(video.sizes)[1]} of a video that is stored rotated. {IN_ONE_RUN}")
+        raise Failure(
+            f"The size changes at frame {list(video.sizes)[1]} of a video that is stored rotated. {IN_ONE_RUN}"
+        )
     require_steady_clock(video)

@@ -150,7 +150,7 @@ class Muxing:
         )
 
     def write(self, feed: Feed, frames: int | None, progress: Progress | None = None) -> Path:
-        """Returns a file with so many frames, or else with all that were encoded, and with all that the rehearsal had."""
+        """Returns a file with so many frames, or else with all that were encoded, and the rehearsal's streams."""
         log = self.run(feed, self.others, self.options, progress)
         written = self.read_back()
         found, wanted = written.of_kind("video")[0].packets, log.frames if frames is None else frames

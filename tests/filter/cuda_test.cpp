@@ -78,7 +78,7 @@ TEST_F(CudaFrames, ADecodersFormatsGiveTheBytesOfSoftwareFrames) {
 }
 
 TEST_F(CudaFrames, AnOddWidthGivesTheBytesOfSoftwareFrames) {
-    for (const char *name : {"yuv444p", "yuv444p16le"}) {
+    for (const char *name : {"yuv444p", "bgr0"}) {
         const Format format(name, 33, 22);
         const Clip frames = noisy_scene(format, 2, 2);
         EXPECT_TRUE(through_cuda(format, frames, bilateral) == filtered(format, frames, bilateral)) << name;

@@ -203,13 +203,16 @@ protected:
     const Clip clip = noisy_scene(format, 3, 1);
 };
 
-TEST_F(NextFilter, HwmapGetsFramesInItsOwnMemory) {
-    const Clip expected = filtered(format, clip, small_filter);
-    for (const char *between : {",", ",null,format=gray16le,"})
-        EXPECT_TRUE(output(opencl_device() + input(format, clip) + "-vf " + small_filter + between +
-                               "hwmap,format=opencl,hwdownload,format=gray16le",
-                           format) == expected)
-            << between;
+// hwmap needs that too, but can give such frames only with a hardware device.
+TEST_F(NextFilter, PadGetsFramesInItsOwnMemory) {
+    const auto copies = [&](const std::string &graph) {
+        const Finished run = ffmpeg("-v debug" + input(format, clip) + "-vf " + graph + ",pad=48:32:7:3 -f null -");
+        EXPECT_EQ(run.exit_code, 0) << run.log;
+        return count(run.log, "Direct padding impossible");
+    };
+    EXPECT_EQ(copies("null"), 3);
+    EXPECT_EQ(copies(small_filter), 0);
+    EXPECT_EQ(copies(small_filter + ",null,format=gray16le"), 0);
 }
 
 TEST_F(NextFilter, FramesThatItLaysOutOtherwiseHoldTheSameResult) {

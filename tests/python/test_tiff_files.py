@@ -1,5 +1,7 @@
-"""quell-tiff on one file. Field cases 36 to 38."""
+"""quell-tiff on one file."""
 
+import errno
+import os
 import signal
 import subprocess
 import sys
@@ -50,11 +52,20 @@ class Kinds(TiffTest):
     def test_an_output_past_4_gib_is_one_that_its_readers_open(self):
         stack = noisy(4, 40, 48)
         with mock.patch("quell.tiff.writing._CLASSIC_BYTES", 20_000):
-            for imagej, expected in (True, (False, 1)), (False, (True, 4)):
-                tifffile.imwrite(self.input, stack, imagej=imagej, photometric="minisblack", metadata={"axes": "TYX"})
+            for options, expected in [
+                ({"imagej": True, "metadata": {"axes": "TYX"}}, (False, 1)),
+                ({"metadata": {"axes": "TYX"}}, (False, 1)),
+                ({"metadata": None}, (False, 1)),
+                ({"metadata": None, "description": "ImageJ=1.48v\nmin=0.0"}, (False, 1)),
+                ({"ome": True, "metadata": {"axes": "TYX"}}, (True, 4)),
+            ]:
+                tifffile.imwrite(self.input, stack, photometric="minisblack", **options)
                 tiff = self.denoised()
-                self.assertEqual((tiff.is_bigtiff, len(tiff.pages)), expected)
+                self.assertEqual((tiff.is_bigtiff, len(tiff.pages)), expected, options)
                 same(tiff.asarray(), quell.denoise(stack))
+            write_pages(self.input, stack, lambda page: {"description": f"Taken at {page}"})
+            self.assertEqual(self.denoised().pages[3].aspage().description, "Taken at 3")
+            self.assertIn("ImageJ needs Bio-Formats", self.said)
 
     def test_ome_gets_the_new_type_and_names_the_pyramid_that_it_loses(self):
         stack = noisy(3, 2, 64, 64)
@@ -129,13 +140,53 @@ class Kinds(TiffTest):
 
     def test_alpha_passes_unless_the_samples_are_said_to_be_time(self):
         picture = noisy(4, 40, 48)
-        tifffile.imwrite(self.input, picture, photometric="rgb", planarconfig="separate")
-        result = self.denoised("--model", "poisson").asarray()
+        tifffile.imwrite(self.input, picture, photometric="rgb", planarconfig="separate", metadata={"axes": "SYX"})
+        result = self.denoised("--model", "poisson", "--dtype", "float32").asarray()
         same(result, quell.denoise(picture, axes="SYX", model="poisson"))
         same(result[3], picture[3].astype(np.float32))
-        same(self.denoised("--axes", "tyx").asarray(), quell.denoise(picture))
+        same(self.denoised("--axes", "tyx", "--dtype", "float32").asarray(), quell.denoise(picture))
         tifffile.imwrite(self.input, np.dstack(picture[:2]), photometric="minisblack", extrasamples=["unassalpha"])
         same(self.denoised().asarray(), np.dstack([quell.denoise(picture[0]), picture[1]]))
+
+    def test_text_stays_text(self):
+        stack = noisy(5, 40, 48)
+        tifffile.imwrite(self.input, stack, imagej=True, metadata={"axes": "TYX"})
+        with tifffile.TiffFile(self.input) as given:
+            description = given.pages[0].description
+        with mock.patch("quell.tiff.command.version", return_value="1\nslices=5\r\nµ"):
+            tiff = self.denoised()
+        self.assertEqual(tiff.pages[0].description, description)
+        self.assertIn(r"1\nslices=5\r\n\xb5 denoise", tiff.pages[0].tags[11].value)
+
+        text = b'{"shape": [5, 40, 48], "unit": "\xb5m", "note": "\xc3\xa4"}'  # From Windows, and in UTF-8.
+        tifffile.imwrite(self.input, stack, description=text, metadata=None)
+        self.assertLessEqual({"unit": "µm", "note": "ä"}.items(), self.denoised().shaped_metadata[0].items())
+
+    def test_imagejs_calibration_is_applied_to_another_type_and_kept_with_the_same(self):
+        stack = noisy(5, 40, 48) + np.uint16(31800)
+        signed = {"axes": "TYX", "cf": 0, "c0": -32768.0, "c1": 1.0, "vunit": "Gray Value"}
+        tifffile.imwrite(self.input, stack, imagej=True, metadata=signed)
+        tiff = self.denoised()
+        self.assertNotIn("cf", tiff.imagej_metadata)
+        same(tiff.asarray(), quell.denoise(stack) - np.float32(32768))
+        self.assertAlmostEqual(self.denoised("--dtype", "int16").asarray().mean(), stack.mean() - 32768, delta=0.1)
+        self.assertEqual(self.denoised("--dtype", "same").imagej_metadata["c0"], -32768)
+
+        tifffile.imwrite(self.input, stack, imagej=True, metadata=signed | {"cf": 5})  # A power.
+        tiff = self.denoised()
+        self.assertEqual((tiff.series[0].dtype, tiff.imagej_metadata["cf"]), (np.uint16, 5))
+        self.remove_output()
+        self.assert_refused("a curve that float32 cannot keep", "--dtype", "float32")
+
+    def test_a_grey_palette_with_a_few_colours_is_grey(self):
+        picture = noisy(40, 48, level=120, dtype="u1")
+        for ramp, photometric in (np.arange(256), 1), (np.arange(256)[::-1], 0):
+            colours = np.tile(257 * ramp.astype(np.uint16), (3, 1))
+            colours[:, [1, 2, 3, 125]] = np.transpose([(65535, 0, 0), (0, 65535, 0), (65535,) * 3, (0, 0, 65535)])
+            tifffile.imwrite(self.input, picture, colormap=colours)
+            tiff = self.denoised("--dtype", "same")
+            self.assertEqual((tiff.pages[0].photometric, tiff.pages[0].colormap), (photometric, None))
+            same(tiff.asarray(), quell.denoise(picture, dtype=np.uint8))
 
 
 class Failures(TiffTest):
@@ -176,6 +227,26 @@ class Failures(TiffTest):
         self.output.touch()
         self.assert_refused("exists already")
 
+    def test_a_grain_table_replaces_neither_the_input_nor_the_output(self):
+        tifffile.imwrite(self.input, noisy(5, 40, 48))
+        whole = self.input.read_bytes()
+        for cause, path in ("would be lost", self.input), ("names the output", self.output):
+            self.assert_refused(cause, "--dtype", "same", "--grain-table", path)
+        self.assertEqual(self.input.read_bytes(), whole)
+
+    def test_a_disk_that_fills_and_an_output_that_appears_during_the_work(self):
+        tifffile.imwrite(self.input, noisy(5, 40, 48))
+        with mock.patch("os.fsync", side_effect=OSError(errno.ENOSPC, "No space left")):
+            self.assert_refused("No space left")
+        for link in os.link, mock.Mock(side_effect=PermissionError):  # FAT has no hard links.
+            with mock.patch("os.link", link):
+                self.denoised()
+                self.remove_output()
+                appear = mock.patch("os.fsync", side_effect=lambda _file: self.output.write_text("Mine"))
+                with appear, self.assertRaisesRegex(SystemExit, "has appeared"):
+                    self.command(self.input, "-o", self.output)
+            self.assertEqual((self.output.read_text(), len(list(self.folder.iterdir()))), ("Mine", 2))
+
     def test_a_damaged_page_in_the_middle(self):
         tifffile.imwrite(self.input, noisy(5, 40, 48), compression="zlib")
         with tifffile.TiffFile(self.input) as tiff, self.input.open("r+b") as file:
@@ -188,11 +259,13 @@ class Failures(TiffTest):
         tifffile.memmap(self.input, shape=(4000, 128, 128), dtype=np.uint16)
         command = [sys.executable, "-m", "quell.tiff", self.input, "-o", self.output, "--span", "0"]
         restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-        for number in signal.SIGINT, signal.SIGTERM:
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGKILL:
             with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=restore) as child:
                 while child.poll() is None and b"%" not in child.stderr.read1():
                     time.sleep(0.01)
                 child.send_signal(number)
                 self.assertNotIn(b"Traceback", child.communicate()[1])
-            self.assertEqual(child.returncode, 128 + number)
-            self.assertEqual(list(self.folder.iterdir()), [self.input])
+            if number != signal.SIGKILL:
+                self.assertEqual(child.returncode, 128 + number)
+                self.assertEqual(list(self.folder.iterdir()), [self.input])
+            self.assertEqual(list(self.folder.rglob("*.tif")), [self.input])

@@ -9,6 +9,7 @@ import unittest
 from pathlib import Path
 
 from films import FAST, SOUND, X264, ChunksTest, noisy_video, pictures, probe, times
+from mishaps import is_running
 from support import LAUNCHER, SAMPLES, ffmpeg
 
 sys.path.append(str(SAMPLES))
@@ -157,10 +158,3 @@ class Hosts(ChunksTest):
         self.assertEqual(len(self.started()), 1)
         self.assertEqual(self.names(), ["home", "in.mkv", "out.mkv"])
         self.assertEqual(pictures("-i", self.folder / "out.mkv"), self.expected)
-
-
-def is_running(process_id):
-    try:
-        return Path(f"/proc/{process_id}/stat").read_text().split()[2] != "Z"
-    except FileNotFoundError:
-        return False

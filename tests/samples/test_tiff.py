@@ -69,13 +69,26 @@ class Tiff(SampleTest):
     def test_offset_is_in_the_units_of_signed_samples(self):
         stack = (4 * np.random.default_rng(1).poisson(25, (2, 40, 48)) - 500).astype(np.int16)
         tifffile.imwrite(self.folder / "in.tif", stack)
-        for ending in "", ",null":  # The library, and ffmpeg.
+        for ending in "", ",null":
             (self.folder / "out.tif").unlink(missing_ok=True)
             # Told of a quarter of the noise, the filter leaves most. A wrong offset makes it remove all or none.
             result = self.denoised("--filter", f"quell=gain=0.25:offset=-500:readnoise=0{ending}").asarray()
             unsigned = filtered((stack + 1000).astype("<u2"), "quell=gain=0.25:offset=500:readnoise=0")
             self.assertAlmostEqual(result.std(), unsigned.std(), delta=0.1)  # They are dithered differently.
             self.assertGreater(np.abs(result - stack).mean(), 0.5)
+
+    def test_floats_are_not_clipped_for_a_filter_that_takes_integers(self):
+        tifffile.imwrite(self.folder / "in.tif", noisy(2, 40, 48).astype(np.float32))
+        with self.assertRaisesRegex(AssertionError, "common format"):
+            self.denoised("--filter", "hqdn3d")
+
+    def test_pages_that_take_turns_need_the_time_axis_named(self):
+        stack = noisy(12, 40, 48)
+        stack[::2, :20] += 100
+        tifffile.imwrite(self.folder / "in.tif", stack)
+        with self.assertRaisesRegex(AssertionError, "turns of 2.*--time-axis T"):
+            self.denoised()
+        np.testing.assert_array_equal(self.denoised("--time-axis", "T").asarray(), filtered(stack))
 
     def test_alpha_passes(self):
         picture = noisy(40, 48, 4)

@@ -16,11 +16,12 @@ from tqdm import tqdm
 from .._functions import SPAN_IN_TIME, denoise
 from .._library import version
 from .._options import Field, Option, Settings, fields
-from .._samples import DType
-from .conversion import Treatment, as_command, convert, describe, say
-from .model import Stack
+from .._samples import FLOAT32, DType
+from .conversion import Treatment, as_command, convert, describe, doubt_about, same_type, say
+from .model import RGB, Form, Stack
 from .plan import Plan, make_plan
 from .streams import Input, Output, split
+from .turns import in_turns
 
 _NAME = "quell-tiff"
 _ABOUT = """Denoises TIFF stacks, or folders with a file for each frame, and keeps their axes and metadata.
@@ -37,15 +38,34 @@ def _argument_type(option: Field) -> Callable[[str], Option]:
     return parse
 
 
-def _dtype(text: str) -> DType | None:
+def _dtype(text: str) -> DType | str:
     with contextlib.suppress(TypeError, ValueError, SyntaxError):
         name = text.strip().lower()
         if name == "same":
-            return None
+            return name
         dtype = np.dtype("float32" if name == "float" else name)
         if dtype.kind in "uif" and dtype.itemsize <= 8:
             return dtype.newbyteorder("=")
     raise argparse.ArgumentTypeError(f"{text!r} is not 'same', nor a type such as uint16 or float32")
+
+
+def _count(text: str) -> int:
+    if not text.strip().isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
+
+def _type_for(form: Form, given: DType | str | None) -> DType:
+    """Floats by default, unless ImageJ could then not show what it shows of the input."""
+    needs_integers = form.calibration and not form.calibration.is_polynomial
+    is_colour_page = form.photometric == RGB and form.dtype.str[1:] in ("u1", "u2")
+    if isinstance(given, str) or (given is None and (needs_integers or is_colour_page)):
+        return same_type(form)
+    if needs_integers and given != form.dtype:
+        raise ValueError(
+            f"ImageJ's calibration of the input's values is a curve that {given} cannot keep. Drop --dtype"
+        )
+    return FLOAT32 if given is None else given
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -53,7 +73,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a TIFF file, or a folder of them")
     parser.add_argument("-o", "--output", required=True, type=Path, help="a file or a folder; no file is overwritten")
     parser.add_argument("--axes", help="a letter for each axis of the shape that is printed, such as TCYX")
-    parser.add_argument("--dtype", type=_dtype, default="float32", help="of the output, or 'same' (default: float32)")
+    parser.add_argument("--channels", type=_count, metavar="N", help="that take turns in a plain stack's pages")
+    parser.add_argument("--slices", type=_count, metavar="N", help="that take turns, each with all its channels")
+    parser.add_argument("--dtype", type=_dtype, help="of the output, or 'same' (default: float32, but same for RGB)")
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     parser.add_argument("-v", "--verbose", action="store_true", help="show the device, and the noise of each stream")
     parser.add_argument("--version", action="version", version=f"{_NAME} {version()}")
@@ -71,6 +93,9 @@ def _axes_for(path: Path, stack: Stack, given: str | None) -> tuple[str, int | N
     """The stack's axes, and the one on which its frames are neighbours."""
     own = stack.all_axes
     if given is None:
+        # A photograph has 8 bits, with the colours of each pixel together.
+        if stack.form.is_rgb_by_default and (stack.form.axes != "YXS" or stack.form.dtype != np.uint8):
+            own = own.replace("S", "C")
         return own, stack.time_axis if stack.time_axis is not None or "Z" not in own else own.index("Z")
     axes = given.strip().upper()
     if not (axes.isascii() and axes.isalpha()) or len(set(axes)) < len(axes):
@@ -115,6 +140,8 @@ class _Work:
 def _treatment(path: Path, stack: Stack, given: str | None, options: dict[str, Any], work: _Work) -> Treatment:
     axes, along = _axes_for(path, stack, given)
     describe(path, stack, axes, along)
+    if given is None and axes != stack.all_axes:
+        say(f"  tifffile stores channels as RGB, so each is filtered alone. For colours, give --axes {stack.all_axes}")
     in_time = along is not None and axes[along] != "Z"
     if in_time:
         options = {"span": SPAN_IN_TIME, **options}
@@ -127,17 +154,36 @@ def _treatment(path: Path, stack: Stack, given: str | None, options: dict[str, A
     return Treatment(axes, along, as_colour=True, record=record, filter=filter)
 
 
+def _settle(plan: Plan, arguments: argparse.Namespace) -> None:
+    """Gives each stack the axes that the flags say. Without flags, stops where they are in doubt."""
+    for index, (path, stack) in enumerate(plan.stacks):
+        if arguments.channels or arguments.slices:
+            stack = in_turns(stack, arguments.channels or 1, arguments.slices or 1)
+        elif not arguments.axes and (doubt := doubt_about(stack)):
+            example = "TYX" if len(stack.all_axes) == 3 else "with a letter for each axis"
+            raise ValueError(
+                f"{path} ({stack}) is in doubt: {doubt}. To go on, give --axes {example} for that shape, where T is "
+                "time and C is channels. If the pages take turns, give --channels N or --slices N"
+            )
+        if arguments.axes and plan.stacks[index][1].doubt:  # The output is not to repeat the guess.
+            stack = Stack(_axes_for(path, stack, arguments.axes)[0][: len(stack.axes)], stack.shape, stack.pages)
+        plan.regroup(index, stack)
+
+
 def _run(arguments: argparse.Namespace) -> None:
     names = ["device", *(name for name in fields("denoise") if name != "output")]
     options = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     plan = make_plan(arguments.inputs, arguments.output)
+    _settle(plan, arguments)
     with _Work(plan, arguments.quiet) as work:
         treatments = [_treatment(path, stack, arguments.axes, options, work) for path, stack in plan.stacks]
         if paths := Settings("denoise").updated(options).paths():
             pairs = zip(plan.stacks, treatments, strict=True)
             if sum(len(list(split(stack, each.axes, each.along, True))) for (_, stack), each in pairs) > 1:
                 raise ValueError(f"{paths[0]} is written by one stream, but the input has several")
-        convert(plan, treatments, arguments.dtype)
+            if Path(options[paths[0]]).resolve() in map(Path.resolve, plan.outputs):
+                raise ValueError(f"{paths[0]} names the output")
+        convert(plan, treatments, functools.partial(_type_for, given=arguments.dtype))
 
 
 def run() -> None:

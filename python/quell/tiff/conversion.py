@@ -1,8 +1,6 @@
 """Carries out a plan: checks all that it can first, and leaves no output unless all of it is done."""
 
 import contextlib
-import os
-import shutil
 import signal
 import sys
 import tempfile
@@ -10,13 +8,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from .._library import DeviceError
 from .._samples import DType
-from . import streams
-from .model import Stack
+from . import destination, streams, turns
+from .model import Form, Stack
 from .pages import PageReader
 from .plan import Plan
-from .tags import TiffError
 from .writing import OutputFile
 
 
@@ -46,36 +45,31 @@ def describe(path: Path, stack: Stack, axes: str, along: int | None) -> None:
         say(f"  It has {len(stack.pages)} pages, and so some places on these axes are empty")
 
 
-def _nearest_folder(path: Path) -> Path:
-    return next(folder for folder in path.absolute().parents if folder.exists())
+def doubt_about(stack: Stack) -> str | None:
+    """Why the stack's frames may not be neighbours. Pages that name no time axis may be channels that take turns."""
+    if stack.doubt or stack.axes not in ("I", "Q", "Z"):
+        return stack.doubt
+    with contextlib.closing(PageReader()) as reader:
+        period = turns.period_of(stack, reader)
+    return f"its pages alternate in turns of {period}, as interleaved channels or slices do" if period > 1 else None
 
 
-def _check_room(files: dict[Path, OutputFile], folder: Path) -> None:
-    for path in files:
-        if os.path.lexists(path):
-            raise TiffError(f"{path} exists already")
-    if not folder.is_dir():
-        raise TiffError(f"{folder} is not a folder")
-    if not os.access(folder, os.W_OK):
-        raise TiffError(f"{folder} cannot be written to")
-    needed, free = sum(file.size for file in files.values()), shutil.disk_usage(folder).free
-    if needed > free:
-        raise TiffError(f"The output takes {needed >> 20} MiB, but {folder} has {free >> 20} MiB free")
+def same_type(form: Form) -> DType:
+    return np.dtype(np.uint8) if form.dtype.kind == "b" else form.dtype
 
 
-def convert(plan: Plan, treatments: list[Treatment], dtype: DType | None) -> None:
-    """`treatments` has one for each of the plan's stacks. `dtype` is None to keep the input's."""
+def convert(plan: Plan, treatments: list[Treatment], dtype_of: Callable[[Form], DType]) -> None:
+    """`treatments` has one for each of the plan's stacks."""
     pairs = [(stack, treatment) for (_, stack), treatment in zip(plan.stacks, treatments, strict=True)]
     records = {page: treatment.record for stack, treatment in pairs for page in stack.pages.values()}
     with contextlib.closing(PageReader()) as reader:
         files = {}
         for path, source in plan.outputs.items():
             record = "; ".join(dict.fromkeys(records[page] for page in source.pages))
-            files[path] = OutputFile(source, reader, dtype, record)
+            files[path] = OutputFile(source, reader, dtype_of, record)
             for stack in source.stacks:
                 reader.samples(next(iter(stack.pages.values())))  # Its codec may be missing.
-        folder = min(map(_nearest_folder, files), key=lambda folder: len(folder.parts))
-        _check_room(files, folder)
+        folder = destination.folder_for(files, sum(file.size for file in files.values()))
         for note in dict.fromkeys(note for source in plan.outputs.values() for note in source.notes):
             say(note)
 
@@ -87,9 +81,9 @@ def convert(plan: Plan, treatments: list[Treatment], dtype: DType | None) -> Non
                 for frames, is_alpha in streams.split(stack, treatment.axes, treatment.along, treatment.as_colour):
                     work_on = streams.copy if is_alpha else treatment.filter
                     work_on(streams.Input(frames, reader), streams.Output(frames, file_of))
-            for path, file in files.items():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                file.path.replace(path)
+            for file in files.values():
+                file.verify()
+            destination.deliver({path: file.path for path, file in files.items()}, Path(work))
 
 
 @contextlib.contextmanager

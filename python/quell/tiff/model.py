@@ -1,6 +1,7 @@
 """What is known of the input before its samples are read."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,8 +10,18 @@ from .._samples import DType
 Place = tuple[int, ...]
 
 UNNAMED = "IQ"  # tifffile's letters for an axis of unknown meaning.
-GREY, RGB, PALETTE = 1, 2, 3  # Values of PhotometricInterpretation.
+INVERTED, GREY, RGB, PALETTE = 0, 1, 2, 3  # Values of PhotometricInterpretation.
 ALPHAS = (1, 2)  # Values of ExtraSamples.
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A function from the stored samples to the values that ImageJ shows."""
+
+    kind: int
+    coefficients: tuple[float, ...]  # Of a polynomial, from the constant up.
+    is_polynomial: bool
+    shift: int  # Added to the samples first.
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,9 @@ class Form:
     dtype: DType
     photometric: int
     extra_samples: tuple[int, ...]
+    calibration: Calibration | None
+    # tifffile stores any axis of 3 or 4 as RGB(A) unless it is told otherwise, so the samples may be anything.
+    is_rgb_by_default: bool
 
     @property
     def sample_axis(self) -> int | None:
@@ -56,12 +70,25 @@ class Stack:
     axes: str
     shape: tuple[int, ...]
     pages: dict[Place, Page]
+    doubt: str | None = None  # Why the order or the axes may be others. The user has to settle it.
 
     @staticmethod
     def of(axes: str, pages: dict[Place, Page]) -> "Stack":
         """As large as its pages need, and without the axes that have one index."""
         shape = [max(indices) + 1 for indices in zip(*pages, strict=True)]
         return Stack(axes, tuple(shape), pages).squeezed()
+
+    @staticmethod
+    def one_after_another(stacks: Sequence["Stack"], axis: int) -> "Stack":
+        pages: dict[Place, Page] = {}
+        start = 0
+        for stack in stacks:
+            pages |= {(*at[:axis], start + at[axis], *at[axis + 1 :]): page for at, page in stack.pages.items()}
+            start += stack.shape[axis]
+        return Stack.of(stacks[0].axes, pages)
+
+    def size_of(self, letter: str) -> int:
+        return self.shape[self.axes.index(letter)] if letter in self.axes else 1
 
     def squeezed(self) -> "Stack":
         kept = [index for index, size in enumerate(self.shape) if size > 1]
@@ -102,3 +129,5 @@ class Source:
     kind: str
     files: set[Path]
     notes: list[str] = field(default_factory=list)
+    ome: bytes = b""  # The XML, in which the planes of the file itself name no file.
+    parts: list["Source"] = field(default_factory=list)  # As they were read, if their pages have been regrouped.

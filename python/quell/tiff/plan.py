@@ -1,12 +1,15 @@
 """Which stacks the inputs make, and which output file each page goes to."""
 
+import contextlib
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import names, vendors
-from .model import UNNAMED, Page, Place, Source, Stack
-from .reading import labels_of, open_source
+from . import names, turns, vendors
+from .model import Place, Source, Stack
+from .pages import PageReader
+from .reading import first_tags_of, labels_of, open_source
 from .tags import TiffError
 
 _SUFFIXES = (".tif", ".tiff", ".btf", ".tf8", ".tf2")
@@ -19,8 +22,29 @@ class Plan:
 
     @staticmethod
     def of_file(path: Path, output: Path) -> "Plan":
-        source = open_source(path)
+        source = _open(path)
         return Plan([(path, stack) for stack in source.stacks], {output: source})
+
+    def regroup(self, index: int, stack: Stack) -> None:
+        """Puts the same pages on other axes in place of one of the stacks. An output that holds just those says so."""
+        path, old = self.stacks[index]
+        self.stacks[index] = path, stack
+        for source in self.outputs.values():
+            if (
+                len(source.stacks) == 1
+                and source.stacks[0] is old
+                and (old.axes, old.shape) != (stack.axes, stack.shape)
+            ):
+                source.parts = source.parts or [dataclasses.replace(source)]
+                source.stacks, source.kind = [stack], "new"
+
+
+def _open(path: Path) -> Source:
+    source = open_source(path)
+    if source.kind == "shaped" and len(source.stacks) > 1:
+        with contextlib.closing(PageReader()) as reader:
+            source.stacks = turns.joined_batches(source.stacks, reader)
+    return source
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -28,20 +52,22 @@ def _files_in(folder: Path) -> list[Path]:
     paths = [path for path in folder.iterdir() if path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")]
     if not any(path.is_file() for path in paths):
         raise TiffError(f"{folder} has no TIFF files")
-    return sorted(filter(Path.is_file, paths), key=names.natural)
+    return names.in_order(list(filter(Path.is_file, paths)))
 
 
 def _open_all(paths: Sequence[Path]) -> list[Source]:
     """A file that is part of another's OME data set is not a source of its own."""
     sources: dict[Path, Source] = {}
-    covered: set[Path] = set()
+    owners: dict[Path, Path] = {}
     for path in paths:
-        if path.resolve() not in covered:
-            source = open_source(path)
-            for part in source.files:
-                sources.pop(part, None)
+        if path.resolve() not in owners:
+            source = _open(path)
+            for other in {owners[file] for file in source.files if file in owners}:
+                if not sources[other].files <= source.files:
+                    raise TiffError(f"{path} and {sources[other].path} are two versions of one OME data set. Name one")
+                del sources[other]
             sources[path.resolve()] = source
-            covered |= source.files
+            owners |= dict.fromkeys(source.files, path.resolve())
     return list(sources.values())
 
 
@@ -56,6 +82,14 @@ def _by_labels(sources: list[Source]) -> Stack | None:
     return vendors.labelled_stack(pages, labels) if len({page.form for page in pages}) == 1 else None
 
 
+def _by_scanimage(sources: list[Source]) -> Stack | None:
+    """The files of one recording, which may have been cut within a volume."""
+    files = [(source.pages, first_tags_of(source)) for source in sources if source.kind == "pages"]
+    if len(files) < len(sources) or len({page.form for pages, _ in files for page in pages}) > 1:
+        return None
+    return vendors.scanimage_stack(files)
+
+
 def _check_alike(sources: list[Source]) -> None:
     def outline(stack: Stack) -> object:
         return stack.form, stack.axes, [size for axis, size in enumerate(stack.shape) if axis != stack.time_axis]
@@ -64,6 +98,8 @@ def _check_alike(sources: list[Source]) -> None:
     for source in sources:
         if len(source.stacks) > 1:
             raise TiffError(f"{source.path} has several stacks, and cannot be joined to others. Denoise it by itself")
+        if source.stacks[0].form.calibration != first.stacks[0].form.calibration:
+            raise TiffError(f"{source.path} has another calibration of its values than {first.path}")
         if outline(source.stacks[0]) != outline(first.stacks[0]):
             raise TiffError(
                 f"{source.path} ({source.stacks[0]}) does not go in one stack with {first.path} ({first.stacks[0]}). "
@@ -75,30 +111,29 @@ def _join(sources: list[Source], from_folder: bool) -> Stack:
     """Files that each have a time axis follow each other along it. Others get the axes that their names show."""
     _check_alike(sources)
     stacks = [source.stacks[0] for source in sources]
-    axes = "I"
-    places: list[Place] = [(index,) for index in range(len(sources))]
-    if from_folder:
-        axes, places = names.places_of([source.path for source in sources])
+    paths = [source.path for source in sources]
+    row: list[Place] = [(index,) for index in range(len(sources))]
+    grid = names.grid_of(paths) if from_folder else names.Grid("I", row, names.doubt_about_row(paths))
     time = stacks[0].time_axis
-    pages: dict[Place, Page] = {}
-    if time is None or time >= len(stacks[0].axes) or set(axes) - set(UNNAMED + "T") or len(axes) > 1:
-        if len({stack.shape for stack in stacks}) > 1:
-            raise TiffError(f"The stacks in {sources[0].path.parent} differ in length. Give a folder for the output")
-        for outer, stack in zip(places, stacks, strict=True):
-            pages |= {outer + inner: page for inner, page in stack.pages.items()}
-        return Stack.of(axes + stacks[0].axes, pages)
-    start = 0
-    for stack in stacks:
-        pages |= {(*at[:time], start + at[time], *at[time + 1 :]): page for at, page in stack.pages.items()}
-        start += stack.shape[time]
-    return Stack.of(stacks[0].axes, pages)
+    if time is not None and time < len(stacks[0].axes) and grid.axes in ("I", "T"):
+        stack = Stack.one_after_another(stacks, time)
+    elif len({stack.shape for stack in stacks}) > 1:
+        raise TiffError(f"The stacks in {paths[0].parent} differ in length. Give a folder for the output")
+    else:
+        pairs = zip(grid.places, stacks, strict=True)
+        pages = {outer + inner: page for outer, stack in pairs for inner, page in stack.pages.items()}
+        stack = Stack.of(grid.axes + stacks[0].axes, pages)
+    stack.doubt = grid.doubt
+    return stack
 
 
 def _in_imagej_order(stack: Stack) -> Stack:
     """Time, depth and channel last, as most programs expect them."""
     order = sorted(range(len(stack.axes)), key=lambda axis: "ITZC".find(stack.axes[axis]))
     pages = {tuple(place[axis] for axis in order): page for place, page in stack.pages.items()}
-    return Stack("".join(stack.axes[axis] for axis in order), tuple(stack.shape[axis] for axis in order), pages)
+    return Stack(
+        "".join(stack.axes[axis] for axis in order), tuple(stack.shape[axis] for axis in order), pages, stack.doubt
+    )
 
 
 def _one_file(inputs: Sequence[Path], output: Path) -> Plan:
@@ -108,11 +143,15 @@ def _one_file(inputs: Sequence[Path], output: Path) -> Plan:
     sources = _open_all(_files_in(inputs[0]) if from_folder else inputs)
     source = sources[0]
     if len(sources) > 1:
-        stack = _in_imagej_order(_by_labels(sources) or _join(sources, from_folder))
-        pages = [stack.pages[place] for place in sorted(stack.pages)]
+        labelled = _by_labels(sources)
+        if not labelled and (stack := _by_scanimage(sources)):
+            pages = [page for part in sources for page in part.pages]  # Its readers count on their order.
+        else:
+            stack = _in_imagej_order(labelled or _join(sources, from_folder))
+            pages = [stack.pages[place] for place in sorted(stack.pages)]
         files = {file for part in sources for file in part.files}
         notes = list(dict.fromkeys(note for part in sources for note in part.notes))
-        source = Source(inputs[0], [stack], pages, "new", files, notes)
+        source = Source(inputs[0], [stack], pages, "new", files, notes, sources[0].ome, sources)
     return Plan([(inputs[0], stack) for stack in source.stacks], {output: source})
 
 

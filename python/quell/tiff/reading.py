@@ -12,12 +12,14 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from . import descriptions, vendors
-from .model import GREY, PALETTE, RGB, UNNAMED, Form, Page, Source, Stack
+from .._samples import Array
+from . import imagej, ome, vendors
+from .model import GREY, INVERTED, PALETTE, RGB, UNNAMED, Form, Page, Source, Stack
 from .tags import DESCRIPTION, Tag, TagReader, TiffError, first_text
 
 _OFFSETS_AND_COUNTS = ((273, 279), (324, 325))  # Of strips, and of tiles.
 _YCBCR, _JPEG = 6, (6, 7)
+_LEAST_RAMP = 0.75  # Of a palette's entries.
 # Messages after which tifffile would give zeros for samples, or lose their axes. Their levels change with its version.
 _LOSSES = re.compile("failed to read|failed to reshape|out of range|discontiguous|invalid TiffData|OME series raised")
 
@@ -49,7 +51,7 @@ class _PlainTiff(tifffile.TiffFile):  # type: ignore[misc]
     is_scanimage = is_mmstack = is_ndtiff = False
 
 
-def open_tiff(path: Path, **flags: bool) -> Any:
+def open_tiff(path: Path, **flags: object) -> Any:
     return _PlainTiff(path, **flags)
 
 
@@ -80,6 +82,22 @@ def _survey(path: Path) -> _Survey:
     return survey
 
 
+def _kind_of_palette(path: Path, colours: Array) -> int:
+    """PALETTE for one ramp. A grey one may have a few colours for overlays, which no denoised sample should take."""
+
+    def is_ramp(entries: Array) -> bool:
+        return bool((np.diff(entries) >= 0).all() or (np.diff(entries) <= 0).all())
+
+    if is_ramp(colours):
+        return PALETTE
+    greys = colours[0, (colours == colours[0]).all(axis=0)]
+    # Black and white are among an overlay's colours too, so a ramp is told by most of its steps.
+    rising, falling = (np.count_nonzero(sign * np.diff(greys) > 0) for sign in (1, -1))
+    if max(rising, falling) < _LEAST_RAMP * colours.shape[1]:
+        raise TiffError(f"{path} has a palette, so its samples are not levels. Convert it to grey or RGB first")
+    return GREY if rising > falling else INVERTED
+
+
 def _form(path: Path, page: Any, axes: str) -> Form:
     if page.dtype is None or page.dtype.kind not in "uifb":
         raise TiffError(f"{path} has samples of the type {page.dtype}, and not integers or floats")
@@ -87,13 +105,17 @@ def _form(path: Path, page: Any, axes: str) -> Form:
         raise TiffError(f"{path} has pages with the axes {axes}. Save it with one picture, YX, on each page")
     photometric = RGB if page.photometric == _YCBCR and page.compression in _JPEG else int(page.photometric)
     if photometric == PALETTE and not page.parent.is_imagej:
-        steps = np.diff(np.asarray(page.colormap, int), axis=-1)
-        if (steps < 0).any() and (steps > 0).any():
-            raise TiffError(f"{path} has a palette, so its samples are not levels. Convert it to grey or RGB first")
-    if photometric not in (0, GREY, RGB, PALETTE):
+        photometric = _kind_of_palette(path, np.asarray(page.colormap, int))
+    if photometric not in (INVERTED, GREY, RGB, PALETTE):
         name = getattr(page.photometric, "name", photometric)
         raise TiffError(f"{path} has colours of the kind {name}. Convert it to grey or RGB first")
-    return Form(tuple(page.shape), axes, np.dtype(page.dtype), photometric, tuple(map(int, page.extrasamples)))
+    dtype, tiff = np.dtype(page.dtype), page.parent
+    is_from_tifffile = (tiff.is_shaped or page.software == "tifffile.py") and not tiff.is_imagej
+    is_rgb_by_default = photometric == RGB and is_from_tifffile and '"axes"' not in page.description
+    calibration = imagej.calibration_of(page.description, dtype)
+    return Form(
+        tuple(page.shape), axes, dtype, photometric, tuple(map(int, page.extrasamples)), calibration, is_rgb_by_default
+    )
 
 
 def _require_pages(path: Path, found: int, declared: int) -> None:
@@ -154,16 +176,23 @@ def _find_axes(source: Source, survey: _Survey) -> None:
         return
     if stack := vendors.labelled_stack(source.pages, survey.labels):
         source.stacks, source.kind = [stack], "new" if source.kind == "pages" and stack.axes else source.kind
-    elif stack := vendors.scanimage_stack(source.pages, survey.first_tags):
+    elif stack := vendors.scanimage_stack([(source.pages, survey.first_tags)]):
         source.stacks = [stack]
 
 
 def open_source(given: Path) -> Source:
     path = given.resolve()
     surveys = {path: _survey(given)}
+    description = first_text(surveys[path].first_tags, DESCRIPTION)
     # ImageJ's description in one of Micro-Manager's files is of the whole acquisition, as it was planned.
-    is_part = all(surveys[path].labels) and descriptions.is_ome_link(first_text(surveys[path].first_tags, DESCRIPTION))
-    with strictly(given), open_tiff(path, **({"is_imagej": False} if is_part else {})) as tiff:
+    is_part = all(surveys[path].labels) and ome.is_link(description)
+    flags: dict[str, object] = {"is_imagej": False} if is_part else {}
+    xml = b""
+    if ome.is_description(description) and not ome.is_link(description):
+        with strictly(given):
+            xml = ome.for_reading(description, path)
+        flags["omexml"] = xml.decode()
+    with strictly(given), open_tiff(path, **flags) as tiff:
         all_series = tiff.series
         stacks = [_stack(path, series, surveys) for series in all_series]
         kind = all_series[0].kind.lower() if stacks else ""
@@ -179,7 +208,9 @@ def open_source(given: Path) -> Source:
     if kind not in ("ome", "imagej", "shaped"):
         kind = "new" if len(stacks) == 1 and stacks[0].axes.strip(UNNAMED) else "pages"
     source = Source(given, stacks if kind == "ome" else _as_one_stack(stacks), pages, kind, set(surveys))
-    if kind != "ome":
+    if kind == "ome":
+        source.ome = xml
+    else:
         _find_axes(source, surveys[path])
 
     left_out = sum(len(survey.directories) for survey in surveys.values())
@@ -189,6 +220,11 @@ def open_source(given: Path) -> Source:
     elif left_out > 0:
         source.notes.append(f"Not kept: {left_out} pages that belong to no stack")
     return source
+
+
+def first_tags_of(source: Source) -> list[Tag]:
+    with source.path.open("rb") as file:
+        return TagReader(file).tags(source.pages[0].directory)
 
 
 def labels_of(source: Source) -> list[vendors.Label | None]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from .._samples import Array, DType, Outlet
+from .._samples import FLOAT32, Array, DType, Outlet
 from .model import ALPHAS, RGB, Page, Place, Stack
 from .pages import PageReader
 from .writing import OutputFile
@@ -45,11 +45,18 @@ class Input(_Frames):
 
 class Output(_Frames):
     def __init__(self, frames: list[Frame], files: Mapping[Page, OutputFile]) -> None:
-        super().__init__(frames, files[frames[0][0]].dtype_of(frames[0][0].form))
-        self._files = files
+        form, file = frames[0][0].form, files[frames[0][0]]
+        self._files, stored = files, file.dtype_of(form)
+        # ImageJ calibrates integers only, so in another type the values themselves are stored.
+        self._calibration = form.calibration if stored != form.dtype else None
+        self._narrow = Outlet(FLOAT32, stored, dither=True)
+        super().__init__(frames, FLOAT32 if self._calibration else stored)
 
     def __setitem__(self, index: slice | tuple[slice, ...], frames: Array) -> None:
         for (page, sample), samples in zip(self._chosen(index), frames, strict=True):
+            if function := self._calibration:
+                values = np.polynomial.polynomial.polyval(samples.astype(float) + function.shift, function.coefficients)
+                self._narrow(values, samples := np.empty(values.shape, self._narrow.dtype))
             self._files[page].write(page, samples, sample)
 
 

@@ -1,6 +1,7 @@
 """TIFF's directories as they are stored: tags whose values are bytes, and are not interpreted."""
 
 import os
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -39,6 +40,12 @@ class Tag(NamedTuple):
     @property
     def numbers(self) -> list[int]:
         return list(np.frombuffer(self.value, f"<u{_TYPES[self.kind][0]}").tolist())
+
+
+def decoded(text: bytes) -> str:
+    """As UTF-8, but for bytes that cannot be. Those are from Windows, as the µ in µm often is."""
+    escaped = text.decode(errors="surrogateescape")
+    return re.sub("[\udc80-\udcff]", lambda byte: bytes([ord(byte[0]) & 255]).decode("cp1252", "replace"), escaped)
 
 
 def first_text(tags: Sequence[Tag], code: int) -> bytes:

@@ -46,8 +46,20 @@ def labelled_stack(pages: Sequence[Page], labels: Sequence[Label | None]) -> Sta
     return Stack.of("".join(_LETTERS.get(axis.lower(), "Q") for axis in order), dict(zip(places, pages, strict=True)))
 
 
-def scanimage_stack(pages: Sequence[Page], tags: Sequence[Tag]) -> Stack | None:
-    """ScanImage interleaves channels and slices, and says so in its settings. None for another program's file."""
+def _first_frame(tags: Sequence[Tag]) -> int | None:
+    """The number in its acquisition of a file's first frame, from 1. Older versions do not say."""
+    for name in b"frameNumberAcquisition", b"frameNumbers":
+        if found := re.search(name + rb" *= *(\d+)", first_text(tags, DESCRIPTION)):
+            return int(found[1])
+    return None
+
+
+def scanimage_stack(files: Sequence[tuple[Sequence[Page], Sequence[Tag]]]) -> Stack | None:
+    """ScanImage interleaves channels and slices, says so in its settings, and may start a new file at any frame.
+
+    Each file is its pages, and the tags of the first. None for another program's files.
+    """
+    tags = files[0][1]
     text = (first_text(tags, SOFTWARE) + b"\n" + first_text(tags, DESCRIPTION)).decode(errors="replace")
     settings = dict(re.findall(r"(?:^|[\r\n])(?:scanimage|SI|state)\.(?:\w+\.)*(\w+) *= *([^\r\n]*)", text))
     if not settings:
@@ -61,17 +73,26 @@ def scanimage_stack(pages: Sequence[Page], tags: Sequence[Tag]) -> Stack | None:
     slices = max(number("actualNumSlices", "numSlices", "stackNumSlices", "numberOfZSlices"), 1)
     if re.search(r"\.hStackManager\.enable *= *(false|0)", text):
         slices = 1
-    is_fast = re.search(r"\.(hFastZ\.enable|fastZEnable) *= *(true|1)", text)
+    is_fast_z = bool(re.search(r"\.(hFastZ\.enable|fastZEnable) *= *(true|1)", text))
     with_flyback = slices + number("fastZNumDiscardFrames", default=0)
     volume = number("numFramesPerVolumeWithFlyback", "numFramesPerVolume", default=with_flyback)
     averaged = max(number("logAverageFactor", "acqNumAveragedFrames"), 1)
     repeats = max(number("framesPerSlice", "acqNumFrames", "numberOfFrames") // averaged, 1)
 
-    frames = [divmod(index, channels) for index in range(len(pages))]
-    if is_fast and slices > 1 and 1 < volume <= len(pages) // channels:
+    pages = [page for own, _ in files for page in own]
+    is_fast = is_fast_z and slices > 1 and 1 < volume <= len(pages) // channels
+    frames: list[tuple[int, int]] = []
+    for own, own_tags in files:
+        start = frames[-1][0] + 1 if frames else 0
+        if is_fast and (first := _first_frame(own_tags)):
+            start += ((first - 1) // averaged - start) % volume
+        frames += [(start + index // channels, index % channels) for index in range(len(own))]
+    if is_fast:
         axes, places = "TZC", [(*divmod(frame, volume), channel) for frame, channel in frames]
-    elif not is_fast and slices > 1 and len(pages) <= slices * repeats * channels:
-        axes, places = "ZTC", [(*divmod(frame, repeats), channel) for frame, channel in frames]
+    elif slices > 1 and not is_fast_z:
+        # A slow stack stays at each slice for some frames, and may then start again.
+        turns = [(*divmod(frame // repeats, slices), frame % repeats, channel) for frame, channel in frames]
+        axes, places = "ZTC", [(z, turn * repeats + repeat, channel) for turn, z, repeat, channel in turns]
     else:
         axes, places = "TZC" if channels > 1 else "IZC", [(frame, 0, channel) for frame, channel in frames]
     return Stack.of(axes, dict(zip(places, pages, strict=True)))

@@ -1,22 +1,24 @@
 """An output file. All its tags are written first, and its pages' samples then in any order."""
 
 import itertools
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from .._samples import Array, DType
-from . import descriptions, vendors
+from . import descriptions, imagej, ome, vendors
 from .model import GREY, PALETTE, Form, Page, Source
 from .pages import PageReader
-from .tags import DESCRIPTION, LONG, LONG8, SHORT, SOFTWARE, Flavour, Tag, first_text
+from .tags import DESCRIPTION, LONG, LONG8, SHORT, SOFTWARE, Flavour, Tag, TagReader, TiffError, first_text
 
 PROCESSING_SOFTWARE = 11
 SUMMARY = 65123  # A private tag for Micro-Manager's summary, where a BigTIFF's header has no room for it.
 
 _COLOUR_MAP = 320
-_RESOLUTION = (282, 283, 296)
+_RESOLUTION_UNIT, _PAGE_NUMBER = 296, 297
+_RESOLUTION = (282, 283, _RESOLUTION_UNIT)
 # How the samples are stored, and their extremes.
 _REWRITTEN = {256, 257, 258, 259, 262, 266, 273, 277, 278, 279, 280, 281, 284, 288, 289, 317, 322, 323, 324, 325, 338}
 _REWRITTEN |= {339, 340, 341, 347, *range(512, 522), 529, 530, 531, 532}
@@ -33,9 +35,10 @@ _ALIGNMENT = 16
 class OutputFile:
     """In order: the header, the first page's tags, all samples in one piece as ImageJ needs them, the other tags."""
 
-    def __init__(self, source: Source, reader: PageReader, dtype: DType | None, record: str) -> None:
-        """`dtype` is None for that of the input, and `record` says what made the file."""
-        self.source, self._reader, self._dtype, self._record = source, reader, dtype, record
+    def __init__(self, source: Source, reader: PageReader, dtype_of: Callable[[Form], DType], record: str) -> None:
+        """`record` says what made the file."""
+        self.source, self._reader, self.dtype_of, self._record = source, reader, dtype_of, record
+        self._unwritten = {page: page.form.samples for page in source.pages}
         self.path = Path()
         self._lost: dict[str, None] = {}
         first = reader.tags(source.pages[0].path)
@@ -51,25 +54,26 @@ class OutputFile:
         self._tagged = source.pages
         self._lay_out(Flavour(order, first.flavour.is_big))
         if self.size > _CLASSIC_BYTES and not self._flavour.is_big:
-            if self._is_plain_imagej():
-                self._tagged = source.pages[:1]  # As ImageJ does, which does not read BigTIFF.
-            self._lay_out(Flavour(order, len(self._tagged) == len(source.pages)))
+            self._lay_out(Flavour(order, is_big=not self._take_one_directory()))
         if self._summary and self._flavour.is_big:
             source.notes.append(f"Micro-Manager's summary is in tag {SUMMARY}, as the output is a BigTIFF")
         if self._lost:
             source.notes.append(f"Not kept: {', '.join(self._lost)}")
 
-    def dtype_of(self, form: Form) -> DType:
-        return self._dtype or (np.dtype(np.uint8) if form.dtype.kind == "b" else form.dtype)
-
     def _bytes_of(self, page: Page) -> int:
         return page.form.size * self.dtype_of(page.form).itemsize
 
-    def _is_plain_imagej(self) -> bool:
-        """Whether the first page's tags say all that there is."""
+    def _take_one_directory(self) -> bool:
+        """Whether the first page's tags can stand for all, in the form in which ImageJ reads more than 4 GiB."""
         first = set(self._own_tags(self.source.pages[0]))
-        is_imagej = bool(self._descriptions) and descriptions.is_imagej(self._descriptions[0])
-        return is_imagej and all(set(self._own_tags(page)) <= first for page in self.source.pages[1:])
+        unit = next((imagej.UNITS.get(tag.numbers[0]) for tag in first if tag.code == _RESOLUTION_UNIT), None)
+        texts = descriptions.for_one_directory(self._descriptions, self.source, unit)
+        others = (tag for page in self.source.pages[1:] for tag in self._own_tags(page) if tag.code != _PAGE_NUMBER)
+        if texts is None or not first.issuperset(others):
+            self.source.notes.append("The output is a BigTIFF, to keep all metadata. ImageJ needs Bio-Formats for it")
+            return False
+        self._descriptions, self._tagged = texts, self.source.pages[:1]
+        return True
 
     def _lay_out(self, flavour: Flavour) -> None:
         self._flavour = flavour
@@ -89,13 +93,15 @@ class OutputFile:
         for tag in self._reader.tags(page.path).tags(page.directory):
             if tag.code in _POINTERS or tag.kind in _POINTER_KINDS:
                 self._lost[f"the {_POINTERS.get(tag.code, tag.code)} tag"] = None
-            elif tag.code == DESCRIPTION and descriptions.is_ome_link(tag.text):
+            elif tag.code == DESCRIPTION and ome.is_link(tag.text):
                 self._lost["the link to OME metadata in another file"] = None
             elif tag.code == _COLOUR_MAP and not keeps_palette:
                 self._lost["the colour table"] = None
             elif tag.code not in _REWRITTEN and (page.samples_at is None or tag.code in _RESOLUTION):
-                text = descriptions.of_later_page(tag.text) if tag.code == DESCRIPTION else tag.text
-                yield tag if text == tag.text else Tag.of_text(tag.code, text)
+                is_later_text = tag.code == DESCRIPTION and page is not self.source.pages[0]
+                text = descriptions.of_later_page(tag.text, self.source) if is_later_text else tag.text
+                if text is not None:
+                    yield tag if text == tag.text else Tag.of_text(tag.code, text)
 
     def _tags(self, page: Page) -> list[Tag]:
         tags = list(self._own_tags(page))
@@ -103,7 +109,7 @@ class OutputFile:
             earlier = first_text(tags, PROCESSING_SOFTWARE)
             replaced = [DESCRIPTION, PROCESSING_SOFTWARE]
             added = [Tag.of_text(DESCRIPTION, text) for text in self._descriptions]
-            record = self._record.encode("ascii", "backslashreplace")
+            record = self._record.encode("unicode_escape")  # One line, whatever the options hold.
             added.append(Tag.of_text(PROCESSING_SOFTWARE, earlier + b"\n" + record if earlier else record))
             if first_text(tags, SOFTWARE) in (b"", b"tifffile.py"):  # Some programs keep their settings there.
                 replaced.append(SOFTWARE)
@@ -157,6 +163,18 @@ class OutputFile:
                 samples = whole
             file.seek(self._places[page])
             file.write(np.ascontiguousarray(samples, dtype).data)
+        self._unwritten[page] -= page.form.samples if sample is None else 1
+
+    def verify(self) -> None:
+        """That every page has been written, and has reached the disk."""
+        with self.path.open("r+b") as file:
+            os.fsync(file.fileno())
+            reader = TagReader(file)
+            if any(self._unwritten.values()) or (reader.size, list(reader.directories())) != (
+                self.size,
+                self._directories,
+            ):
+                raise TiffError(f"The output for {self.source.path} was not written whole")
 
 
 def _aligned(place: int) -> int:
