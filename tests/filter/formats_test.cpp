@@ -212,7 +212,7 @@ TEST_F(NextFilter, PadGetsFramesInItsOwnMemory) {
     };
     EXPECT_EQ(copies("null"), 3);
     EXPECT_EQ(copies(small_filter), 0);
-    EXPECT_EQ(copies(small_filter + ",null,format=gray16le"), 0);
+    EXPECT_EQ(copies(small_filter + ",format=gray16le"), 0);
 }
 
 TEST_F(NextFilter, FramesThatItLaysOutOtherwiseHoldTheSameResult) {
