@@ -34,8 +34,8 @@ void Summary::advise(const PlaneNoise &noise, bool has_span, bool rounds) {
     // Dither leaves a variance of 1/6, which is then more than the noise that is left.
     if (rounds && deviation > 0 && deviation < 1 && !std::exchange(named_float_, true))
         log_(QUELL_LOG_INFO, "The noise is under one code value, so rounding loses most of what denoising gains. "
-                             "Floats keep it, in a file that holds them, as FFV1, PNG and TIFF do not: "
-                             "quell ffmpeg -i input.mkv -vf quell=output=float -c:v rawvideo output.nut");
+                             "Floats keep it, but FFV1, PNG and TIFF would clip them to white. Write raw ones: "
+                             "quell ffmpeg -i input.mkv -vf quell=output=float -f rawvideo output.f32");
 }
 
 void Summary::add_noise(bool is_learned, const std::array<NoiseModel, QUELL_MAX_PLANES> &models,

@@ -19,7 +19,7 @@ class Advice(SampleTest):
                 log = subprocess.run(command, capture_output=True, text=True, check=True, cwd=self.folder).stderr
                 advice = shlex.split(re.search("under one code value.*: quell ffmpeg (.*)", log)[1])
                 ffmpeg("-y", *advice, cwd=self.folder)
-                result = np.frombuffer(ffmpeg("-i", self.folder / advice[-1], "-f", "rawvideo", "-"), "<f4")
+                result = np.fromfile(self.folder / advice[-1], "<f4")
                 self.assertEqual(result.size, counts.size)
                 self.assertAlmostEqual(result.mean(), counts.mean(), delta=0.01)
                 self.assertLess(result.std(), counts.std() / 2)

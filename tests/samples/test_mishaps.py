@@ -43,7 +43,9 @@ class Av1(MishapTest):
         return done.stderr
 
     def test_a_disk_that_fills_while_encoding_is_an_error(self):
-        said = self.fails([*self.av1, "--table", self.folder / "table"], AV1_STAGES["encoding"], FULL_DISK.format(8))
+        # PoCL writes files too, so the limit is 2 MiB, and the sound takes more.
+        options = ["--encoder=-cpu-used 8 -c:a pcm_f64le -ar 1500000", "--table", self.folder / "table"]
+        said = self.fails([*self.av1, *options], AV1_STAGES["encoding"], FULL_DISK.format(4096))
         self.assertIn("File too large", said)
         self.assertEqual(self.names(), ["in.mkv"])
 

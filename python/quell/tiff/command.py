@@ -121,7 +121,11 @@ class _Work:
         def report(done: int, _total: int) -> None:
             if not (self._bar or self._quiet):
                 pause = 0.1 if sys.stderr.isatty() else 10
-                self._bar = tqdm(total=self._total, bar_format="{l_bar}{bar}| {elapsed}<{remaining}", mininterval=pause)
+                layout = "{l_bar}{bar}| {elapsed}<{remaining}"
+                # It is shown only once it is made: after a signal, tqdm cannot close one that is half made.
+                self._bar = tqdm(total=self._total, bar_format=layout, mininterval=pause, delay=pause)
+                self._bar.delay = 0
+                self._bar.refresh()
             if self._bar:
                 self._bar.update(start + done * size - self._bar.n)
 

@@ -141,13 +141,14 @@ def _stack(path: Path, series: Any, surveys: dict[Path, _Survey]) -> Stack:
 
     pages: list[Page | None] = []
     lacks_tags = len(series) < count or (series.kind.lower() == "imagej" and len(surveys[path].directories) < count)
-    if lacks_tags and series.dataoffset is not None:
+    is_ome = series.kind.lower() == "ome"
+    if lacks_tags and series.dataoffset is not None and not is_ome:
         step = form.size * form.dtype.itemsize
         with path.open("rb") as file:
             TagReader(file).require(series.dataoffset + count * step)
         starts = [None, *(series.dataoffset + index * step for index in range(1, count))]
         pages += [Page(path, form, first.index, first.offset, start) for start in starts]
-    elif series.dataoffset is not None and series.kind.lower() != "ome" and isinstance(first.index, int):
+    elif series.dataoffset is not None and not is_ome and isinstance(first.index, int):
         places = surveys[path].directories[first.index : first.index + count]
         pages += [Page(path, form, first.index + index, place) for index, place in enumerate(places)]
     else:
@@ -158,8 +159,8 @@ def _stack(path: Path, series: Any, surveys: dict[Path, _Survey]) -> Stack:
                 surveys[files[name]] = surveys.get(files[name]) or _survey(files[name])
             pages.append(page and Page(files[name], form, int(np.ravel(page.index)[0]), page.offset))
     present = {place: page for place, page in zip(np.ndindex(shape), pages, strict=False) if page}
-    # OME says where each page belongs, and so may leave places empty.
-    _require_pages(path, len(pages) if series.kind.lower() == "ome" else len(present), count)
+    if not is_ome:  # That says where each page belongs, and so may leave places empty.
+        _require_pages(path, len(present), count)
     return Stack("".join(axis for axis, _ in outer), shape, present)
 
 

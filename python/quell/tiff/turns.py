@@ -12,7 +12,7 @@ from .tags import TiffError
 
 _CELLS = 24  # On a side, at most. A cell's mean has little noise left.
 _PAGES_READ = 96
-_FEWEST_PAIRS = 4
+_FEWEST_TURNS, _FEWEST_PAIRS = 3, 4
 # Pages take turns if they are this much more like a later page than like the next, and by so many standard errors.
 _CLOSER, _STANDARD_ERRORS = 0.9, 8
 _FURTHER = 1.5  # A step between two runs that is so many times those within them is one to another picture.
@@ -41,13 +41,13 @@ def _steps(sketches: Array, lag: int = 1) -> Array:
 def period_of(stack: Stack, reader: PageReader) -> int:
     """After how many pages the picture comes back. 1 for frames in time, which are most like their neighbours."""
     sketches = _sketches([stack.pages[place] for place in sorted(stack.pages)[:_PAGES_READ]], reader)
-    if len(sketches) < 2 + _FEWEST_PAIRS:
-        return 1
     gains, near = {}, _steps(sketches)
-    for lag in range(2, min(len(sketches) // 2, len(sketches) - _FEWEST_PAIRS) + 1):
+    for lag in range(2, min(len(sketches) // _FEWEST_TURNS, (len(sketches) - _FEWEST_PAIRS) // 2) + 1):
         far = _steps(sketches, lag)
         gain = near[: len(far)] - far
-        is_sure = gain.mean() > _STANDARD_ERRORS * gain.std(ddof=1) / math.sqrt(len(gain))
+        # From one turn to the next, as some channels gain more than others.
+        variance = np.mean(np.square(gain[lag:] - gain[:-lag])) / 2
+        is_sure = gain.mean() > _STANDARD_ERRORS * math.sqrt(variance / len(gain))
         if is_sure and far.mean() < _CLOSER * near.mean():
             gains[lag] = gain.mean()
     # Multiples of the period gain as much as it does.
