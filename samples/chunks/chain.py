@@ -9,6 +9,7 @@ from media import Failure
 ONE_FILTER = re.compile(r"(?:[^,'\\]|\\.|'[^']*')+")
 # Each of Quell's filters logs this when it is set up. A reach under 0 has no limit.
 REPORT = re.compile(r"\[(\S+) @ .* In frames: .*reach=(-?\d+) step=(\d+)")
+BY_FRAME_NUMBER = re.compile(r"[=:]\s*enable\s*=[^:]*\bn\b")
 OTHER_FILTERS_FRAMES = 32  # FFmpeg's own do not say how far they look, and few look further.
 
 
@@ -30,6 +31,8 @@ class Chain:
         self.reports: dict[str, Reach] = {}
         if any(is_quell(each) and re.search(r"[=:]\s*grain_table\s*=", each) for each in self.filters):
             raise Failure("grain_table needs one run over the whole video: each chunk would overwrite the table.")
+        if any(BY_FRAME_NUMBER.search(each) for each in self.filters):
+            raise Failure("Each chunk counts its frames from 0, so enable= must go by the time t, and not by n.")
 
     def on_device(self, device: int | None) -> str:
         def add_device(match: re.Match[str]) -> str:

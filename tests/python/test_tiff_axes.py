@@ -83,6 +83,9 @@ class Pages(TiffTest):
         paths = self.write_scanimage(frames, [0, 4, 8, 15], fast)
         without_the_middle = self.denoised(inputs=paths[::2]).asarray()
         same(without_the_middle[[0, 3, 5, 8]], quell.denoise(frames[[0, 3, 9, 12]]))
+        self.remove_output()
+        self.write_scanimage(frames, [0, 4], fast | {"hStackManager.actualNumSlices": 2})
+        self.assert_refused("other channels or slices", inputs=paths)
 
     def test_a_slow_scanimage_stack_that_starts_again(self):
         stack = dim_channels(4, 2)

@@ -84,7 +84,9 @@ class Folders(TiffTest):
             self.command(self.input, "-o", self.output)
             with tifffile.TiffFile(self.output) as tiff, mock.patch("logging.lastResort", logging.NullHandler()):
                 self.assertNotIn("FileName", tiff.ome_metadata)
-                same(tiff.asarray()[:, :5], quell.denoise(stack, axes="CTYX"))
+                pages = tiff.series[0].pages  # An old tifffile cannot shape a series whose last page is missing.
+                result = [[pages[channel * frames + time].asarray() for time in range(5)] for channel in range(2)]
+                same(np.array(result), quell.denoise(stack, axes="CTYX"))
         self.output.unlink()
         (self.input / "c1.ome.tif").unlink()
         self.assert_refused("incomplete.*c1.ome.tif")

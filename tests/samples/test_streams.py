@@ -43,6 +43,11 @@ class Streams(ChunksTest):
         result = self.chunked(tagged, "--encoder=-c:v libx264", name="out.mp4")
         self.assertEqual(self.facts(result), self.facts(tagged))
 
+    def test_av1_keeps_a_cameras_timecode(self):
+        source = self.film("in.mov", *noisy_video(4), "-timecode", "01:00:00:00")
+        streams = probe(self.av1(source, name="av1.mp4"), "stream_tags=timecode")["streams"]
+        self.assertEqual([stream["tags"]["timecode"] for stream in streams], ["01:00:00:00"] * 2)
+
     def test_tags_that_the_container_cannot_hold_are_named_and_may_be_dropped(self):
         source = self.film("in.mkv", *noisy_video(4), *SOUND, "-c:a", "mp2", "-metadata:s:a", "title=Speech")
         options = ["--encoder=-c:v libx264"]

@@ -138,8 +138,9 @@ class Inputs(ChunksTest):
             ("from yuv420p to yuv420p10le at frame 4", self.spliced(noisy_video(4) + X264, deeper)),
             ("grain_table needs one run", source, "--filter", "quell=grain_table=grain.tbl"),
             ("Give estimate=every", source, "--filter", "quell_nlmeans=h=auto:p=3:r=3"),
+            ("go by the time t", source, "--filter", "quell=enable='gte(n,4)'"),
             ("Unknown encoder", source, "--encoder=-c:v none"),
-            ("has 0 frames, not 1", source, "--encoder=-c:v ffv1 -bsf:v noise=drop=1"),
+            ("has frame 0 at 0.100 s", source, "--encoder=-c:v ffv1 -bsf:v setts=ts=PTS+100"),
             ("take the place of the denoiser", source, "--encoder=-vf trim=end_frame=2"),
         ]:
             with self.subTest(cause):

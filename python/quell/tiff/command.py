@@ -171,7 +171,8 @@ def _settle(plan: Plan, arguments: argparse.Namespace) -> None:
             )
         if arguments.axes and plan.stacks[index][1].doubt:  # The output is not to repeat the guess.
             stack = Stack(_axes_for(path, stack, arguments.axes)[0][: len(stack.axes)], stack.shape, stack.pages)
-        plan.regroup(index, stack)
+        if stack is not plan.stacks[index][1]:
+            plan.regroup(index, stack)
 
 
 def _run(arguments: argparse.Namespace) -> None:

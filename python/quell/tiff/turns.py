@@ -58,7 +58,7 @@ def in_turns(stack: Stack, channels: int, slices: int) -> Stack:
     """A plain stack in ImageJ's order: the channels of a slice, then the slices of a time point."""
     if len(stack.axes) > 1:
         if all(stack.size_of(letter) == size for letter, size in (("C", channels), ("Z", slices)) if size > 1):
-            return Stack(stack.axes, stack.shape, stack.pages)
+            return stack
         raise TiffError(f"--channels and --slices are for a plain stack, but this is {stack}. --axes renames its axes")
     if channels * slices == 1:
         return stack

@@ -4,9 +4,10 @@ import json
 import re
 import struct
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from .model import Page, Place, Stack
-from .tags import DESCRIPTION, SOFTWARE, Tag, TagReader, first_text
+from .tags import DESCRIPTION, SOFTWARE, Tag, TagReader, TiffError, first_text
 
 MICRO_MANAGER = 51123
 
@@ -54,12 +55,16 @@ def _first_frame(tags: Sequence[Tag]) -> int | None:
     return None
 
 
-def scanimage_stack(files: Sequence[tuple[Sequence[Page], Sequence[Tag]]]) -> Stack | None:
-    """ScanImage interleaves channels and slices, says so in its settings, and may start a new file at any frame.
+class _Scan(NamedTuple):
+    channels: int
+    slices: int
+    volume: int  # Frames in one, with those of the flyback, where the focus moves from frame to frame. Else 0.
+    repeats: int  # Frames at each slice, where it does not.
+    averaged: int
 
-    Each file is its pages, and the tags of the first. None for another program's files.
-    """
-    tags = files[0][1]
+
+def _scan_of(tags: Sequence[Tag]) -> _Scan | None:
+    """From ScanImage's settings. None for another program's file."""
     text = (first_text(tags, SOFTWARE) + b"\n" + first_text(tags, DESCRIPTION)).decode(errors="replace")
     settings = dict(re.findall(r"(?:^|[\r\n])(?:scanimage|SI|state)\.(?:\w+\.)*(\w+) *= *([^\r\n]*)", text))
     if not settings:
@@ -73,14 +78,30 @@ def scanimage_stack(files: Sequence[tuple[Sequence[Page], Sequence[Tag]]]) -> St
     slices = max(number("actualNumSlices", "numSlices", "stackNumSlices", "numberOfZSlices"), 1)
     if re.search(r"\.hStackManager\.enable *= *(false|0)", text):
         slices = 1
-    is_fast_z = bool(re.search(r"\.(hFastZ\.enable|fastZEnable) *= *(true|1)", text))
+    is_fast = bool(re.search(r"\.(hFastZ\.enable|fastZEnable) *= *(true|1)", text))
     with_flyback = slices + number("fastZNumDiscardFrames", default=0)
     volume = number("numFramesPerVolumeWithFlyback", "numFramesPerVolume", default=with_flyback)
     averaged = max(number("logAverageFactor", "acqNumAveragedFrames"), 1)
     repeats = max(number("framesPerSlice", "acqNumFrames", "numberOfFrames") // averaged, 1)
 
+    return _Scan(channels, slices, volume if is_fast else 0, repeats if slices > 1 else 1, averaged)
+
+
+def scanimage_stack(files: Sequence[tuple[Sequence[Page], Sequence[Tag]]]) -> Stack | None:
+    """ScanImage interleaves channels and slices, says so in its settings, and may start a new file at any frame.
+
+    Each file is its pages, and the tags of the first. None for another program's files.
+    """
+    scans = [_scan_of(tags) for _, tags in files]
+    if not scans[0]:
+        return None
+    if other := next((own[0].path for (own, _), scan in zip(files, scans, strict=True) if scan != scans[0]), None):
+        raise TiffError(
+            f"{other} has other channels or slices than {files[0][0][0].path}. Give a folder for the output"
+        )
+    channels, slices, volume, repeats, averaged = scans[0]
     pages = [page for own, _ in files for page in own]
-    is_fast = is_fast_z and slices > 1 and 1 < volume <= len(pages) // channels
+    is_fast = slices > 1 and 1 < volume <= len(pages) // channels
     frames: list[tuple[int, int]] = []
     for own, own_tags in files:
         start = frames[-1][0] + 1 if frames else 0
@@ -89,7 +110,7 @@ def scanimage_stack(files: Sequence[tuple[Sequence[Page], Sequence[Tag]]]) -> St
         frames += [(start + index // channels, index % channels) for index in range(len(own))]
     if is_fast:
         axes, places = "TZC", [(*divmod(frame, volume), channel) for frame, channel in frames]
-    elif slices > 1 and not is_fast_z:
+    elif slices > 1 and not volume:
         # A slow stack stays at each slice for some frames, and may then start again.
         turns = [(*divmod(frame // repeats, slices), frame % repeats, channel) for frame, channel in frames]
         axes, places = "ZTC", [(z, turn * repeats + repeat, channel) for turn, z, repeat, channel in turns]
