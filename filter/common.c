@@ -125,12 +125,26 @@ int ff_quell_init(AVFilterContext *ctx, const QuellMethod *method, const char *s
     return ret < 0 ? ret : read_options(ctx);
 }
 
+void ff_quell_free_pending(QuellPending *pending) {
+    av_frame_free(&pending->frame);
+    av_frame_free(&pending->second);
+}
+
+static void free_frames(QuellContext *s) {
+    if (s->pending && !s->failure && !s->output_is_closed)
+        ff_quell_note_dropped((int)av_fifo_can_read(s->pending));
+    for (QuellPending pending; s->pending && av_fifo_read(s->pending, &pending, 1) >= 0;)
+        ff_quell_free_pending(&pending);
+    av_fifo_freep2(&s->pending);
+    av_frame_free(&s->second);
+}
+
 void ff_quell_uninit(AVFilterContext *ctx) {
     QuellContext *s = ctx->priv;
     quell_filter_destroy(s->filter);
     if (s->method && s->method->finish)
         s->method->finish(ctx);
-    ff_quell_free_frames(s);
+    free_frames(s);
     ff_quell_pool_uninit(&s->pool);
     free_bridges(s);
     quell_device_close(s->device);

@@ -136,10 +136,10 @@ typedef struct QuellAmount {
 int ff_quell_read_amount(AVFilterContext *ctx, const char *name, const char *text, QuellAmount kind, double *amount);
 // Replaces the libquell filter with one for the context's `shapes`.
 int ff_quell_create_filter(AVFilterContext *ctx);
+void ff_quell_free_pending(QuellPending *pending);
 
 // In flow.c: frames.
 
 int ff_quell_activate(AVFilterContext *ctx);
-void ff_quell_free_frames(QuellContext *s);
 
 #endif

@@ -1,6 +1,5 @@
 // Moves frames between FFmpeg's links and libquell. The inputs pair by order, and the first alone sets the timing.
 #include "common.h"
-#include "dropped.h"
 #include "hardware.h"
 #include "libavutil/avstring.h"
 #include "libavutil/hwcontext.h"
@@ -31,20 +30,6 @@ static void keep_only_properties(AVFrame *frame) {
         av_buffer_unref(&frame->buf[i]);
         frame->data[i] = NULL;
     }
-}
-
-static void free_pending(QuellPending *pending) {
-    av_frame_free(&pending->frame);
-    av_frame_free(&pending->second);
-}
-
-void ff_quell_free_frames(QuellContext *s) {
-    if (s->pending && !s->failure && !s->output_is_closed)
-        ff_quell_note_dropped((int)av_fifo_can_read(s->pending));
-    for (QuellPending pending; s->pending && av_fifo_read(s->pending, &pending, 1) >= 0;)
-        free_pending(&pending);
-    av_fifo_freep2(&s->pending);
-    av_frame_free(&s->second);
 }
 
 static QuellShape shape_of(const AVFrame *frame) {
@@ -114,7 +99,7 @@ static int send_output(AVFilterContext *ctx) {
     av_fifo_read(s->pending, &pending, 1);
     AVFrame *out = av_frame_alloc();
     const int ret = out ? fill_output(ctx, out, pending.frame) : AVERROR(ENOMEM);
-    free_pending(&pending);
+    ff_quell_free_pending(&pending);
     if (ret < 0) {
         av_frame_free(&out);
         return ret;
@@ -199,7 +184,7 @@ static int take_input(AVFilterContext *ctx) {
         take_second(ctx);
     int ret = s->second ? pair_with_second(s, &pending) : 0;
     if (ret < 0 || (ret = av_fifo_write(s->pending, &pending, 1)) < 0) {
-        free_pending(&pending);
+        ff_quell_free_pending(&pending);
         return ret;
     }
     ret = push(ctx, pending.frame, flags);

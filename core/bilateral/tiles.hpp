@@ -13,7 +13,7 @@ class TiledSmoother final : public Smoother {
 public:
     struct Launch {
         cl::Kernel kernel;
-        cl_uint own_arguments; ///< Those before SEARCH_PARAMS, which are set.
+        cl_uint own_arguments; ///< The number of arguments before SEARCH_PARAMS, all set.
         int tile_width, tile_height;
         cl::NDRange group;
         double shifts;

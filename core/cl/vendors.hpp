@@ -24,7 +24,7 @@ constexpr VendorShapes intel_shapes  = {2, 1,  4, 3, true,  false};
 constexpr VendorShapes other_shapes  = {4, 7, 15, 4, false, false};
 // clang-format on
 
-/// As on the PCI bus.
+/// Vendors' IDs, which are those of the PCI bus.
 constexpr uint32_t amd_vendor_id = 0x1002, intel_vendor_id = 0x8086;
 
 } // namespace quell

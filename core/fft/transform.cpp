@@ -9,7 +9,7 @@ namespace quell {
 namespace {
 
 constexpr int shortest_length = 16;
-/// As Pacer counts, for each sample.
+/// The work for each sample, in Pacer's units.
 constexpr double steps_for_sample = 8;
 
 void check(VkFFTResult result, Size size) {

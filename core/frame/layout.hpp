@@ -22,7 +22,7 @@ static_assert(sizeof(Plane) == 40);
 struct Array {
     cl_ulong offset;
     cl_int row_bytes, height;
-    cl_int width, channels; ///< As an image.
+    cl_int width, channels; ///< In texels, where it is an image.
 };
 static_assert(sizeof(Array) == 24);
 

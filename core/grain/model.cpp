@@ -19,7 +19,8 @@ constexpr double white_deviation = 32;
 constexpr double largest_template_deviation = 128.0 / 3;
 constexpr double largest_luma_weight = static_cast<double>(largest_coeff) / (1 << least_coeff_shift);
 
-/// As near as templates must come to the noise. The seams between a decoder's blocks take up to 0.04 more.
+/// How near a template's correlations must come to the noise's.
+/// The seams between a decoder's blocks take up to 0.04 more.
 constexpr double near_correlation = 0.04;
 constexpr double luma_step = 1.2;
 

@@ -16,7 +16,7 @@ constexpr int run_length = 4;
 /// Small planes get several tables in a launch, up to about this many entries.
 constexpr size_t entries_per_launch = size_t{1} << 22;
 constexpr size_t max_tables = 256;
-/// As Pacer counts, for each entry of a table and each shift.
+/// The work for each entry of a table and each shift, in Pacer's units.
 constexpr double steps_for_entry = 10;
 /// The largest term of a 64-bit table, so that a patch of 201x201 fits.
 constexpr float wide_term = 0x1p47F;

@@ -28,6 +28,12 @@ class Pages(TiffTest):
             same(tiff.asarray(), quell.denoise(stack, axes="TZCYX"))
         same(self.denoised("--axes", "TYX").asarray(), quell.denoise(stack.reshape(24, 40, 48)))
 
+    def test_of_two_axes_with_no_name_a_short_one_is_not_taken_for_time(self):
+        stack = dim_channels(5, 2).swapaxes(0, 1)
+        tifffile.imwrite(self.input, stack)
+        self.assert_refused("several axes have no name.*--axes")
+        same(self.denoised("--axes", "CTYX").asarray(), quell.denoise(stack, axes="CTYX"))
+
     def test_flicker_drift_and_a_flash_are_no_turns(self):
         stack = dim_channels(24, 1)[:, 0] * 10
         flash = stack.copy()
@@ -142,6 +148,11 @@ class Names(TiffTest):
                 self.write(names)
                 self.assert_refused(f"{doubt}.*--axes")
                 self.assertEqual(self.found("--axes", f"{axes}YX"), (axes, list(range(len(names)))))
+
+    def test_channels_settles_two_numbers_too(self):
+        self.write([f"img_{time}_d{dye}" for time in range(2) for dye in range(3)])
+        self.assert_refused("for a plain stack", "--channels", "2")
+        self.assertEqual(self.found("--channels", "3"), ("TC", list(range(6))))
 
     def test_a_channel_may_lack_only_its_last_frame(self):
         names = [f"{dye}_t{time}" for time in range(4) for dye in ("Cy5", "GFP")]

@@ -147,13 +147,12 @@ def _treatment(path: Path, stack: Stack, given: str | None, options: dict[str, A
     if given is None and axes != stack.all_axes:
         say(f"  tifffile stores channels as RGB, so each is filtered alone. For colours, give --axes {stack.all_axes}")
     in_time = along is not None and axes[along] != "Z"
-    if in_time:
-        options = {"span": SPAN_IN_TIME, **options}
-    elif along is not None and given is None:
+    if not in_time and along is not None and given is None:
         say("  Neighbours are taken along Z. If that axis is time, --axes can name it T")
-    elif len(stack.axes) == 1 and given is None:  # As tifffile writes an ImageJ stack that it was told no axes for.
+    elif along is None and len(stack.axes) == 1 and given is None:  # As tifffile writes for ImageJ if told no axes.
         say(f"  If the axis {stack.axes} is time, give --axes T{axes[1:]}")
-    record = " ".join([f"Quell {version()} denoise axes={axes}", *(f"{key}={value}" for key, value in options.items())])
+    used = {"span": SPAN_IN_TIME, **options} if in_time and "S" not in axes else options
+    record = " ".join([f"Quell {version()} denoise axes={axes}", *(f"{key}={value}" for key, value in used.items())])
     filter = functools.partial(work, letter="T" if in_time else "Z", options=options)
     return Treatment(axes, along, as_colour=True, record=record, filter=filter)
 

@@ -13,7 +13,7 @@ import numpy as np
 from .._library import DeviceError
 from .._samples import DType
 from . import destination, streams, turns
-from .model import Form, Stack
+from .model import UNNAMED, Form, Stack
 from .pages import PageReader
 from .plan import Plan
 from .writing import OutputFile
@@ -47,6 +47,9 @@ def describe(path: Path, stack: Stack, axes: str, along: int | None) -> None:
 
 def doubt_about(stack: Stack) -> str | None:
     """Why the stack's frames may not be neighbours. Pages that name no time axis may be channels that take turns."""
+    unnamed = [size for letter, size in zip(stack.axes, stack.shape, strict=True) if letter in UNNAMED]
+    if not stack.doubt and "T" not in stack.axes and unnamed and unnamed[0] < max(unnamed):
+        return "several axes have no name, and the first, which would be time, is not the longest"
     if stack.doubt or stack.axes not in ("I", "Q", "Z"):
         return stack.doubt
     with contextlib.closing(PageReader()) as reader:

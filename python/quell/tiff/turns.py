@@ -56,7 +56,8 @@ def period_of(stack: Stack, reader: PageReader) -> int:
 
 def in_turns(stack: Stack, channels: int, slices: int) -> Stack:
     """A plain stack in ImageJ's order: the channels of a slice, then the slices of a time point."""
-    if len(stack.axes) > 1:
+    turn = tuple(size for size in (slices, channels) if size > 1)
+    if len(stack.axes) > 1 and (stack.axes.strip(UNNAMED) or stack.shape[1:] != turn or not stack.is_full):
         if all(stack.size_of(letter) == size for letter, size in (("C", channels), ("Z", slices)) if size > 1):
             return stack
         raise TiffError(f"--channels and --slices are for a plain stack, but this is {stack}. --axes renames its axes")
