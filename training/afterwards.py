@@ -29,7 +29,7 @@ def add_overlay(chance: Chance, form: Format, stills: Stills, noisy: Tensor, cle
 
 def repeat_frames(chance: Chance, *batches: Tensor) -> tuple[Tensor, ...]:
     """As after a rise in the frame rate."""
-    order = (torch.arange(batches[0].shape[1]) * random.choice([0.8, 0.5, 0.4, 0])).long()
+    order = (torch.arange(batches[0].shape[1]) * random.choice([0.8, 0.8, 0.6, 0.5, 0.5, 0.4, 0.4, 0])).long()
     return tuple(batch[:, order] for batch in batches)
 
 
@@ -76,9 +76,9 @@ def deepen(chance: Chance, form: Format, noisy: Tensor, clean: Tensor) -> Pair:
     return convert(noisy), convert(clean)
 
 
-def before_encoding(form: Format, stills: Stills, noisy: Tensor, clean: Tensor, care: Tensor, is_still: bool) -> None:
+def before_encoding(form: Format, stills: Stills, noisy: Tensor, clean: Tensor, care: Tensor, repeated_share: float) -> None:
     change_some(0.08, lambda chance, *pair: add_overlay(chance, form, stills, *pair), noisy, clean)
-    change_some(0 if is_still else 0.03, repeat_frames, noisy, clean, care)
+    change_some(repeated_share, repeat_frames, noisy, clean, care)
 
 
 def after_encoding(form: Format, stills: Stills, noisy: Tensor, clean: Tensor, care: Tensor) -> None:

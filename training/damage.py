@@ -7,12 +7,12 @@ from torch import Tensor
 
 
 def flicker(chance: Chance, frames: int) -> Tensor:
-    """A gain of up to 15% either way, which varies across the frame."""
+    """A gain of up to a fifth either way, which varies across the frame."""
     whole = torch.randn(chance.clips, frames, 1, 1, 1)
     whole = whole + whole.roll(1, 1) * chance.uniform(-0.5, 0.6) * chance.happens(0.3)
     field = whole + chance.uniform(0, 0.8) * chance.smooth(frames, 1, 2) + chance.uniform(0, 0.3) * chance.smooth(frames, 1, 4)
-    size = chance.spread(0.008, 0.09).where(chance.happens(0.5), chance.uniform(0.02, 0.1))
-    return 1 + (field * size * chance.happens(0.8)).clamp(-0.2, 0.2)
+    size = chance.spread(0.008, 0.09).where(chance.happens(0.5), chance.uniform(0.02, 0.11))
+    return 1 + (field * size * chance.happens(0.8)).clamp(-0.22, 0.22)
 
 
 def specks(chance: Chance, frames: int, cells: int, rarity: tuple[float, float]) -> Tensor:
@@ -66,11 +66,11 @@ def damaged(form: Format, clips: Tensor) -> Tensor:
         opaque(specks(chance, frames, 6, (1.8, 2.7)), 0.25),
         opaque(hairs(chance, frames), 0.65),
     ]
-    bright_above = chance.uniform(-1.5, 2.5)
+    bright_above = chance.uniform(-1.8, 2.2)
     layers = [(cover, chance.smooth(frames, 1, 4) > bright_above) for cover in dirt]
     is_scratched = chance.happens(0.6)
     layers += [(scratch(chance, frames) * (is_scratched & chance.happens(0.7)), chance.happens(0.5)) for _ in range(4)]
-    layers.append((dropouts(chance, frames) * chance.happens(0.2), chance.happens(0.7)))
+    layers.append((dropouts(chance, frames) * chance.happens(0.25), chance.happens(0.6)))
     for cover, is_bright in layers:
         tone = torch.where(is_bright, chance.uniform(0.8, 1), chance.uniform(0, 0.12))
         # Some dirt leaves the colour as it is.

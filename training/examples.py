@@ -1,5 +1,6 @@
 """Training examples: noisy clips, the clean ones, and the motion that the library would find."""
 
+import functools
 import random
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -9,19 +10,20 @@ from typing import NamedTuple
 
 import torch
 from afterwards import after_encoding, before_encoding
-from chance import Chance, change_some
+from chance import Chance, change_some, filtered, gaussian
 from damage import damaged
 from encoders import choose_encoder, through_encoder, through_jpeg
 from formats import GREY, RGB, SIDE, YUV420, YUV422, Format, neutral
 from marks import add_missiles, add_steady_marks, add_weather
 from model import OFFSETS
 from motion import find_flows
-from noise import camera_noise, count_photons, grain, plain_noise
+from noise import camera_noise, count_photons, grain, normalised, plain_noise
 from scenes import Look, Stills, make_scenes
 from torch import Tensor
 
 FRAMES, KEPT = 12, 208
 STEPS = 64  # In which a code value is stored.
+LIVELY_SHARE, MOST_LIVELY = 0.16, 2  # Of the change from frame to frame, and in code values.
 
 
 class Examples(NamedTuple):
@@ -44,28 +46,28 @@ class Kind:
     is_damaged: bool = False
 
 
-VIDEO, CODED = Look(textured_share=0.3), Look(textured_share=0.12)
+VIDEO, CODED = Look(textured_share=0.25, soft_share=0.15), Look(textured_share=0.1, soft_share=0.12)
 STILL = Look(is_still=True)
 KINDS = [
-    Kind(0.24, YUV420, (2, 14), 0.12, CODED, crf=(17, 31)),
-    Kind(0.21, YUV420, (0.5, 3), 0.12, replace(CODED, drawn_share=0.12), crf=(23, 38), noiseless_share=0.4),
-    Kind(0.19, YUV420, (2.5, 20), 0.45, VIDEO, 0.04),
-    Kind(0.07, YUV420, (0.6, 3), 0.3, Look(textured_share=0.6, fixed_share=0.5, drawn_share=0.12)),
-    Kind(0.015, YUV422, (1, 16), 0.4, VIDEO, 0.1),
-    Kind(0.1, RGB, (1.5, 18), 0.7, VIDEO, 0.03),
-    Kind(0.025, GREY, (1.5, 18), 0.5, VIDEO),
-    Kind(0.085, RGB, (1.5, 9), 0.03, replace(STILL, soft_share=0.7, drawn_share=0.03), 0.88),
-    Kind(0.012, RGB, (2, 16), 0.7, STILL),
-    Kind(0.018, YUV420, (1, 14), 0.3, replace(STILL, soft_share=0.4), 0.5),
-    Kind(0.035, GREY, (2, 16), 0.85, STILL, 0.03),
+    Kind(0.22, YUV420, (2.5, 13), 0.1, CODED, crf=(19, 31)),
+    Kind(0.24, YUV420, (0.5, 3), 0.12, Look(soft_share=0.12, drawn_share=0.12), crf=(25, 37), noiseless_share=0.45),
+    Kind(0.2, YUV420, (2.5, 20), 0.5, VIDEO, 0.03),
+    Kind(0.05, YUV420, (0.6, 3), 0.3, Look(textured_share=0.6, fixed_share=0.5, drawn_share=0.14)),
+    Kind(0.01, YUV422, (1, 16), 0.4, VIDEO, 0.1),
+    Kind(0.12, RGB, (1.5, 18), 0.8, VIDEO, 0.02),
+    Kind(0.015, GREY, (1.5, 18), 0.5, VIDEO),
+    Kind(0.065, RGB, (1.5, 9), 0.03, replace(STILL, soft_share=0.7, drawn_share=0.03), 0.88),
+    Kind(0.01, RGB, (2, 16), 0.7, STILL),
+    Kind(0.01, YUV420, (1, 14), 0.3, replace(STILL, soft_share=0.4), 0.5),
+    Kind(0.06, GREY, (2, 16), 0.9, replace(STILL, drawn_share=0.03), 0.02),
 ]
-FILM = Look(textured_share=0.15, flickers=False, wired_share=0.3, fading_share=0.12, drawn_share=0.04)
+FILM = Look(textured_share=0.15, flickers=False, wired_share=0.3, fading_share=0.14, drawn_share=0.04)
 REPAIR_KINDS = [
-    Kind(0.5, YUV420, (1.5, 10), 0.12, FILM, crf=(16, 29), is_damaged=True),
+    Kind(0.52, YUV420, (1.5, 10), 0.12, FILM, crf=(16, 29), is_damaged=True),
     Kind(0.1, YUV420, (1, 12), 0.3, FILM, is_damaged=True),
     Kind(0.05, RGB, (1, 12), 0.3, FILM, is_damaged=True),
     Kind(0.03, GREY, (1, 12), 0.3, FILM, is_damaged=True),
-    Kind(0.16, YUV420, (2, 14), 0.12, FILM, crf=(17, 31)),
+    Kind(0.14, YUV420, (2, 14), 0.12, FILM, crf=(17, 31)),
     Kind(0.08, YUV420, (0.5, 3), 0.12, FILM, crf=(23, 38), noiseless_share=0.4),
     Kind(0.07, YUV420, (0.6, 5), 0.3, replace(FILM, textured_share=0.5), noiseless_share=0.15),
     Kind(0.01, YUV420, (1, 12), 0.3, replace(FILM, is_still=True)),
@@ -87,18 +89,28 @@ def make_noise(kind: Kind, chance: Chance, rgb: Tensor, clean: Tensor, is_plain:
     return plain_noise(chance, kind.form, clean).where(is_plain, noise)
 
 
+def liveliness(chance: Chance, clean: Tensor) -> Tensor:
+    """Real detail that moves is never quite the same twice. Layers of stills lack that, so the truth gets a little."""
+    changes = clean[:, :, :1].diff(dim=1).abs()
+    changes = torch.minimum(torch.cat([changes[:, :1], changes], 1), torch.cat([changes, changes[:, -1:]], 1))
+    size = (LIVELY_SHARE * filtered(changes, gaussian(2.5))).clamp(0, MOST_LIVELY / 255)
+    return size * normalised(filtered(torch.randn_like(size), gaussian(chance.uniform(0, 0.6))))
+
+
 def make_batch(kind: Kind, stills: Stills, count: int) -> Batch:
     """As the clips are before any video encoder."""
     form, chance = kind.form, Chance(count)
     rgb, drawn, scenes = make_scenes(stills, count, FRAMES, kind.look)
     is_plain, sigma = chance.happens(kind.plain_share), chance.spread(*kind.sigma)
     if kind.crf is None and kind.sigma[1] > 15:
-        sigma = chance.spread(3, 45).where(chance.happens(0.55), chance.uniform(16, 28)).where(is_plain, sigma)
+        sigma = chance.spread(3, 45).where(chance.happens(0.3 if kind.look.is_still else 0.65), chance.uniform(16, 30)).where(is_plain, sigma)
     care = torch.ones_like(rgb[:, :, :1])
     if not kind.look.is_still:
-        change_some(0.06 if kind.crf else 0.2, add_weather, rgb, care, sigma)
-        change_some(0.04 if kind.crf else 0.14, add_steady_marks, rgb, care, sigma)
-        change_some(0.04 if kind.look.flickers else 0.3, add_missiles, rgb, care)
+        # A spark cannot be told from dust.
+        weather = functools.partial(add_weather, spark_share=0.05 * kind.look.flickers)
+        change_some(0.04 if kind.crf else 0.22 if kind.look.flickers else 0.1, weather, rgb, care, sigma)
+        change_some(0.02 if kind.crf else 0.15, add_steady_marks, rgb, care, sigma)
+        change_some(0.03 if kind.look.flickers else 0.25, add_missiles, rgb, care)
     rgb = rgb.lerp(torch.tensor(0.5), 36 / 255 * chance.happens(0 if form.is_rgb else 0.6))  # Limited range.
     is_grey = chance.happens(0.35 if kind.is_damaged else 0.03 if form.is_rgb else 0.1)
     rgb = rgb.lerp(rgb.mean(2, keepdim=True), is_grey.float())
@@ -106,6 +118,9 @@ def make_batch(kind: Kind, stills: Stills, count: int) -> Batch:
     noise = make_noise(kind, chance, rgb, clean, is_plain)
     if not form.is_rgb:
         noise[:, :, 1:] *= ~(is_grey & chance.happens(0.75))
+    if kind.crf is None and not kind.look.is_still:
+        clean[:, :, : 3 if form.is_rgb else 1] += liveliness(chance, clean) * ~drawn
+    clean = clean.clamp(0, 1)
     is_render = drawn & chance.happens(0 if kind.crf else 0.35)
     sigma = sigma * ~(is_render | chance.happens(kind.noiseless_share))
     clean = ((clean * 255).round() / 255).where(is_render, clean)
@@ -114,7 +129,7 @@ def make_batch(kind: Kind, stills: Stills, count: int) -> Batch:
     if form is GREY:
         noisy[:, :, 1:] = neutral()[1:]
         change_some(0.12, count_photons, noisy[:, :, :1], clean[:, :, :1])
-    before_encoding(form, stills, noisy, clean, care, is_still=kind.look.is_still)
+    before_encoding(form, stills, noisy, clean, care, 0 if kind.look.is_still else 0.25 if kind.is_damaged else 0.03)
     change_some(kind.jpeg_share, lambda some, *pair: through_jpeg(some, form, *pair), noisy, clean)
     return Batch(kind, ((noisy * 255).round() / 255).where(chance.happens(0.9), noisy), clean, care, scenes)
 

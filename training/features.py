@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from layers import PIECE
 from motion import FLOW_CELL
-from scale import Scale
+from scale import OTHER_SURFACE, Scale
 from torch import Tensor
 from torch.nn import functional
 
@@ -36,7 +36,7 @@ def list_inputs(neighbours: int, is_first: bool) -> dict[str, int]:
 
 def list_outputs(neighbours: int, is_first: bool, is_last: bool) -> dict[str, int]:
     """After the first stage, the noisy frame is one more picture to weigh."""
-    return {"correction": QUAD, "logits": 2 * (neighbours + (not is_first)), "hidden": 0 if is_last else HIDDEN}
+    return {"correction": QUAD, "logits": 2 * (neighbours + (not is_first)), "gates": 2, "hidden": 0 if is_last else HIDDEN}
 
 
 def colour_means(quads: Tensor) -> Tensor:
@@ -59,18 +59,27 @@ def look(sources: Tensor, frames: Tensor, grid: Tensor, mode: str) -> Tensor:
     return functional.grid_sample(sources.index_select(0, frames), grid, mode, "border", align_corners=False)
 
 
+def as_features(units: Tensor, factor: float) -> Tensor:
+    return (units * factor).clamp(-MOST_FEATURE, MOST_FEATURE) * (units.abs() < OTHER_SURFACE)
+
+
+def find_detail(picture: Tensor, scale: Scale) -> Tensor:
+    """In units, as [frame, plane, sample, y, x]."""
+    return (picture.unflatten(1, (3, 4)) - scale.level[:, :, None]) / scale.unit[:, :, None]
+
+
 def make_features(
     picture: Tensor, noisy: Tensor, hidden: Tensor | None, scale: Scale, seen: Seen, dtype: torch.dtype
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Also the changes from the picture to the noisy frame and to each neighbour, which blend() weighs."""
 
     def scaled(values: Tensor, factor: float) -> Tensor:
-        return (values * (factor / scale.unit)).clamp(-MOST_FEATURE, MOST_FEATURE)
+        return as_features(values / scale.unit, factor)
 
     light = functional.pixel_unshuffle(seen.light, 2) - picture[:, :4]
     changes = scaled(torch.cat([light, seen.colour - colour_means(picture)], 2), CHANGE_SCALE) * seen.is_there
     removed = scaled(noisy - picture, CHANGE_SCALE)
-    detail = scaled((picture.unflatten(1, (3, 4)) - scale.level[:, :, None]).flatten(1, 2), DETAIL_SCALE)
+    detail = as_features(find_detail(picture, scale), DETAIL_SCALE).flatten(1, 2)
     each = [changes, 2 / (1 + 2 * seen.mismatch / scale.unit) * seen.is_there]
     parts = [detail, scale.context]
     if hidden is not None and seen.hidden is not None:
@@ -92,8 +101,13 @@ def blend(
     weights = (1 + (highest - logits) / 8) ** -8
     weights = weights / (weights.sum(2, keepdim=True) + (1 + highest / 8) ** -8)
     light_weights, colour_weights = weights[:, :, : len(changes), None].permute(1, 2, 0, 3, 4, 5)
-    light = (light_weights * changes[:, :, :4]).sum(0) + output[:, :4]
+    gates, hidden = output[:, QUAD + 2 * count :][:, :2, None], output[:, QUAD + 2 * count + 2 :][:, :HIDDEN]
+    units = find_detail(picture, scale)
+    detail = as_features(units, DETAIL_SCALE) * (CHANGE_SCALE / DETAIL_SCALE)
+    detail = detail - detail.mean(2, keepdim=True)
+    light = (light_weights * changes[:, :, :4]).sum(0) + output[:, :4] + gates[:, 0] * detail[:, 0]
     colour = (colour_weights * changes[:, :, 4:]).sum(0)[:, :, None] + output[:, 4:QUAD].unflatten(1, (2, 4))
+    colour = colour + gates[:, 1:] * detail[:, 1:]
     if removed is not None:
         light = light + weights[:, 0, -1:] * removed[:, :4]
         colour = colour + weights[:, 1, None, -1:] * removed[:, 4:].unflatten(1, (2, 4))
@@ -101,5 +115,5 @@ def blend(
     for axis, share in zip((3, 2), subsampled.view(-1, 2, 1, 1, 1, 1, 1).unbind(1), strict=True):
         colour = colour + share * (colour.mean(axis, keepdim=True) - colour)
     change = torch.cat([light[:, None], colour.flatten(2, 3)], 1) * (scale.alive * scale.unit / CHANGE_SCALE)[:, :, None]
-    hidden = output[:, QUAD + 2 * count :][:, :HIDDEN].clamp(-MOST_FEATURE, MOST_FEATURE)
-    return picture + change.flatten(1, 2), hidden.contiguous()
+    change = change * (units.abs() < OTHER_SURFACE)
+    return picture + change.flatten(1, 2), hidden.clamp(-MOST_FEATURE, MOST_FEATURE).contiguous()

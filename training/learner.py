@@ -9,7 +9,8 @@ from torch.nn import functional
 
 SHOWN = 6  # Frames in a row of each clip that the loss looks at.
 NEGLIGIBLE = 0.4  # A squared error, in code values.
-PRESET_WEIGHTS = (0.35, 1, 0.8)
+OTHER_SURFACE_SHARE = 0.045
+PRESET_WEIGHTS = (0.2, 1, 0.8)
 MOMENTUM, WEIGHT_DECAY = 0.95, 0.02
 
 
@@ -94,6 +95,17 @@ class Learner:
         found = planes[clips.view(-1, 1, 1, 1), frames, numbers, y[:, None, :, None], x[:, None, None]]
         return found.flatten(0, 1).float()
 
+    def with_other_surfaces(self, pictures: Tensor) -> Tensor:
+        """In some crops, a patch or some points are far brighter than the rest, or hold a value far out of range."""
+        dice, steps = torch.rand(8, self.batch, 1, 1, 1), torch.arange(self.side) / self.side
+        patch = ((steps - dice[0]).abs() < dice[1] / 2) & ((steps[:, None] - dice[2]).abs() < dice[3])
+        points = torch.rand(self.batch, 1, self.side, self.side) < 1e-3
+        is_other = patch.where(dice[4] < 0.75, points) & (dice[5] < OTHER_SURFACE_SHARE)
+        planes, is_lit = torch.arange(7).view(7, 1, 1), (dice[7] < 0.5) & (dice[4] < 0.75)
+        factor = ((10 * 60 ** dice[6]) ** torch.where(planes < 6, 1, -2) * is_lit).where(is_other, 1)
+        level = 4e5 * (dice[6] - 0.5) ** 3 * ((planes == 0) | (planes == 3)) * (is_other & ~is_lit)
+        return torch.addcmul(level, pictures.unflatten(0, (FRAMES, -1)), factor).flatten(0, 1)
+
     def draw(self) -> tuple[Clips, Tensor, Tensor]:
         """Random crops, flipped, and their targets and weights. Some are live, and some are deep or use little of white."""
 
@@ -116,6 +128,7 @@ class Learner:
         quantum = facts[:, 2:3] * torch.where(is_rescaled, 0.5 * dice[3] ** 4 + 0.5 * (dice[3] > 0.7), dice[3] > 0.15)
         pedestal = for_frames(white * dice[4] * (is_rescaled & (dice[4] < 0.5) & (white > 1000)).clamp(max=1)).clamp(max=3e4)
         pictures[:, :6:3] += pedestal[..., None, None]
+        pictures = self.with_other_surfaces(pictures)
         clips = Clips(
             self.batch,
             pictures[:, :3].contiguous(),

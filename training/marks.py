@@ -10,7 +10,7 @@ from chance import Chance, filtered, frequencies, gaussian
 from formats import SIDE
 from torch import Tensor
 
-MOST_CARE = 4
+MOST_CARE = 8
 
 
 def streak(length: Tensor, width: Tensor, angle: Tensor) -> Tensor:
@@ -30,27 +30,27 @@ def times(frames: int) -> Tensor:
 
 
 def marked(clips: Tensor, care: Tensor, marks: Tensor, height: Tensor) -> tuple[Tensor, Tensor]:
-    return (clips + marks * height).clamp(0, 1), torch.maximum(care, 1 + (MOST_CARE - 1) * marks.clamp(0, 1))
+    return (clips + marks * height).clamp(0, 1), torch.maximum(care, 1 + (MOST_CARE - 1) * (1.4 * marks - 0.2).clamp(0, 1))
 
 
-def add_weather(chance: Chance, clips: Tensor, care: Tensor, sigma: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def add_weather(chance: Chance, clips: Tensor, care: Tensor, sigma: Tensor, spark_share: float) -> tuple[Tensor, Tensor, Tensor]:
     """Rain, snow and sparks, which no two frames share. Most are a few times the noise to come, of `sigma` codes."""
-    length = torch.where(chance.happens(0.92), chance.spread(12, 50), 0.1)
-    response = streak(length, chance.spread(0.1, 0.9), math.pi / 2 + chance.uniform(-1, 1) ** 3 * 1.5)
+    length = torch.where(~chance.happens(spark_share), chance.spread(14, 45), 0.1)
+    response = streak(length, chance.spread(0.08, 0.8), math.pi / 2 + chance.uniform(-1, 1) ** 3 * 1.5)
     drops = filtered(scattered(chance.spread(0.012, 0.1) / (length + 12), clips.shape[1]), response)
-    height = torch.where(length > 1, chance.spread(3, 10), chance.spread(7, 20)) * sigma.clamp(min=1.5)
+    height = torch.where(length > 1, chance.spread(3, 9), chance.spread(7, 20)) * sigma.clamp(min=1.5)
     return *marked(clips, care, drops, height.clamp(max=150) / 255 * torch.where(chance.happens(0.85), 1, -1)), sigma
 
 
 def add_steady_marks(chance: Chance, clips: Tensor, care: Tensor, sigma: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Stars, and thin lines of light or of colour, that stay or drift over a scene that is often nearly flat."""
-    is_line, is_colour = chance.happens(0.5), chance.happens(0.6)
+    is_line, is_colour = chance.happens(0.35), chance.happens(0.65)
     length = torch.where(is_line, chance.spread(20, 150), 0.1)
     angle = chance.uniform(0, math.pi).where(chance.happens(0.6), math.pi / 2 * chance.happens(0.6))
     is_colour &= is_line
     response = streak(length, chance.spread(0.1, 1).where(~is_colour, chance.spread(0.6, 1.2)), angle)
     across, down = frequencies()
-    velocity = torch.randn(chance.clips, 1, 2, 1, 1) * chance.spread(0.1, 2.5) * chance.happens(0.65)
+    velocity = torch.randn(chance.clips, 1, 2, 1, 1) * chance.spread(0.1, 2) * chance.happens(0.6)
     phase = -2 * math.pi * times(clips.shape[1]) * (across * velocity[:, :, :1] + down * velocity[:, :, 1:])
     marks = filtered(scattered(chance.spread(0.01, 0.08) / (length + 12), 1), response * torch.exp(1j * phase))
     tint = torch.randn(chance.clips, 1, 3, 1, 1)

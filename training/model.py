@@ -94,9 +94,9 @@ class Cascade(nn.Module):
             return values.index_select(0, shown)
 
         cells = measure_cells(clips.pictures, clips.white, clips.quantum)
-        scale = self.spread_cells(cells, functional.avg_pool2d(clips.pictures, 2), clips.white)
-        shown_scale, subsampled = Scale(*map(of_shown, scale)), of_shown(clips.subsampled)
         noisy = picture = functional.pixel_unshuffle(clips.pictures, 2)
+        scale = self.spread_cells(cells, noisy, clips.white)
+        shown_scale, subsampled = Scale(*map(of_shown, scale)), of_shown(clips.subsampled)
         hidden, results = None, []
         for stage in self.stages[:-1]:
             seen = self.see(stage, clips, torch.arange(len(noisy), device=noisy.device), picture, hidden)

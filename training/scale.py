@@ -13,7 +13,8 @@ from torch.nn import functional
 BLOCK, CELL = 8, 16
 FAINT_UNIT = 2 / 255  # Of white.
 MOST_LIFT = 3
-OTHER_SURFACE = 512  # Units.
+EDGE_STEP, MOST_FROM_EDGE = 4, 16
+OTHER_SURFACE = 256  # Units.
 
 
 class Scale(NamedTuple):
@@ -37,7 +38,10 @@ def measure_cells(pictures: Tensor, white: Tensor, quantum: Tensor) -> Tensor:
     light = functional.avg_pool2d(steps.mean(0), BLOCK)
     repeats = functional.avg_pool2d((steps == 0).to(steps.dtype).mean(0), BLOCK)
     colour = functional.avg_pool2d(steps_of(quads[:, 1:]).mean(0), BLOCK // 2).amax(1, keepdim=True)
-    blocks = torch.cat([functional.avg_pool2d(quads, BLOCK // 2), torch.maximum(light, colour), light, colour, repeats], 1)
+    is_low = steps < EDGE_STEP * functional.interpolate(light, scale_factor=BLOCK)
+    most = MOST_FROM_EDGE * functional.avg_pool2d((steps * is_low).mean(0), BLOCK)
+    activity = torch.minimum(torch.maximum(light, colour), most)
+    blocks = torch.cat([functional.avg_pool2d(quads, BLOCK // 2), activity, light, colour, repeats], 1)
     windows = functional.pad(blocks, (1, 2, 1, 2), "replicate").unfold(2, 4, 2).unfold(3, 4, 2).flatten(4)
     activity, light, colour, repeats = windows[:, 3:].split(1, 1)
 
@@ -51,9 +55,9 @@ def measure_cells(pictures: Tensor, white: Tensor, quantum: Tensor) -> Tensor:
     return torch.cat([medians[:, :3], unit, size, repeats, light.amax(4) > 0, colour.amax(4) > 0], 1)
 
 
-def spread_cells(cells: Tensor, means: Tensor, white: Tensor) -> Scale:
-    """Interpolates between cells, but for those on another surface than a quad's own `means`, as a lamp is."""
-    side, (height, width) = CELL // 2, means.shape[2:]
+def spread_cells(cells: Tensor, quads: Tensor, white: Tensor) -> Scale:
+    """Interpolates between cells, but for those on another surface than the quad, as a lamp is."""
+    side, (height, width) = CELL // 2, quads.shape[2:]
     cells = functional.pad(cells, (1, 1, 1, 1), "replicate")
     corners, shares = [], []
     y, x = (torch.arange(length, device=cells.device) + side // 2 for length in (height, width))
@@ -63,12 +67,12 @@ def spread_cells(cells: Tensor, means: Tensor, white: Tensor) -> Scale:
             corners.append(cells[:, :, y[:, None] // side + down, x // side + right])
             shares.append((share_y if down else 1 - share_y) * (share_x if right else 1 - share_x))
     least = torch.stack([corner[:, 3:4] for corner in corners]).amin(0)
-    weights = [
-        share / (1 + ((corner[:, :1] - means[:, :1]).abs() / (OTHER_SURFACE * least)).clamp(max=1e4) ** 4)
-        for corner, share in zip(corners, shares, strict=True)
-    ]
+    weights = []
+    for corner, share in zip(corners, shares, strict=True):
+        apart = (corner[:, :1] - quads[:, :4]).abs().amin(1, keepdim=True) / (2 * OTHER_SURFACE * least)
+        weights.append(share * (least / corner[:, 3:4]) / (1 + apart.clamp(max=1e3) ** 8))
     total = torch.stack(weights).sum(0)
     mixed = torch.stack([corner * (weight / total) for corner, weight in zip(corners, weights, strict=True)]).sum(0)
-    absolute = (means / white).clamp(-1.5, 1.5)
+    absolute = (quads.unflatten(1, (3, 4)).mean(2) / white).clamp(-1.5, 1.5)
     context = [2 * absolute[:, :1] - 1, 4 * absolute[:, 1:], mixed[:, 4:6], torch.ones_like(least)]
     return Scale(mixed[:, :3], mixed[:, 3:4], torch.cat([mixed[:, 6:], mixed[:, 7:]], 1), torch.cat(context, 1))

@@ -18,7 +18,7 @@ from model import OFFSETS, Cascade
 from motion import FLOW_CELL
 from scenes import Stills
 
-STEPS_AT_ONCE = 25
+STEPS_AT_ONCE = 75
 WARMING_STEPS = 300
 
 

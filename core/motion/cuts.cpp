@@ -6,6 +6,9 @@ namespace quell {
 namespace {
 
 constexpr size_t cut_columns = 16, cut_rows = 8;
+/// Motion that was followed gives under a tenth. A search for like samples finds some even after a cut. One that
+/// ignores their level does not, so its limit can lie above the flicker of the oldest films.
+constexpr float cut_share = 0.25F, cut_share_at_any_level = 0.5F;
 /// A smaller frame is too little evidence.
 constexpr int least_blocks_for_cut = 32;
 
@@ -18,7 +21,7 @@ Cuts::Cuts(Device &device, const FrameRing &ring)
                                   Defines().set("CUT_COLUMNS", cut_columns).set("CUT_ROWS", cut_rows)),
             "find_cut") {}
 
-void Cuts::examine(const Window &window) {
+void Cuts::examine(const Window &window, bool ignores_level) {
     const PaddedPlane &plane = ring_.plane(0);
     if ((plane.width / block_side) * (plane.height / block_side) < least_blocks_for_cut)
         return;
@@ -29,7 +32,8 @@ void Cuts::examine(const Window &window) {
             continue;
         comparisons_[slot].frame = later;
         set_arguments(find_, 0, window.frames, window.starts.current, window.starts.neighbours[neighbour], plane,
-                      window.vectors, window.motion, neighbour, flags_, slot);
+                      window.vectors, window.motion, neighbour, ignores_level ? cut_share_at_any_level : cut_share,
+                      flags_, slot);
         const Device &device = ring_.launcher().device();
         device.launch(find_, {cut_columns * cut_rows}, {cut_columns * cut_rows});
         const size_t at = slot * sizeof(cl_int);

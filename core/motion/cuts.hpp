@@ -11,7 +11,8 @@ public:
     Cuts(Device &device, const FrameRing &ring);
 
     /// Enqueues the comparison of the window's frame with each of the two beside it, unless that has been made.
-    void examine(const Window &window);
+    /// `ignores_level` says how its motion was found.
+    void examine(const Window &window, bool ignores_level);
     /// Waits for the device. False for a frame that has not been compared with the one before it.
     [[nodiscard]] bool begins_scene(int64_t frame) const;
     /// The same for kernels, which need not wait: an int for each of the ring's slots.

@@ -28,7 +28,7 @@ Flow::Flow(Device &device, Reel &reel, std::vector<int> offsets)
                                                            reel.ring().shape().slots, place_of(-1), place_of(1)},
       program_(reel.ring().launcher().build(text(kernels::motion::search, kernels::motion::flow),
                                             Defines().set("IGNORES_LEVEL", 1))),
-      search_(device, reel.ring(), {2, 4, coarsest_side, fields_.slots}, {program_, "find_motion"}),
+      search_(device, reel.ring(), {2, 4, coarsest_side, true, fields_.slots}, {program_, "find_motion"}),
       windows_(fields_.slots, Window{-1, {}, {}, {}, {}, {}}), found_(offsets_.size() * fields_.slots, -1),
       flows_(device.allocate(sizeof(cl_float4) * fields_.columns * fields_.rows * found_.size(), "the flow")),
       find_(program_, "find_flow") {}

@@ -24,7 +24,7 @@ public:
     /// As MotionSearch::find, and enqueues the search for cuts beside the frame.
     Window open(MotionSearch &search, int64_t frame, int64_t earlier, int later) {
         Window window = search.find(frame, earlier, later);
-        cuts_.examine(window);
+        cuts_.examine(window, search.shape().ignores_level);
         return window;
     }
 

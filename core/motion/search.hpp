@@ -9,14 +9,16 @@ class MotionSearch {
 public:
     struct Shape {
         int most_neighbours;
-        int log2_cell;     ///< Cells that share a vector are 8 or 16 samples wide.
-        int coarsest_side; ///< The search starts on the first level of the pyramid that is no larger.
-        int slots = 1;     ///< A window stays valid until a frame this much later is searched.
+        int log2_cell;              ///< Cells that share a vector are 8 or 16 samples wide.
+        int coarsest_side;          ///< The search starts on the first level of the pyramid that is no larger.
+        bool ignores_level = false; ///< As the kernel was built.
+        int slots = 1;              ///< A window stays valid until a frame this much later is searched.
     };
 
     /// `find` is the kernel of motion/search.cl.
     MotionSearch(Device &device, const FrameRing &ring, const Shape &shape, cl::Kernel find);
 
+    [[nodiscard]] const Shape &shape() const { return shape_; }
     /// Enqueues the search. `earlier` frames are of the same run, and earlier
     /// ones stand in for the later ones that the end of a run lacks.
     Window find(int64_t frame, int64_t earlier, int later);

@@ -1,12 +1,12 @@
-// Turns a stage's output into a better picture. For each quad it gives a correction, and the logits of a weighted mean
-// of the picture, its neighbours and the noisy frame, once for the first plane and once for the colours:
+// Turns a stage's output into a better picture. For each quad it gives a correction, a gate, and the logits of a
+// weighted mean of the picture, its neighbours and the noisy frame, once for the first plane and once for the colours:
 //
-//     result = picture + sum over others of weight * (other - picture) + correction
+//     result = picture + sum over others of weight * (other - picture) + gate * (picture - its mean) + correction
 //
 // A weight is in proportion to (1 + d / 8)^-8, where d is how far its logit lies below the highest. That falls much as
 // exp(-d) does, for a small part of a CPU's work. The picture's own logit is 0.
 
-#define CANDIDATES ((OUT_HIDDEN - OUT_LOGITS) / 2)
+#define CANDIDATES ((OUT_GATES - OUT_LOGITS) / 2)
 
 // An item takes as many quads as share a sample of colour.
 #define QUADS_X (SUB_X > 1 ? 1 << SUB_X >> 1 : 1)
@@ -55,13 +55,16 @@ INLINE float8 weigh_candidates(const float *outputs) {
 INLINE float8 find_changes(float4 changes[3], global const Piece *features, global const Piece *outputs, Tile tile,
                            int2 quad) {
     float in[8 * FEATURE_PIECES], out[GROUP_CHANNELS + 8] = {0.0f};
+    read_channels(in, features, tile, quad, IN_DETAIL, IN_DETAIL + 4 * COLOURS);
     read_channels(in, features, tile, quad, IN_REMOVED, IN_HIDDEN);
     read_channels(in, features, tile, quad, IN_NEIGHBOURS, IN_END - HIDDEN_CHANNELS);
     read_channels(out, outputs, tile, quad, 0, OUT_END);
     UNROLL
     for (int colour = 0; colour < COLOURS; colour++) {
         const float8 weights = weigh_candidates(out + OUT_LOGITS + (colour ? CANDIDATES : 0));
-        changes[colour] = quad_at(out + OUT_CORRECTION + 4 * colour);
+        const float4 detail = quad_at(in + IN_DETAIL + 4 * colour) * (CHANGE_SCALE / DETAIL_SCALE);
+        changes[colour] = quad_at(out + OUT_CORRECTION + 4 * colour) +
+                          out[OUT_GATES + (colour > 0)] * (detail - mean_of_quad(detail));
         UNROLL
         for (int neighbour = 0; neighbour < NEIGHBOURS; neighbour++) {
             const float *other = in + IN_NEIGHBOURS + NEIGHBOUR_CHANNELS * neighbour;
@@ -107,10 +110,12 @@ kernel void blend(global const float *restrict ring, global const float *restric
         UNROLL
         for (int colour = 0; colour < COLOURS; colour++)
             noisy[colour] = read_quad(ring + own.noisy, planes.of[colour], colour, quad);
-        const float8 scale = scale_at(cells + own.cells, cell_count, quad, mean_of_quad(noisy[0]));
+        const float8 scale = scale_at(cells + own.cells, cell_count, quad, noisy[0]);
         UNROLL
         for (int colour = 0; colour < COLOURS; colour++) {
             float4 change = changes[colour] * ((colour ? scale.s7 : scale.s6) * scale.s3 / CHANGE_SCALE);
+            change = sizes_of_four(noisy[colour] - lane_of(scale.lo, colour)) < OTHER_SURFACE * scale.s3 ? change
+                                                                                                         : (float4)0.0f;
             if (!IS_FIRST)
                 change += read_quad(pictures + own.picture, planes.of[colour], colour, quad) - noisy[colour];
             if (IS_LAST && is_finite(sum_of_four(change)))

@@ -8,23 +8,24 @@
 #define FAINT_UNIT (2.0f / 255)
 // ...but no more than this many steps more, for a picture that uses little of its range.
 #define MOST_LIFT 3.0f
+// Steps of over EDGE_STEP times a block's mean are an edge. The block counts for at most MOST_FROM_EDGE times the rest.
+#define EDGE_STEP 4.0f
+#define MOST_FROM_EDGE 16.0f
 // As shares of white: a step that only noise, ringing or shading makes, and the mean step of a block with a sharp edge.
 #define FAINT_STEP (2.5f / 255)
 #define SHARP_BLOCK (3.0f / 255)
+// Strong noise has few faint steps, and they are no evidence.
+#define FEW_STEPS 32.0f
 // Footage has a purity of 0.2 to 0.35, and up to 0.55 after the coarsest encoding. Drawings have 0.65 to 1.
 #define PURITY_OF_FOOTAGE 0.55f
 #define PURITY_OF_DRAWING 0.63f
 
 typedef struct {
-    float4 medians;      // The mean of each plane, and the larger of the next two.
+    float4 medians;      // The mean of each plane, and the larger of the next two, less any high edge.
     float light, colour; // The mean steps between samples of the first plane, and between quads of the others.
     float repeats;       // The share of the first plane's steps that are 0.
     float purity;        // The share of its faint steps that are 0, over two samples, as enlarging repeats each once.
 } Block;
-
-INLINE float8 sizes(float8 steps) {
-    return as_float8(as_uint8(steps) & 0x7fffffffu);
-}
 
 INLINE float8 count(int8 holds) {
     return as_float8(holds & as_int(1.0f));
@@ -41,11 +42,24 @@ INLINE float2 measure_colour(global const float *frame, PaddedPlane plane, int2 
     UNROLL
     for (int y = 0; y < 4; y++) {
         const float4 below = read_means(frame, plane, 4 * block + (int2)(0, y + 1));
-        steps += sizes((float8)(read_means(frame, plane, 4 * block + (int2)(1, y)) - row, below - row));
+        steps += sizes_of_eight((float8)(read_means(frame, plane, 4 * block + (int2)(1, y)) - row, below - row));
         sum += row * (1.0f / 16);
         row = below;
     }
     return (float2)(sum_of_four(sum), sum_of_eight(steps) * (1.0f / 32));
+}
+
+// Higher steps count as 0.
+INLINE float mean_step_below(global const float *first, int pitch, float limit) {
+    float8 sum = 0.0f;
+    NO_UNROLL
+    for (int y = 0; y < SIDE; y++, first += pitch) {
+        const float8 row = eight_at(first);
+        const float8 right = sizes_of_eight(eight_at(first + 1) - row),
+                     down = sizes_of_eight(eight_at(first + pitch) - row);
+        sum += (right < limit ? right : (float8)0.0f) + (down < limit ? down : (float8)0.0f);
+    }
+    return sum_of_eight(sum) * (0.5f / AREA);
 }
 
 kernel void measure_blocks(global const float *restrict ring, ulong frame, Colours planes, Range range,
@@ -55,6 +69,9 @@ kernel void measure_blocks(global const float *restrict ring, ulong frame, Colou
         return;
     const PaddedPlane plane = planes.of[0];
     global const float *first = ring + frame + plane.start + index_of(plane, SIDE * at.x, SIDE * at.y);
+    // Floats may lie far above white.
+    const float size = fabs(first[0]) + fabs(first[(SIDE - 1) * (plane.pitch + 1)]);
+    const float faint_step = FAINT_STEP * (size > 4.0f * range.white ? 2.0f * size : range.white);
     float8 sum = 0.0f, steps = 0.0f, repeats = 0.0f, level = 0.0f, faint = 0.0f;
     NO_UNROLL
     for (int y = 0; y < SIDE; y++, first += plane.pitch) {
@@ -63,11 +80,12 @@ kernel void measure_blocks(global const float *restrict ring, ulong frame, Colou
         UNROLL
         for (int axis = 0; axis < 2; axis++) {
             const int way = axis ? plane.pitch : 1;
-            const float8 near = sizes(eight_at(first + way) - row), far = sizes(eight_at(first + 2 * way) - row);
+            const float8 near = sizes_of_eight(eight_at(first + way) - row),
+                         far = sizes_of_eight(eight_at(first + 2 * way) - row);
             steps += near;
             repeats += count(near == 0.0f);
             level += count(far <= 0.5f * range.quantum);
-            faint += count(far < FAINT_STEP * range.white);
+            faint += count(far < faint_step);
         }
     }
     const float2 u = COLOURS > 1 ? measure_colour(ring + frame, planes.of[1], at) : (float2)0.0f;
@@ -75,10 +93,13 @@ kernel void measure_blocks(global const float *restrict ring, ulong frame, Colou
     Block block;
     block.light = sum_of_eight(steps) * (0.5f / AREA);
     block.colour = u.y > v.y ? u.y : v.y;
-    block.medians = bounded(
-        (float4)(sum_of_eight(sum), u.x, v.x, block.light > block.colour ? block.light : block.colour), FLT_MAX);
     block.repeats = sum_of_eight(repeats) * (0.5f / AREA);
-    block.purity = sum_of_eight(level) / (sum_of_eight(faint) + FLT_EPSILON);
+    const float most =
+        MOST_FROM_EDGE * mean_step_below(first - SIDE * plane.pitch, plane.pitch, EDGE_STEP * block.light);
+    const float larger = block.light > block.colour ? block.light : block.colour, step = larger < most ? larger : most;
+    block.medians = bounded((float4)(sum_of_eight(sum), u.x, v.x, step), FLT_MAX);
+    const float faint_count = sum_of_eight(faint);
+    block.purity = sum_of_eight(level) / (faint_count > FEW_STEPS ? faint_count : FEW_STEPS);
     blocks[at.y * block_count.x + at.x] = block;
 }
 
@@ -89,29 +110,32 @@ kernel void measure_cells(global const Block *restrict blocks, int2 block_count,
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
     if (at.x >= cell_count.x || at.y >= cell_count.y)
         return;
-    float4 values[16], flat = 0.0f;
+    float4 values[16];
     float light = 0.0f, colour = 0.0f, repeats = 0.0f;
     int varied = 0;
     UNROLL
     for (int index = 0; index < 16; index++) {
         const int x = fold(2 * at.x - 1 + index % 4, block_count.x, BORDER_CLAMP);
         const Block block = blocks[fold(2 * at.y - 1 + index / 4, block_count.y, BORDER_CLAMP) * block_count.x + x];
-        values[index] = block.medians.w > 0.0f ? block.medians : (float4)INFINITY;
+        values[index] = block.medians;
         varied += block.medians.w > 0.0f;
-        flat = block.medians;
         light += block.light;
         colour += block.colour;
         repeats += block.light * block.repeats;
     }
+    UNROLL
+    for (int index = 0; index < 16; index++)
+        values[index] = varied && !(values[index].w > 0.0f) ? (float4)INFINITY : values[index];
+    const int counted = varied ? varied : 16;
     // The lower median is the largest value that fewer than half of the values lie below.
-    float4 median = varied ? (float4)(-INFINITY) : flat;
+    float4 median = -INFINITY;
     UNROLL
     for (int index = 0; index < 16; index++) {
         int4 below = 0;
         UNROLL
         for (int other = 0; other < 16; other++)
             below -= values[other] < values[index];
-        median = 2 * below < varied && values[index] > median ? values[index] : median;
+        median = 2 * below < counted && values[index] > median ? values[index] : median;
     }
     const float step = fmax(median.w, 0.0f), faint = FAINT_UNIT * range.white;
     const float unit = clamp(step + fmin(faint, MOST_LIFT * (step + range.quantum)), 1e-30f, 1e30f);

@@ -7,8 +7,6 @@
 //     neighbours  for each, where the motion leads: its picture less this one, how well the noisy frames match, and
 //                 its hidden channels
 
-#define DETAIL_SCALE 0.25f
-
 // Where the data of each neighbour start.
 typedef struct {
     struct {
@@ -34,25 +32,48 @@ INLINE int within(int position, int size) {
     return fold(position, size, BORDER_CLAMP);
 }
 
-// The quad of the first plane that `flow` leads to. Samples beyond `size` repeat those at the edge.
-INLINE float4 follow_light(global const float *frame, PaddedPlane plane, int2 size, int2 quad, float2 flow) {
+// The weights for a run of 4 samples from `*first` on, which is moved so that it lies among `size`. Samples beyond the
+// edge repeat the one at the edge, which so gets their weights.
+INLINE float4 keep_run_inside(float4 weights, int *first, int size) {
+    const int inside = within(*first, size - 3);
+    float4 moved = 0.0f;
+    UNROLL
+    for (int index = 0; index < 4; index++)
+        moved += (int4)(0, 1, 2, 3) == within(*first + index, size) - inside ? (float4)lane_of(weights, index)
+                                                                             : (float4)0.0f;
+    *first = inside;
+    return moved;
+}
+
+// The quad of the first plane that `flow` leads to, among `size` samples.
+INLINE float4 follow_light(global const float *frame, PaddedPlane plane, int2 size, int2 quad, float2 flow,
+                           bool is_inner) {
     const int2 whole = floor_of(flow), corner = 2 * quad + whole - 1;
-    const float4 across = cubic_weights(flow.x - whole.x), down = cubic_weights(flow.y - whole.y);
-    const bool is_inner = corner.x >= 0 && corner.x + 5 <= size.x;
+    float4 across = cubic_weights(flow.x - whole.x), down = cubic_weights(flow.y - whole.y);
+    frame += plane.start;
+    if (!is_inner) {
+        float4 values = 0.0f;
+        NO_UNROLL
+        for (int sample = 0; sample < 4; sample++) {
+            int x = corner.x + sample % 2, y = corner.y + sample / 2;
+            const float4 columns = keep_run_inside(across, &x, size.x), rows = keep_run_inside(down, &y, size.y);
+            float4 sum = 0.0f;
+            UNROLL
+            for (int row = 0; row < 4; row++)
+                sum += lane_of(rows, row) * four_at(frame + index_of(plane, x, y + row));
+            values = (float4)(values.yzw, sum_of_four(sum * columns));
+        }
+        return values;
+    }
+    global const float *first = frame + index_of(plane, corner.x, corner.y);
     float8 upper = 0.0f, lower = 0.0f;
     UNROLL
-    for (int y = 0; y < 5; y++) {
-        global const float *row = frame + plane.start + index_of(plane, 0, within(corner.y + y, size.y));
-        float8 samples;
-        if (is_inner) {
-            samples = (float8)(four_at(row + corner.x), four_at(row + corner.x + 1));
-        } else {
-            const float4 rest = (float4)(row[within(corner.x + 1, size.x)], row[within(corner.x + 2, size.x)],
-                                         row[within(corner.x + 3, size.x)], row[within(corner.x + 4, size.x)]);
-            samples = (float8)(row[within(corner.x, size.x)], rest.xyz, rest);
-        }
-        upper += y < 4 ? lane_of(down, y) * samples : (float8)0.0f;
-        lower += y > 0 ? lane_of(down, y - 1) * samples : (float8)0.0f;
+    for (int y = 0; y < 5; y++, first += plane.pitch) {
+        const float8 samples = (float8)(four_at(first), four_at(first + 1));
+        if (y < 4)
+            upper += lane_of(down, y) * samples;
+        if (y > 0)
+            lower += lane_of(down, y - 1) * samples;
     }
     upper *= (float8)(across, across);
     lower *= (float8)(across, across);
@@ -61,27 +82,25 @@ INLINE float4 follow_light(global const float *frame, PaddedPlane plane, int2 si
 }
 
 // The same for the means of the colours, among `size` quads.
-INLINE float2 follow_colours(global const float *frame, Colours planes, int2 size, int2 quad, float2 flow) {
-    const int2 whole = floor_of(0.5f * flow), corner = quad + whole - 1;
-    const float4 across = cubic_weights(0.5f * flow.x - whole.x), down = cubic_weights(0.5f * flow.y - whole.y);
-    // Four quads that lie inside are read, and those that stand for others beyond the edge get their weights too.
-    const int left = within(corner.x, size.x - 3);
-    float4 weights = across;
-    if (left != corner.x) {
-        weights = 0.0f;
-        UNROLL
-        for (int x = 0; x < 4; x++)
-            weights +=
-                (int4)(0, 1, 2, 3) == within(corner.x + x, size.x) - left ? (float4)lane_of(across, x) : (float4)0.0f;
+INLINE float2 follow_colours(global const float *frame, Colours planes, int2 size, int2 quad, float2 flow,
+                             bool is_inner) {
+    const int2 whole = floor_of(0.5f * flow);
+    float4 across = cubic_weights(0.5f * flow.x - whole.x), down = cubic_weights(0.5f * flow.y - whole.y);
+    int x = quad.x + whole.x - 1, y = quad.y + whole.y - 1;
+    if (!is_inner) {
+        across = keep_run_inside(across, &x, size.x);
+        down = keep_run_inside(down, &y, size.y);
     }
     float8 columns = 0.0f;
     UNROLL
-    for (int y = 0; y < 4; y++) {
-        const int2 first = (int2)(left, within(corner.y + y, size.y));
-        columns +=
-            lane_of(down, y) * (float8)(read_means(frame, planes.of[1], first), read_means(frame, planes.of[2], first));
+    for (int row = 0; row < 4; row++) {
+        // Both planes have one shape.
+        const PaddedPlane plane = planes.of[1];
+        const int2 first = (int2)(x, y + row);
+        columns += lane_of(down, row) * (float8)(read_means(frame, plane, first),
+                                                 read_means(frame + (planes.of[2].start - plane.start), plane, first));
     }
-    columns *= (float8)(weights, weights);
+    columns *= (float8)(across, across);
     const float4 pairs = columns.even + columns.odd;
     return pairs.even + pairs.odd;
 }
@@ -102,15 +121,24 @@ INLINE float8 follow_hidden(global const short8 *hidden, int2 size, int2 quad, f
     return ((1.0f - down) / HIDDEN_STEPS) * upper + (down / HIDDEN_STEPS) * lower;
 }
 
-// The flow and the mismatch, interpolated between cells of 4x4 quads.
-INLINE float4 flow_at(global const float4 *flow, int2 count, int2 quad) {
-    const int2 shifted = quad + 2;
-    const float across = (shifted.x % 4 + 0.5f) / 4, down = (shifted.y % 4 + 0.5f) / 4;
-    const int left = within(shifted.x / 4 - 1, count.x), right = within(shifted.x / 4, count.x);
-    global const float4 *upper = flow + within(shifted.y / 4 - 1, count.y) * count.x;
-    global const float4 *lower = flow + within(shifted.y / 4, count.y) * count.x;
-    return (1.0f - down) * ((1.0f - across) * upper[left] + across * upper[right]) +
-           down * ((1.0f - across) * lower[left] + across * lower[right]);
+// The four cells of the flow round a quad, each of 4x4 quads. Returns their shares.
+INLINE float4 find_flow_cells(int4 *corners, int2 count, int2 quad) {
+    const int x = quad.x + 2, y = quad.y + 2;
+    const float across = ((x & 3) + 0.5f) / 4, down = ((y & 3) + 0.5f) / 4;
+    const int left = within((x >> 2) - 1, count.x), right = within(x >> 2, count.x);
+    const int top = within((y >> 2) - 1, count.y) * count.x, bottom = within(y >> 2, count.y) * count.x;
+    *corners = (int4)(top + left, top + right, bottom + left, bottom + right);
+    return (float4)(1.0f - across, across, 1.0f - across, across) * (float4)(1.0f - down, 1.0f - down, down, down);
+}
+
+// The flow and the mismatch.
+INLINE float4 flow_at(global const float4 *flow, int4 corners, float4 shares) {
+    return (shares.x * flow[corners.x] + shares.y * flow[corners.y]) +
+           (shares.z * flow[corners.z] + shares.w * flow[corners.w]);
+}
+
+INLINE float8 as_features(float8 units, float8 factors) {
+    return sizes_of_eight(units) < OTHER_SURFACE ? bounded_eight(units * factors, MOST_FEATURE) : (float8)0.0f;
 }
 
 INLINE void put(float *channels, float8 values, int count) {
@@ -146,15 +174,14 @@ kernel void write_features(global const float *restrict ring, global const float
         picture[colour] = IS_FIRST ? noisy[colour] : read_quad(pictures + own.picture, planes.of[colour], colour, quad);
     }
     const float4 means = (float4)(mean_of_quad(noisy[0]), mean_of_quad(noisy[1]), mean_of_quad(noisy[2]), 0.0f);
-    const float8 scale = scale_at(cells + own.cells, cell_count, quad, means.x);
+    const float8 scale = scale_at(cells + own.cells, cell_count, quad, noisy[0]);
     const float to_units = 1.0f / scale.s3;
 
     float channels[8 * FEATURE_PIECES] = {0.0f};
     UNROLL
     for (int colour = 0; colour < COLOURS; colour++) {
-        const float8 both = (float8)((picture[colour] - lane_of(scale.lo, colour)) * (DETAIL_SCALE * to_units),
-                                     (noisy[colour] - picture[colour]) * (CHANGE_SCALE * to_units));
-        const float8 features = bounded_eight(both, MOST_FEATURE);
+        const float8 both = (float8)(picture[colour] - lane_of(scale.lo, colour), noisy[colour] - picture[colour]);
+        const float8 features = as_features(both * to_units, (float8)((float4)DETAIL_SCALE, (float4)CHANGE_SCALE));
         put(channels + IN_DETAIL + 4 * colour, features, 4);
         put(channels + IN_REMOVED + 4 * colour, features.s45670123, IS_FIRST ? 0 : 4);
     }
@@ -165,21 +192,24 @@ kernel void write_features(global const float *restrict ring, global const float
             HIDDEN_CHANNELS);
     write_pieces(features, tile, quad, channels, 0, IN_NEIGHBOURS);
 
+    int4 corners;
+    const float4 shares = find_flow_cells(&corners, size / 4, quad);
     const float8 centre = (float8)(picture[0], mean_of_quad(picture[1]), mean_of_quad(picture[2]), 0.0f, 0.0f);
     UNROLL
     for (int neighbour = 0; neighbour < NEIGHBOURS; neighbour++) {
         float8 change = 0.0f, handed = 0.0f;
         if (others.present >> neighbour & 1) {
-            const float4 flow = flow_at(flows + others.of[neighbour].flow, size / 4, quad);
+            const float4 flow = flow_at(flows + others.of[neighbour].flow, corners, shares);
             const float x = 2 * quad.x + 1 + flow.x, y = 2 * quad.y + 1 + flow.y;
             // Across a cut, the mismatch is infinite.
             if (flow.z < INFINITY && x > 0.0f && x < 2 * size.x && y > 0.0f && y < 2 * size.y) {
+                const bool is_inner = x > 4.0f && x < 2 * size.x - 6 && y > 4.0f && y < 2 * size.y - 6;
                 global const float *other = pictures + others.of[neighbour].picture;
                 const float8 seen =
-                    (float8)(follow_light(other, planes.of[0], 2 * size, quad, flow.xy),
-                             COLOURS > 1 ? follow_colours(other, planes, size, quad, flow.xy) : (float2)0.0f, 0.0f,
-                             0.0f);
-                change = bounded_eight((seen - centre) * (CHANGE_SCALE * to_units), MOST_FEATURE);
+                    (float8)(follow_light(other, planes.of[0], 2 * size, quad, flow.xy, is_inner),
+                             COLOURS > 1 ? follow_colours(other, planes, size, quad, flow.xy, is_inner) : (float2)0.0f,
+                             0.0f, 0.0f);
+                change = as_features((seen - centre) * to_units, CHANGE_SCALE);
                 change.s6 = 2.0f / (1.0f + 2.0f * flow.z * to_units);
                 if (!IS_FIRST)
                     handed = follow_hidden(hidden + others.of[neighbour].hidden, size, quad, flow.xy);

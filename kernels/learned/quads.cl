@@ -63,6 +63,14 @@ INLINE float sum_of_four(float4 values) {
     return pair.x + pair.y;
 }
 
+INLINE float4 sizes_of_four(float4 values) {
+    return as_float4(as_uint4(values) & 0x7fffffffu);
+}
+
+INLINE float8 sizes_of_eight(float8 values) {
+    return as_float8(as_uint8(values) & 0x7fffffffu);
+}
+
 // NaN becomes -most.
 INLINE float4 bounded(float4 values, float most) {
     const float4 raised = values > -most ? values : (float4)(-most);

@@ -16,7 +16,12 @@
 
 // PoCL does not always inline vload4 and vload2.
 INLINE float4 four_at(global const float *first) {
+#if SIDE_ITEMS == 1
+    typedef float4 __attribute__((aligned(4))) Unaligned;
+    return *(global const Unaligned *)first;
+#else
     return (float4)(first[0], first[1], first[2], first[3]);
+#endif
 }
 
 INLINE float2 two_at(global const float *first) {

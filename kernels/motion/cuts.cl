@@ -1,15 +1,13 @@
 // Whether two consecutive frames show different scenes. Blocks on a lattice are compared along the motion. There is a
 // cut if the steps in their means scatter by more than noise, flicker or a fade could make them:
 //
-//     spread(steps) > max(CUT_SHARE * spread(levels), NOISE_MARGIN * median(noise of a step))
+//     spread(steps) > max(share * spread(levels), NOISE_MARGIN * median(noise of a step))
 //
 // The spread is the median distance from the median.
 //
 // CUT_COLUMNS, CUT_ROWS  of the lattice, which is the work-group
 
 #define CUT_BLOCKS (CUT_COLUMNS * CUT_ROWS)
-// Motion that was followed gives under a tenth.
-#define CUT_SHARE 0.25f
 #define NOISE_MARGIN 2.0f
 
 // The means of a block's four quarters.
@@ -45,7 +43,7 @@ INLINE float4 finite_or_largest(float4 values) {
 
 // Compares `frame` with `other`, which is the `neighbour` of the motion field.
 kernel void find_cut(global const float *ring, ulong frame, ulong other, PaddedPlane plane, global const int2 *vectors,
-                     MotionField field, int neighbour, global int *cuts, int slot) {
+                     MotionField field, int neighbour, float share, global int *cuts, int slot) {
     local float4 values[CUT_BLOCKS + 1];
     const int item = get_local_id(0);
     const int2 room = (int2)(plane.width, plane.height) - SIDE, count = (int2)(CUT_COLUMNS, CUT_ROWS);
@@ -61,5 +59,5 @@ kernel void find_cut(global const float *ring, ulong frame, ulong other, PaddedP
     const float4 median = median_over_lattice(values, item, facts);
     const float4 spread = median_over_lattice(values, item, finite_or_largest(fabs(facts - median)));
     if (item == 0)
-        cuts[slot] = spread.y > CUT_SHARE * spread.x && spread.y > NOISE_MARGIN * median.z;
+        cuts[slot] = spread.y > share * spread.x && spread.y > NOISE_MARGIN * median.z;
 }

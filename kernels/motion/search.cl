@@ -9,34 +9,25 @@
 #define RELUCTANCE (IGNORES_LEVEL ? 1.03f * 1.03f : 1.03f)
 
 typedef struct {
-    Row samples[MATCH_SIDE][MATCH_SIDE / SIDE];
+    Row samples[MATCH_SIDE][MATCH_SIDE / SIDE]; // Scaled.
     global const float *other;
     PaddedPlane plane;
     int2 corner, best;
     float cost;
-    float scale; // Of the differences, so that their squares are in range.
+    float scale; // Of the samples, so that the squares of their differences are in range.
 } Match;
 
-// Sums over a square: of the differences' sizes or squares, and of the differences.
-typedef struct {
-    Row sizes, signs;
-} Sums;
-
-INLINE void add_difference(Sums *sums, Row difference, float scale) {
-    if (IGNORES_LEVEL) {
-        sums->sizes += (difference * scale) * (difference * scale);
-        sums->signs += difference;
-    } else {
-        sums->sizes += magnitude(difference);
-    }
+INLINE Row size_of(Row difference) {
+    return IGNORES_LEVEL ? difference * difference : magnitude(difference);
 }
 
-INLINE float cost_of(Sums left, Sums right, float scale, local float *exchange) {
-    const float sizes = add_across(left.sizes + right.sizes, exchange);
+// From the sums of the differences' sizes, and of the differences.
+INLINE float cost_of(Row sizes, Row differences, local float *exchange) {
+    const float size = add_across(sizes, exchange);
     if (!IGNORES_LEVEL)
-        return sizes;
-    const float step = add_across(left.signs + right.signs, exchange) * scale / MATCH_SIDE;
-    return sizes > step * step ? sizes - step * step : 0.0f;
+        return size;
+    const float step = add_across(differences, exchange) / MATCH_SIDE;
+    return size > step * step ? size - step * step : 0.0f;
 }
 
 INLINE int2 match_corner(PaddedPlane plane, int2 corner) {
@@ -61,6 +52,9 @@ INLINE void start_match(Match *match, global const float *current, global const 
     const Row largest = magnitude(match->samples[0][0]) + magnitude(match->samples[MATCH_SIDE - 1][1]);
     const float size = IGNORES_LEVEL ? add_across(largest, exchange) : 1.0f;
     match->scale = size > 0x1p-120f && size < 0x1p120f ? 1.0f / as_float(as_uint(size) & 0x7f800000u) : 1.0f;
+    UNROLL
+    for (int index = 0; index < 2 * MATCH_SIDE; index++)
+        match->samples[index / 2][index % 2] *= match->scale;
 }
 
 INLINE void take_if_least(Match *match, int2 vector, float cost) {
@@ -72,16 +66,19 @@ INLINE void take_if_least(Match *match, int2 vector, float cost) {
 INLINE void try_vector(Match *match, int2 vector, float handicap, local float *exchange) {
     const int2 corner = match_corner(match->plane, match->corner + vector);
     global const float *first = match->other + index_of(match->plane, corner.x, corner.y);
-    Sums sums[MATCH_SIDE / SIDE] = {{0.0f, 0.0f}, {0.0f, 0.0f}};
+    Row sizes[2] = {0.0f, 0.0f}, differences[2] = {0.0f, 0.0f};
     UNROLL
     for (int row = 0; row < MATCH_SIDE; row++) {
         UNROLL
-        for (int part = 0; part < MATCH_SIDE / SIDE; part++)
-            add_difference(&sums[part],
-                           ROW_AT(first + row * match->plane.pitch + part * SIDE) - match->samples[row][part],
-                           match->scale);
+        for (int part = 0; part < MATCH_SIDE / SIDE; part++) {
+            const Row difference =
+                ROW_AT(first + row * match->plane.pitch + part * SIDE) * match->scale - match->samples[row][part];
+            sizes[part] += size_of(difference);
+            differences[part] += difference;
+        }
     }
-    take_if_least(match, corner - match->corner, handicap * cost_of(sums[0], sums[1], match->scale, exchange));
+    take_if_least(match, corner - match->corner,
+                  handicap * cost_of(sizes[0] + sizes[1], differences[0] + differences[1], exchange));
 }
 
 // Fills costs[y][x] for the vector plus (x - 1, y - 1). The nine share their loads. Returns the vector, which may have
@@ -92,22 +89,32 @@ INLINE int2 measure_around(float costs[3][3], const Match *match, int2 vector, l
     UNROLL
     for (int x = 0; x < 3; x++) {
         global const float *first = match->other + index_of(match->plane, corner.x + x - 1, corner.y - 1);
-        Sums sums[3][2] = {{{0.0f, 0.0f}}};
+        Row sizes[3][2] = {{0.0f, 0.0f}, {0.0f, 0.0f}, {0.0f, 0.0f}};
+        // The sums of the differences share all but their first and last rows.
+        Row differences[2] = {0.0f, 0.0f}, ends[4] = {0.0f, 0.0f, 0.0f, 0.0f};
         UNROLL
         for (int row = 0; row < MATCH_SIDE + 2; row++) {
             UNROLL
             for (int part = 0; part < MATCH_SIDE / SIDE; part++) {
-                const Row other = ROW_AT(first + row * match->plane.pitch + part * SIDE);
+                const Row other = ROW_AT(first + row * match->plane.pitch + part * SIDE) * match->scale;
+                if (row < 2 || row >= MATCH_SIDE)
+                    ends[row < 2 ? row : row - MATCH_SIDE + 2] += other;
                 UNROLL
                 for (int y = 0; y < 3; y++) {
-                    if (row - y >= 0 && row - y < MATCH_SIDE)
-                        add_difference(&sums[y][part], other - match->samples[row - y][part], match->scale);
+                    if (row - y < 0 || row - y >= MATCH_SIDE)
+                        continue;
+                    const Row difference = other - match->samples[row - y][part];
+                    sizes[y][part] += size_of(difference);
+                    if (y == 1)
+                        differences[part] += difference;
                 }
             }
         }
         UNROLL
-        for (int y = 0; y < 3; y++)
-            costs[y][x] = cost_of(sums[y][0], sums[y][1], match->scale, exchange);
+        for (int y = 0; y < 3; y++) {
+            const Row shift = y == 0 ? ends[0] - ends[2] : y == 2 ? ends[3] - ends[1] : (Row)0.0f;
+            costs[y][x] = cost_of(sizes[y][0] + sizes[y][1], differences[0] + differences[1] + shift, exchange);
+        }
     }
     return corner - match->corner;
 }

@@ -132,9 +132,10 @@ TEST_P(Preset, ChunksWithAnOverlapOf32GiveTheSameBytes) {
 }
 
 using Setting = Preset::ParamType;
-constexpr std::array<Setting, 5> settings = {{{QUELL_PRESET_FAST, QUELL_DENOISE_CLASSIC},
+constexpr std::array<Setting, 6> settings = {{{QUELL_PRESET_FAST, QUELL_DENOISE_CLASSIC},
                                               {QUELL_PRESET_BALANCED, QUELL_DENOISE_CLASSIC},
                                               {QUELL_PRESET_BEST, QUELL_DENOISE_CLASSIC},
+                                              {QUELL_PRESET_FAST, QUELL_DENOISE_LEARNED},
                                               {QUELL_PRESET_BALANCED, QUELL_DENOISE_LEARNED},
                                               {QUELL_PRESET_BEST, QUELL_DENOISE_LEARNED}}};
 

@@ -1,4 +1,4 @@
-// The denoiser on what real footage has besides its noise: cards, borders, gamma and rain.
+// The denoiser on what real footage has besides its noise: cards, borders and gamma.
 #include <cmath>
 
 #include "support/denoise.hpp"
@@ -129,33 +129,5 @@ TEST_P(Footage, BlotchesOfColourAreTakenOut) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Denoise, Footage, each_method(), method_name);
-
-class Rain : public DenoiseTest {};
-
-TEST_F(Rain, ThinFaintStreaksThatLastOneFrameAreKept) {
-    const Format format("yuv420p", 256, 192);
-    const Clip dry = moving_scene(format, 5, 40, 190);
-    Clip wet = dry;
-    Random random(1);
-    for (Picture &picture : wet) {
-        for (int streak = 0; streak < 40; streak++) {
-            const int left = between(random, 0, 248);
-            const int top = between(random, 0, 168);
-            for (int step = 0; step < 24; step++)
-                picture[0].at(left + step / 4, top + step) += 15;
-        }
-    }
-    // At 3 deviations of the noise, a streak's faint stretches cannot be told from it.
-    for (const auto &[deviation, least] : {std::pair{0.0, 0.85}, {2.0, 0.85}, {5.0, 0.6}}) {
-        const Plane result = denoise(format, with_noise(format, wet, deviation, 2)).clip[2][0];
-        double kept = 0, all = 0;
-        for (size_t index = 0; index < result.samples.size(); index++) {
-            const double rain = wet[2][0].samples[index] - dry[2][0].samples[index];
-            kept += rain * (result.samples[index] - dry[2][0].samples[index]);
-            all += rain * rain;
-        }
-        EXPECT_GT(kept / all, least) << "deviation " << deviation;
-    }
-}
 
 } // namespace

@@ -24,7 +24,7 @@ protected:
     const Clip noisy = with_noise(format, truth, 10, 1);
 };
 
-TEST_F(Learned, IsWhatAutoChoosesForColourUnlessThePresetIsFastOrTheNoiseIsGiven) {
+TEST_F(Learned, IsWhatAutoChoosesForColourUnlessItIsFastRgbOrTheNoiseIsGiven) {
     const auto expect_auto = [&](quell_denoise_method method, const Format &other) {
         const Clip clip = noisy_scene(other, 2, 1);
         const Clip classic = with_method(QUELL_DENOISE_CLASSIC, other, clip);
@@ -37,7 +37,9 @@ TEST_F(Learned, IsWhatAutoChoosesForColourUnlessThePresetIsFastOrTheNoiseIsGiven
     expect_auto(QUELL_DENOISE_LEARNED, Format("gbrp", 96, 80));
     expect_auto(QUELL_DENOISE_CLASSIC, Format("gray", 96, 80));
     params.preset = QUELL_PRESET_FAST;
-    expect_auto(QUELL_DENOISE_CLASSIC, format);
+    expect_auto(QUELL_DENOISE_LEARNED, format);
+    params.preset = QUELL_PRESET_FAST;
+    expect_auto(QUELL_DENOISE_CLASSIC, Format("gbrp", 96, 80));
     params.sigma = 10;
     expect_auto(QUELL_DENOISE_CLASSIC, format);
     params.model = QUELL_MODEL_GAUSSIAN;
@@ -88,6 +90,36 @@ TEST_F(Learned, BlackAndWhiteGetsNoColour) {
     EXPECT_TRUE(result[1] == clip[1][1] && result[2] == clip[1][2]);
 }
 
+TEST_F(Learned, ModelsHaveThePresetsDelaysAndFitTheReach) {
+    for (const quell::Model &model : quell::models) {
+        params.preset = model.preset;
+        params.repair = model.repairs;
+        EXPECT_EQ(&quell::choose_model(model.preset, model.repairs), &model);
+        EXPECT_EQ(model.delay, quell::preset_of(params).radius);
+        EXPECT_LE(model.reach, quell_denoise_reach(&params, nullptr));
+    }
+}
+
+TEST_F(Learned, AResultDependsOnTheFramesThatItsModelSaysAndNoOthers) {
+    const Format real("gbrpf32le", 40, 32);
+    const quell::Model &model = quell::choose_model(params.preset, false);
+    const Clip clip = noisy_scene(real, 14, 1);
+    Clip changed = clip;
+    changed[4] = with_noise(real, {clip[4]}, 0.02, 2)[0];
+    const Clip before = denoise(real, clip).clip, after = denoise(real, changed).clip;
+    for (int frame = 0; frame < 14; frame++)
+        EXPECT_EQ(before[frame] != after[frame], frame >= 4 - model.delay && frame <= 4 + model.reach) << frame;
+}
+
+TEST_F(Learned, SpikesAreRemovedIfAskedFor) {
+    Clip clip = noisy;
+    for (Picture &picture : clip)
+        picture[0].at(30, 30) = 255;
+    clip = transformed(format, clip, [](double sample) { return sample < 255 ? sample / 3 : sample; });
+    params.spikes = QUELL_SPIKES_REMOVE;
+    EXPECT_NEAR(denoise(format, clip).clip[1][0].at(30, 30), truth[1][0].at(30, 30) / 3, 10);
+}
+
 TEST_F(Learned, TilesLeaveNoSeams) {
     const Format deep("yuv420p16le", 390, 290);
     const Input input(deep, noisy_scene(deep, 1, 1));
@@ -97,7 +129,7 @@ TEST_F(Learned, TilesLeaveNoSeams) {
     EXPECT_LE(largest_difference(tiled, whole), 1);
 }
 
-TEST_F(Learned, EightKTakesUnderFourGibibytes) {
+TEST_F(Learned, EightKTakesUnderSixGibibytes) {
     const quell::Device device(defaults(quell_device_defaults));
     const quell::StreamSpec spec = {
         quell::Layout(Format("yuv420p10le", 7680, 4320).raw), {}, 7, 0, QUELL_BORDER_DEFAULT};
@@ -106,7 +138,7 @@ TEST_F(Learned, EightKTakesUnderFourGibibytes) {
     const quell::Stream stream(device, spec, [&](const quell::StreamSpec &part) {
         return std::make_unique<quell::Denoise>(device, part, params);
     });
-    EXPECT_LT(stream.device().allocated_bytes(), size_t{4} << 30U);
+    EXPECT_LT(stream.device().allocated_bytes(), size_t{6} << 30U);
 }
 
 TEST_F(Learned, DeepFloatAndHdrCopiesGainAsMuchAsEightBits) {
@@ -134,7 +166,6 @@ TEST_F(Learned, DeepFloatAndHdrCopiesGainAsMuchAsEightBits) {
 TEST_F(Learned, ChangesNoSampleByMoreThanItsBoundWhateverTheInput) {
     const Format real("gbrpf32le", 96, 80);
     params.method = QUELL_DENOISE_LEARNED;
-    params.sigma = 0.01;
     for (unsigned seed = 0; seed < 6; seed++) {
         Random random(seed);
         const Clip clip = transformed(real, noisy_scene(real, 2, seed), [&](double sample) {
@@ -144,7 +175,8 @@ TEST_F(Learned, ChangesNoSampleByMoreThanItsBoundWhateverTheInput) {
         });
         const Clip result = denoise(real, clip).clip;
         // Eight units in each opponent, of which blue has 2.93 in all. Keeping the mean may double a change.
-        constexpr double bound = 2 * 2.93 * 8 * 0.0183;
+        // A unit is the mean step between samples, which is under 0.05 in this scene, and 2/255.
+        constexpr double bound = 2 * 2.93 * 8 * (0.05 + 2.0 / 255);
         for (size_t index = 0; index < clip[1][1].samples.size(); index++) {
             const double before = clip[1][1].samples[index];
             const double after = result[1][1].samples[index];

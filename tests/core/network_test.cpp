@@ -51,22 +51,22 @@ protected:
         return GetParam() == QUELL_NETWORK_KERNEL_TENSOR && !device.traits().tensor_cores;
     }
 
-    void expect_reference(const quell::NetworkWeights &weights, int width, int height, unsigned seed) {
+    void expect_reference(quell::Layers layers, int width, int height, unsigned seed) {
         SCOPED_TRACE(testing::Message() << width << "x" << height << ", seed " << seed);
         Random random(seed);
-        Picture input(weights.layers[0].inputs, Plane(width, height));
+        Picture input(layers[0].inputs, Plane(width, height));
         for (Plane &channel : input)
             for (double &sample : channel.samples)
                 sample = between(random, -512, 512) / 256.0;
         const bool halves = quell::Convolver::has_halves(GetParam());
-        quell::Network network(device, weights, {device, GetParam(), is_emulated() ? emulated_mma : ""},
-                               input[0].samples.size());
+        quell::Networks network(device, {&layers, 1}, {device, GetParam(), is_emulated() ? emulated_mma : ""},
+                                input[0].samples.size());
         write_activations(device, network.input(), halves, input);
-        network.run({{width, height}});
+        const cl::Buffer &output = network.run(0, {{width, height}});
 
-        const Picture expected = reference::run_network(weights, input);
+        const Picture expected = reference::run_network(layers, input);
         const Picture result =
-            read_activations(device, network.output(), halves, static_cast<int>(expected.size()), {{width, height}});
+            read_activations(device, output, halves, static_cast<int>(expected.size()), {{width, height}});
         const double largest = largest_difference({expected}, {Picture(expected.size(), Plane(width, height))});
         ASSERT_GT(largest, 0.01);
         // Each layer rounds its output to 11 bits, or its sums to 24.
@@ -76,22 +76,21 @@ protected:
     quell::Device device{defaults(quell_device_defaults)};
 };
 
-TEST_P(NetworkKernel, FollowsBothNetworksAtSeededSizes) {
+TEST_P(NetworkKernel, FollowsEveryStageAtSeededSizes) {
     for (unsigned seed = 0; seed < (is_emulated() ? 1 : 4); seed++) {
         Random random(seed);
         const int width = is_emulated() ? 20 : 4 * between(random, 1, 16);
-        expect_reference(seed % 2 ? quell::weights::best : quell::weights::balanced, width,
+        expect_reference(quell::choose_model(QUELL_PRESET_BEST, false).stages[(seed + 1) % 3].layers, width,
                          is_emulated() ? 8 : 4 * between(random, 1, 6), seed);
     }
 }
 
 // The first layers of a network, and the one that would enlarge their output again. Small enough for a simulator.
 TEST_P(NetworkKernel, FollowsEachKindOfLayer) {
-    const std::span<const quell::LayerWeights> all = quell::weights::balanced.layers;
+    const quell::Layers all = quell::choose_model(QUELL_PRESET_FAST, false).stages[0].layers;
     const auto enlarging = std::ranges::find_if(all.rbegin(), all.rend(), &quell::LayerWeights::enlarges);
-    std::array layers = {all[0], all[2], all[3], *enlarging};
-    layers[3].skip = 1;
-    expect_reference({4, layers}, 4, 2, 1);
+    std::array layers = {all[0], all[1], all[3], *enlarging};
+    expect_reference(layers, 4, 2, 1);
 }
 
 INSTANTIATE_TEST_SUITE_P(Network, NetworkKernel,

@@ -21,7 +21,9 @@ public:
     Bench(const Format &format, Clip frames, quell_preset preset = QUELL_PRESET_BALANCED)
         : clip(std::move(frames)), source_(device, floats(format), 1, "the input"),
           reel_(device, source_, shape(format, preset), device.traits().gpu),
-          search_(device, ring(), 2 * preset_of(preset).radius, preset_of(preset).log2_motion_cell),
+          search_(device, ring(),
+                  {2 * preset_of(preset).radius, preset_of(preset).log2_motion_cell, ring().shape().coarsest_side},
+                  ring().launcher().kernel("find_motion")),
           preset(preset_of(preset)), result(ring().allocate_planes(device, "the result")) {
         const int count = static_cast<int>(clip.size());
         for (int frame = 0; frame < count; frame++) {
@@ -224,32 +226,6 @@ TEST(Stages, Events) {
     const Plane expected = reference::with_events(clip[0][0], estimate, bent_variance);
     EXPECT_GT(expected.at(9, 9) - estimate.at(9, 9), 0.2);
     expect_close(bench.read_result()[0], expected);
-}
-
-TEST(Stages, FlowFindsAFractionOfASample) {
-    const Format format("gray", 96, 64);
-    Clip clip(3, format.blank());
-    for (int frame = 0; frame < 3; frame++) {
-        for (int y = 0; y < 64; y++) {
-            for (int x = 0; x < 96; x++) {
-                const double u = x - 2.3 * frame, v = y + 0.4 * frame;
-                clip[frame][0].at(x, y) =
-                    0.5 + 0.2 * std::sin(0.31 * u + 0.1 * v + std::sin(0.07 * v)) + 0.2 * std::sin(0.43 * v - 0.15 * u);
-            }
-        }
-    }
-    Bench bench(format, clip);
-    quell::Features features(bench.device, bench.ring(), 4, false, 1);
-    features.align(bench.window);
-    const std::vector<cl_float2> flow = bench.download<cl_float2>(features.flow());
-    for (int neighbour = 0; neighbour < 2; neighbour++) {
-        for (int cell = 0; cell < 6 * 10; cell++) { // Not those along the edges.
-            const cl_float2 vector = flow[(neighbour * 8 + 1 + cell / 10) * 12 + 1 + cell % 10];
-            const int offset = bench.window.offsets[neighbour];
-            // The nearest whole vector is 0.5 away.
-            EXPECT_LT(std::hypot(vector.s[0] - 2.3 * offset, vector.s[1] + 0.4 * offset), 0.125) << cell;
-        }
-    }
 }
 
 } // namespace

@@ -47,9 +47,9 @@ double from_half(unsigned bits) {
     return bits >> 15U ? -size : size;
 }
 
-Picture run_network(const quell::NetworkWeights &network, const Picture &input) {
+Picture run_network(quell::Layers layers, const Picture &input) {
     std::vector<Picture> outputs;
-    for (const quell::LayerWeights &layer : network.layers) {
+    for (const quell::LayerWeights &layer : layers) {
         Picture sums;
         for (int output = 0; output < layer.outputs; output++)
             sums.push_back(convolve_channel(layer, outputs.empty() ? input : outputs.back(), output));

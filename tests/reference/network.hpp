@@ -9,6 +9,6 @@ namespace reference {
 double from_half(unsigned bits);
 
 /// A picture has a plane for each channel.
-Picture run_network(const quell::NetworkWeights &network, const Picture &input);
+Picture run_network(quell::Layers layers, const Picture &input);
 
 } // namespace reference

@@ -19,7 +19,7 @@ uint16_t to_half(float value) {
 } // namespace
 
 void write_activations(const quell::Device &device, const cl::Buffer &buffer, bool halves, const Picture &channels) {
-    std::vector<float> floats(channels.size() * channels[0].samples.size());
+    std::vector<float> floats((channels.size() + 31) / 32 * 32 * channels[0].samples.size());
     for (size_t channel = 0; channel < channels.size(); channel++)
         for (size_t sample = 0; sample < channels[0].samples.size(); sample++)
             floats[stored_index(channels, channel, sample)] = static_cast<float>(channels[channel].samples[sample]);

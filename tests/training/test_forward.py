@@ -23,12 +23,12 @@ torch.set_default_dtype(torch.double)
 
 
 def noisy_city(pix_fmt):
-    """A part of the sample clip that pans, with noise, as [frame, sample]."""
+    """A part of the sample clip that pans, with noise and far from clipping, as [frame, sample]."""
     crop = f"crop={WIDTH}:{HEIGHT}:100+2*n:80"
     command = [*FFMPEG, "-i", ROOT / "samples/city.mkv", "-vf", crop, "-frames:v", str(FRAMES), "-pix_fmt", pix_fmt]
     clean = np.frombuffer(subprocess.check_output([*command, "-f", "rawvideo", "-"]), "<u2").reshape(FRAMES, -1)
-    noisy = clean + np.random.default_rng(1).normal(0, 6 * 257, clean.shape)
-    return noisy.round().clip(1, WHITE).astype("<u2")
+    noisy = WHITE / 4 + clean / 2 + np.random.default_rng(1).normal(0, 6 * 257, clean.shape)
+    return noisy.round().astype("<u2")
 
 
 def through_library(samples, pix_fmt, options):
@@ -69,8 +69,7 @@ class Forward(unittest.TestCase):
         change = through_pytorch(noisy, subsampled, preset, repairs, live) - noisy
         if not repairs:  # The library keeps each plane's mean, by scaling the changes up and the changes down.
             change -= change.abs() * change.mean((2, 3), keepdim=True) / change.abs().mean((2, 3), keepdim=True)
-        inside = (noisy + change)[:, :1] > 0.02 * WHITE
-        errors = ((result - noisy - change) * inside).square().mean((2, 3)).sqrt() / change.square().mean((2, 3)).sqrt()
+        errors = (result - noisy - change).square().mean((2, 3)).sqrt() / change.square().mean((2, 3)).sqrt()
         # A GPU's layers round to 11 bits.
         self.assertLess(float(errors.max()), 0.005, errors)
 

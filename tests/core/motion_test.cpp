@@ -1,0 +1,116 @@
+// Motion and cuts against their references, and flow against known shifts.
+#include <cmath>
+
+#include <gtest/gtest.h>
+
+#include "kernels.hpp"
+#include "motion/flow.hpp"
+#include "reference/motion.hpp"
+#include "support/denoise.hpp"
+
+using namespace support;
+
+namespace {
+
+/// Grey frames on a reel, with the kernels in the form that the parameter says.
+class Motion : public testing::TestWithParam<bool> {
+protected:
+    void load(const Clip &clip) {
+        const Plane &first = clip[0][0];
+        source_.emplace(device, quell::Layout(Format("grayf32le", first.width, first.height).raw), 1, "the input");
+        reel.emplace(device, *source_, quell::FrameRing::Shape{1, false, 8, 32, QUELL_BORDER_MIRROR}, GetParam());
+        for (int frame = 0; const Picture &picture : clip) {
+            const std::vector<float> samples(picture[0].samples.begin(), picture[0].samples.end());
+            device.queue().enqueueWriteBuffer(source_->buffer(), CL_TRUE, 0, samples.size() * sizeof(float),
+                                              samples.data());
+            reel->store(frame++);
+        }
+    }
+
+    quell::MotionSearch make_search(reference::MotionShape shape) {
+        const cl::Program program = reel->ring().launcher().build(
+            quell::kernels::motion::search, quell::Defines().set("IGNORES_LEVEL", shape.ignores_level));
+        return {device,
+                reel->ring(),
+                {1, shape.cell == 8 ? 3 : 4, shape.coarsest_side, shape.ignores_level},
+                {program, "find_motion"}};
+    }
+
+    template <typename T>
+    std::vector<T> read(const cl::Buffer &buffer, size_t start, size_t count) {
+        std::vector<T> values(count);
+        device.queue().enqueueReadBuffer(buffer, CL_TRUE, start * sizeof(T), count * sizeof(T), values.data());
+        return values;
+    }
+
+    quell::Device device{defaults(quell_device_defaults)};
+    std::optional<quell::Frames> source_;
+    std::optional<quell::Reel> reel;
+    const Format grey{"gray", 123, 77};
+};
+
+TEST_P(Motion, TheSearchFollowsItsReference) {
+    const Clip clip = with_noise(grey, moving_scene(grey, 2, 40, 210, 7), 6, 1);
+    load(clip);
+    for (const reference::MotionShape shape : {reference::MotionShape{16, 64, true}, {8, 32, false}}) {
+        const std::vector<reference::Vector> expected = reference::search_motion(clip[0][0], clip[1][0], shape);
+        quell::MotionSearch search = make_search(shape);
+        const quell::Window window = search.find(0, 0, 1);
+        EXPECT_TRUE(read<reference::Vector>(window.vectors, window.motion.start, expected.size()) == expected)
+            << shape.cell;
+        EXPECT_GT(4 * std::ranges::count(expected, reference::Vector{-7, 0}), std::ssize(expected));
+    }
+}
+
+TEST_P(Motion, CutsFollowTheirReferenceAndFlickerIsNone) {
+    const Clip scene = moving_scene(grey, 3, 40, 210, 3), other = moving_scene(grey, 1, 40, 210, 1, 9);
+    Clip clip = {scene[0], scene[1], transformed(grey, scene, [](double sample) { return 1.2 * sample; })[2], other[0]};
+    for (const double share : {0.05, 0.3, 0.9}) { // Shots that differ more and more.
+        Plane mixed = clip.back()[0];
+        for (size_t index = 0; index < mixed.samples.size(); index++)
+            mixed.samples[index] = std::lerp(mixed.samples[index], scene[0][0].samples[index], share);
+        clip.push_back({mixed});
+    }
+    clip = with_noise(grey, clip, 5, 1);
+    load(clip);
+    const reference::MotionShape shape = {16, 64, true};
+    quell::MotionSearch search = make_search(shape);
+    for (int frame = 1; frame < std::ssize(clip); frame++) {
+        reel->open(search, frame - 1, 0, 1);
+        const Plane &before = clip[frame - 1][0], &after = clip[frame][0];
+        const bool is_found = reel->cuts().begins_scene(frame);
+        EXPECT_EQ(is_found, reference::is_cut(before, after, reference::search_motion(before, after, shape))) << frame;
+        EXPECT_TRUE(frame > 3 || is_found == (frame == 3)) << frame;
+    }
+}
+
+TEST_P(Motion, FlowFindsAFractionOfASampleThroughFlicker) {
+    Clip clip(6, {Plane(128, 64)});
+    for (int frame = 0; frame < 6; frame++) {
+        for (int y = 0; y < 64; y++) {
+            for (int x = 0; x < 128; x++) {
+                const double u = x - 2.3 * frame, v = y + 0.4 * frame;
+                clip[frame][0].at(x, y) = 0.5 + 0.1 * (frame % 2) +
+                                          0.2 * std::sin(0.31 * u + 0.1 * v + std::sin(0.07 * v)) +
+                                          0.2 * std::sin(0.43 * v - 0.15 * u);
+            }
+        }
+    }
+    load(clip);
+    const std::vector offsets = {-3, -1, 1, 2};
+    quell::Flow flow(device, *reel, offsets);
+    flow.find(3, offsets, {0, 5});
+    for (const int offset : offsets) {
+        const std::vector<cl_float4> field = read<cl_float4>(flow.buffer(), flow.start(3, offset), size_t{16} * 8);
+        for (int cell = 0; cell < 6 * 12; cell++) { // Not those along the edges.
+            const cl_float4 vector = field[(1 + cell / 12) * 16 + 2 + cell % 12];
+            // The nearest whole vector is up to 0.5 away.
+            EXPECT_LT(std::hypot(vector.s[0] - 2.3 * offset, vector.s[1] + 0.4 * offset), 0.125)
+                << offset << ", " << cell;
+        }
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(Kernels, Motion, testing::Bool(), [](const auto &test) { return test.param ? "gpu" : "cpu"; });
+
+} // namespace

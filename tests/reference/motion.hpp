@@ -1,0 +1,26 @@
+// Motion between frames, and cuts, in double precision.
+#pragma once
+
+#include <vector>
+
+#include "reference/picture.hpp"
+
+namespace reference {
+
+struct Vector {
+    int x, y;
+    bool operator==(const Vector &) const = default;
+};
+
+struct MotionShape {
+    int cell, coarsest_side;
+    bool ignores_level;
+};
+
+/// Where each cell of `own` lies in `other`, row by row. The planes are mirrored beyond their edges.
+std::vector<Vector> search_motion(const Plane &own, const Plane &other, MotionShape shape);
+
+/// Whether two frames show different scenes, given the motion of cells of 16 samples that ignores their level.
+bool is_cut(const Plane &own, const Plane &other, const std::vector<Vector> &motion);
+
+} // namespace reference
