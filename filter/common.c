@@ -19,8 +19,10 @@ static int describe_input(AVFilterContext *ctx, unsigned input, quell_format *fo
     const QuellContext *s = ctx->priv;
     const QuellShape *shape = &s->shapes[input];
     const quell_memory memory = ff_quell_memory_of(ctx->inputs[input]);
-    if (ff_quell_describe_format(format, shape->pix_fmt, memory, shape->width, shape->height))
+    if (ff_quell_describe_format(format, shape->pix_fmt, memory, shape->width, shape->height)) {
+        format->transfer = shape->is_linear ? QUELL_TRANSFER_LINEAR : QUELL_TRANSFER_DISPLAY;
         return 0;
+    }
     av_log(ctx, AV_LOG_ERROR, "Cannot filter frames of the format %s\n", av_get_pix_fmt_name(shape->pix_fmt));
     return AVERROR(ENOSYS);
 }
@@ -88,7 +90,7 @@ static int config_output(AVFilterLink *outlink) {
             av_log(ctx, AV_LOG_ERROR, "OpenCL and CUDA frames need a hardware frames context on the input\n");
             return AVERROR(EINVAL);
         }
-        s->shapes[i] = (QuellShape){frames ? frames->sw_format : link->format, link->w, link->h};
+        s->shapes[i] = (QuellShape){frames ? frames->sw_format : link->format, link->w, link->h, 0};
     }
     ff_quell_report_dropped(ctx);
     int ret = open_device(ctx);

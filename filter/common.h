@@ -21,6 +21,7 @@ typedef struct QuellMethod {
     void (*before_push)(AVFilterContext *ctx, const AVFrame *frame);    // May be NULL.
     // Called when the last frame is out, and when the filter is freed. May be NULL.
     int (*finish)(AVFilterContext *ctx);
+    int heeds_transfer;
     int takes_kernel; // A second input is a kernel, whose last frame repeats, and not a guide.
 } QuellMethod;
 
@@ -28,6 +29,7 @@ typedef struct QuellMethod {
 typedef struct QuellShape {
     enum AVPixelFormat pix_fmt;
     int width, height;
+    int is_linear; // Only frames tell, so a filter that heeds it is created again at the first such frame.
 } QuellShape;
 
 // What is kept of the inputs' frames from their push to their pull.

@@ -32,9 +32,10 @@ static void keep_only_properties(AVFrame *frame) {
     }
 }
 
-static QuellShape shape_of(const AVFrame *frame) {
+static QuellShape shape_of(const QuellMethod *method, const AVFrame *frame) {
     const AVHWFramesContext *frames = frame->hw_frames_ctx ? (AVHWFramesContext *)frame->hw_frames_ctx->data : NULL;
-    return (QuellShape){frames ? frames->sw_format : frame->format, frame->width, frame->height};
+    return (QuellShape){frames ? frames->sw_format : frame->format, frame->width, frame->height,
+                        method->heeds_transfer && frame->color_trc == AVCOL_TRC_LINEAR};
 }
 
 static int set_measurements(const quell_filter *filter, AVFrame *frame) {
@@ -122,7 +123,7 @@ static int shapes_changed(AVFilterContext *ctx) {
     QuellContext *s = ctx->priv;
     int changed = 0;
     for (int i = 0; i <= second_is_due(ctx); i++) {
-        const QuellShape shape = shape_of(ff_inlink_peek_frame(ctx->inputs[i], 0));
+        const QuellShape shape = shape_of(s->method, ff_inlink_peek_frame(ctx->inputs[i], 0));
         changed |= memcmp(&shape, &s->shapes[i], sizeof(shape)) != 0;
         s->shapes[i] = shape;
     }

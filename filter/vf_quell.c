@@ -120,8 +120,12 @@ static quell_status update(AVFilterContext *ctx, quell_filter *filter) {
 }
 
 static av_cold int quell_init(AVFilterContext *ctx) {
-    static const QuellMethod method = {
-        .read_options = read_options, .create = create, .update = update, .before_push = before_push, .finish = finish};
+    static const QuellMethod method = {.read_options = read_options,
+                                       .create = create,
+                                       .update = update,
+                                       .before_push = before_push,
+                                       .finish = finish,
+                                       .heeds_transfer = 1};
     return ff_quell_init(ctx, &method, NULL);
 }
 

@@ -36,6 +36,8 @@ Layout::Layout(const quell_format &format) : format_(format) {
     require_range("plane_count", format.plane_count, format.has_alpha ? 2 : 1, QUELL_MAX_PLANES);
     require_range("colour", format.colour, QUELL_COLOUR_YUV, QUELL_COLOUR_RGB);
     require_range("memory", format.memory, QUELL_MEMORY_HOST, QUELL_MEMORY_IMPORTED);
+    require_range("transfer", format_.transfer, QUELL_TRANSFER_DISPLAY, QUELL_TRANSFER_LINEAR);
+    require(format_.reserved == 0, "reserved must be 0");
     check_samples();
     place_planes();
 }

@@ -111,6 +111,9 @@ kernel void blend(global const float *restrict ring, global const float *restric
         for (int colour = 0; colour < COLOURS; colour++)
             noisy[colour] = read_quad(ring + own.noisy, planes.of[colour], colour, quad);
         const float8 scale = scale_at(cells + own.cells, cell_count, quad, noisy[0]);
+        // A quad that spans two surfaces is shown as it is.
+        const int4 is_near = sizes_of_four(noisy[0] - scale.s0) < OTHER_SURFACE * scale.s3;
+        const float share = IS_LAST && (is_near.x & is_near.y & is_near.z & is_near.w) ? shares[showing.slot] : 0.0f;
         UNROLL
         for (int colour = 0; colour < COLOURS; colour++) {
             float4 change = changes[colour] * ((colour ? scale.s7 : scale.s6) * scale.s3 / CHANGE_SCALE);
@@ -119,8 +122,7 @@ kernel void blend(global const float *restrict ring, global const float *restric
             if (!IS_FIRST)
                 change += read_quad(pictures + own.picture, planes.of[colour], colour, quad) - noisy[colour];
             if (IS_LAST && is_finite(sum_of_four(change)))
-                change = bounded(change, showing.most_change * scale.s3) *
-                         (lane_of(showing.strengths, colour) * shares[showing.slot]);
+                change = bounded(change, showing.most_change * scale.s3) * (lane_of(showing.strengths, colour) * share);
             if (colour == 0)
                 write_quad(result + next.picture, planes.of[0], 0, quad, noisy[0], change);
             sums[colour] += change * (1.0f / (QUADS_X * QUADS_Y));

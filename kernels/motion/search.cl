@@ -65,20 +65,23 @@ INLINE void take_if_least(Match *match, int2 vector, float cost) {
 // Takes the vector if its cost, times `handicap`, is the least so far.
 INLINE void try_vector(Match *match, int2 vector, float handicap, local float *exchange) {
     const int2 corner = match_corner(match->plane, match->corner + vector);
+    vector = corner - match->corner;
+    // Most guesses repeat the best so far.
+    const bool is_new = match->cost == INFINITY || vector.x != match->best.x || vector.y != match->best.y;
     global const float *first = match->other + index_of(match->plane, corner.x, corner.y);
     Row sizes[2] = {0.0f, 0.0f}, differences[2] = {0.0f, 0.0f};
-    UNROLL
-    for (int row = 0; row < MATCH_SIDE; row++) {
+    if (is_new) {
         UNROLL
-        for (int part = 0; part < MATCH_SIDE / SIDE; part++) {
+        for (int index = 0; index < 2 * MATCH_SIDE; index++) {
+            const int row = index / 2, part = index % 2;
             const Row difference =
                 ROW_AT(first + row * match->plane.pitch + part * SIDE) * match->scale - match->samples[row][part];
             sizes[part] += size_of(difference);
             differences[part] += difference;
         }
     }
-    take_if_least(match, corner - match->corner,
-                  handicap * cost_of(sizes[0] + sizes[1], differences[0] + differences[1], exchange));
+    const float cost = cost_of(sizes[0] + sizes[1], differences[0] + differences[1], exchange);
+    take_if_least(match, vector, is_new ? handicap * cost : INFINITY);
 }
 
 // Fills costs[y][x] for the vector plus (x - 1, y - 1). The nine share their loads. Returns the vector, which may have

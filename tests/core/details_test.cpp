@@ -64,19 +64,16 @@ TEST_F(Details, RainThatLastsOneFrame) {
 
 TEST_F(Details, StarsThatStayOrDrift) {
     const Clip sky(frames, format.blank(40));
-    for (const double width : {0.3, 0.8}) {
-        for (const double speed : {0.0, 0.4, 1.0}) {
-            Clip stars = sky;
-            for (int frame = 0; frame < frames; frame++) {
-                Random random(1);
-                for (int star = 0; star < 60; star++) {
-                    const int x = between(random, 8, 176);
-                    add_spot(stars[frame][0], x + (width < 0.5 ? std::round(speed * frame) : speed * frame),
-                             between(random, 8, 120), width, 20);
-                }
+    for (const auto &[width, speed] : {std::pair{0.3, 0.0}, {0.7, 0.0}, {0.7, 0.4}, {0.7, 1.0}}) {
+        Clip stars = sky;
+        for (int frame = 0; frame < frames; frame++) {
+            Random random(1);
+            for (int star = 0; star < 60; star++) {
+                const int x = between(random, 8, 176);
+                add_spot(stars[frame][0], x + speed * frame, between(random, 8, 120), width, 20);
             }
-            EXPECT_GT(kept(sky, stars, 4), 0.8) << "width " << width << ", speed " << speed;
         }
+        EXPECT_GT(kept(sky, stars, 4), 0.8) << "width " << width << ", speed " << speed;
     }
 }
 

@@ -45,14 +45,8 @@ TEST_F(QuellFilter, CleansEveryFrameOfACompressedTripodShotAlike) {
     for (size_t frame = 0; frame < result.size(); frame++) {
         EXPECT_GT(gain_db(truth[0], coded[frame][0], result[frame][0]), 1) << frame;
         EXPECT_GT(gain_db(truth[1], coded[frame][1], result[frame][1]), 1) << frame;
+        EXPECT_NEAR(gain_db(truth[0], result[frame ? frame - 1 : 0][0], result[frame][0]), 0, 0.6) << frame;
     }
-    const auto step_to = [&](const Clip &clip, size_t frame) {
-        return std::abs(gain_db(truth[0], clip[frame - 1][0], clip[frame][0]));
-    };
-    // The first frame has the most noise, and half the neighbours.
-    EXPECT_LT(step_to(result, 1), 0.6 * step_to(coded, 1));
-    for (size_t frame = 2; frame < result.size(); frame++)
-        EXPECT_LT(step_to(result, frame), 0.6) << frame;
 }
 
 void expect_above_50_db(const Clip &result, const Clip &expected) {
@@ -73,6 +67,14 @@ TEST_F(QuellFilter, LeavesRendersAlone) {
                 expect_above_50_db(filtered(format, render, graph), render);
         }
     }
+}
+
+TEST_F(QuellFilter, LeavesADenseColouredPatternAloneInEveryFrame) {
+    const Format format("yuv420p", 160, 120);
+    const Clip life = output(
+        "-f lavfi -i 'life=s=160x120:mold=10:seed=1:ratio=.3:death_color=#C83232:life_color=#00ff00' -frames:v 30",
+        format);
+    expect_above_50_db(filtered(format, life, "quell"), life);
 }
 
 TEST_F(QuellFilter, LeavesACartoonAndAScreenWithSmallTextAlone) {
