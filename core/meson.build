@@ -7,6 +7,7 @@ core_sources = files(
   'api/frequency.cpp',
   'api/grain.cpp',
   'api/nlmeans.cpp',
+  'api/volume.cpp',
   'bilateral/bilateral.cpp',
   'bilateral/exact.cpp',
   'bilateral/grid.cpp',
@@ -36,7 +37,10 @@ core_sources = files(
   'fft/deconvolve.cpp',
   'fft/engine.cpp',
   'fft/impulse.cpp',
+  'fft/lucy.cpp',
+  'fft/psf.cpp',
   'fft/spectra.cpp',
+  'fft/vector_transform.cpp',
   'frame/buffer_transfer.cpp',
   'frame/extents.cpp',
   'frame/frames.cpp',
@@ -89,6 +93,17 @@ core_sources = files(
   'noise/scene.cpp',
   'noise/selection.cpp',
   'noise/tracker.cpp',
+  'volume/cubes.cpp',
+  'volume/denoising.cpp',
+  'volume/frequency.cpp',
+  'volume/impulse.cpp',
+  'volume/measure.cpp',
+  'volume/porter.cpp',
+  'volume/response.cpp',
+  'volume/series.cpp',
+  'volume/tiles.cpp',
+  'volume/volume.cpp',
+  'volume/workspace.cpp',
 )
 
 public_headers = include_directories('include')
@@ -142,7 +157,7 @@ foreach target : [libquell, transform, embedded]
 endforeach
 core_headers = include_directories('.', 'include')
 
-install_headers('include/quell/fft.h', 'include/quell/quell.h', subdir: 'quell')
+install_headers('include/quell/fft.h', 'include/quell/quell.h', 'include/quell/volume.h', subdir: 'quell')
 
 import('pkgconfig').generate(libquell,
   description: 'Video filters on OpenCL',

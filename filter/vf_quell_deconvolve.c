@@ -19,6 +19,11 @@ static const AVOption quell_deconvolve_options[] = {
     QUELL_COMMON_OPTIONS(QUELL_BORDER_MIRROR, QUELL_BORDER_ZERO, 0),
     QUELL_OUTPUT_OPTION,
     QUELL_DOUBLE("offset", "the frame's black level in code values", PARAM(offset), 0, -FLT_MAX, FLT_MAX, QUELL_FLAGS),
+    QUELL_CHOICE("centre", "which place of the PSF is its centre", PARAM(centre), QUELL_CENTRE_PEAK, 0, 1, QUELL_FLAGS),
+    QUELL_VALUE("centre", "peak", "the brightest", QUELL_CENTRE_PEAK),
+    QUELL_VALUE("centre", "middle", "half of its size, rounded down", QUELL_CENTRE_MIDDLE),
+    QUELL_OPTION("accelerate", "make rl sharpen as much in fewer iterations", PARAM(accelerate), BOOL, i64, 0, 0, 1,
+                 QUELL_FLAGS, NULL),
     {0},
 };
 

@@ -20,4 +20,4 @@ else
 endif
 
 install_subdir('quell', exclude_directories: ['__pycache__', 'tiff/__pycache__'], install_dir: packages, install_tag: tag)
-install_data('../core/include/quell/quell.h', install_dir: packages / 'quell', install_tag: tag)
+install_data('../core/include/quell/quell.h', '../core/include/quell/volume.h', install_dir: packages / 'quell', install_tag: tag)

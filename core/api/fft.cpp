@@ -104,17 +104,17 @@ quell_status quell_fft_forward(quell_spectrum *spectrum, const float *samples, i
         queue.enqueueFillBuffer(spectrum->terms, 0.0F, 0, plan.spectra.bytes());
         queue.enqueueWriteBufferRect(spectrum->terms, CL_TRUE, corner.origin, corner.origin, corner.region,
                                      corner.pitch, 0, 0, 0, samples);
-        plan.spectra.transform().forward(spectrum->terms);
+        plan.spectra.forward(spectrum->terms);
     });
 }
 
 quell_status quell_fft_inverse(const quell_spectrum *spectrum, float *samples, int width, int height) {
     return with_plan(spectrum, [&](FftPlan &plan, const cl::CommandQueue &queue) {
         const Corner corner(plan, samples, width, height);
-        const cl_float2 share = {{static_cast<float>(1 / plan.spectra.size().area()), 0}};
+        const cl_float2 share = {{static_cast<float>(1 / plan.spectra.size().samples()), 0}};
         queue.enqueueFillBuffer(plan.scratch, share, 0, plan.spectra.bytes());
         plan.spectra.multiply(spectrum->terms, plan.scratch, plan.scratch, false, 1);
-        plan.spectra.transform().inverse(plan.scratch);
+        plan.spectra.inverse(plan.scratch);
         queue.enqueueReadBufferRect(plan.scratch, CL_TRUE, corner.origin, corner.origin, corner.region, corner.pitch, 0,
                                     0, 0, samples);
     });

@@ -21,6 +21,7 @@ void quell_deconvolve_defaults(quell_deconvolve_params *params, size_t size) {
     quell_deconvolve_params defaults{};
     defaults.noise = 0.01;
     defaults.iterations = 10;
+    defaults.accelerate = QUELL_UNSET;
     write_defaults(params, size, defaults);
 }
 

@@ -5,6 +5,9 @@
 
 namespace quell {
 
+/// Throws if an option is out of range. Returns them with `normalize` settled.
+quell_convolve_params checked(quell_convolve_params params);
+
 /// The quell_convolve filter.
 class Convolve final : public Method {
 public:

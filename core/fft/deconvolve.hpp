@@ -5,6 +5,9 @@
 
 namespace quell {
 
+/// Throws if an option is out of range.
+void check_options(const quell_deconvolve_params &params);
+
 /// The quell_deconvolve filter.
 class Deconvolve final : public Method {
 public:
@@ -19,6 +22,7 @@ public:
 
 private:
     [[nodiscard]] bool is_wiener() const { return params_.method == QUELL_DECONVOLVE_WIENER; }
+    [[nodiscard]] bool accelerates() const { return params_.accelerate == 1; }
     void adopt_psf(Engine::Sheet &sheet);
     void iterate(const Engine::Sheet &sheet, int plane);
 
@@ -26,7 +30,6 @@ private:
     quell_deconvolve_params params_;
     std::optional<Impulse> psf_;
     std::optional<Engine> engine_;
-    cl::Kernel divide_, correct_;
     std::optional<double> gains_noise_; ///< What the Wiener gains were made for.
 };
 

@@ -1,12 +1,13 @@
 #include "fft/impulse.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cfloat>
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 #include "base/error.hpp"
+#include "fft/psf.hpp"
 #include "kernels.hpp"
 
 namespace quell {
@@ -14,17 +15,11 @@ namespace {
 
 /// Mirror impulse.cl.
 constexpr cl_int changed = 1, not_finite = 2;
-/// A sum below this share of the sum of magnitudes is rounding.
-constexpr double least_sum = 1e-6;
-
-double deviation_of(double fwhm) {
-    return fwhm / std::sqrt(8 * std::numbers::ln2);
-}
 
 Layout gaussian_layout(double fwhm) {
     quell_format format;
     quell_format_defaults(&format, sizeof format);
-    format.width = format.height = 2 * static_cast<int>(std::ceil(5 * deviation_of(fwhm))) + 1;
+    format.width = format.height = static_cast<int>(gaussian(fwhm).size());
     return Layout(format).as_floats();
 }
 
@@ -35,9 +30,9 @@ double samples_in(const Plane &plane) {
 } // namespace
 
 Impulse::Impulse(Device &device, const Layout &layout, const Frames &second, double background, Scale scale,
-                 const char *name, const char *advice)
+                 quell_centre centre, const char *name, const char *advice)
     : device_(device), layout_(layout), floats_(device, second.layout().as_floats(), 1, "the kernel"), scale_(scale),
-      second_(&second), background_(static_cast<float>(background)), name_(name), advice_(advice),
+      second_(&second), background_(static_cast<float>(background)), centre_(centre), name_(name), advice_(advice),
       measure_(std::in_place, device, floats_), findings_(device.allocate(sizeof(cl_int), "the kernel")) {
     const Layout &own = second.layout();
     if (own.colour_plane_count() > 1 &&
@@ -54,9 +49,7 @@ Impulse::Impulse(Device &device, const Layout &layout, const Frames &second, dou
 Impulse::Impulse(Device &device, const Layout &layout, double fwhm)
     : device_(device), layout_(layout), floats_(device, gaussian_layout(fwhm), 1, "the PSF") {
     const int side = floats_.layout().format().width;
-    std::vector<double> bell;
-    for (int x = -side / 2; x <= side / 2; x++)
-        bell.push_back(x ? std::exp(-0.5 * std::pow(x / deviation_of(fwhm), 2)) : 1);
+    const std::vector<double> bell = gaussian(fwhm);
     std::vector<float> samples;
     double sum = 0;
     for (const double row : bell)
@@ -94,6 +87,8 @@ bool Impulse::take(const Position &position, unsigned planes) {
     for (int own = 0; own < QUELL_MAX_PLANES; own++)
         if (has_plane(own_planes, own))
             check(own);
+    if (centre_ == QUELL_CENTRE_PEAK && own_planes)
+        find_centre(std::countr_zero(own_planes));
     return true;
 }
 
@@ -102,8 +97,26 @@ void Impulse::check(int own) const {
     const std::string subject =
         text("The ", name_, own ? text("'s plane ", own) : "", background_ ? ", less its background," : "");
     require(extent.lowest != 0 || extent.highest != 0, subject, " is all zeros");
-    require(scale_ != Scale::sum || std::abs(extent.mean) > least_sum * extent.mean_magnitude, subject,
-            " sums to 0, so it cannot be scaled to sum to 1. ", advice_);
+    if (scale_ == Scale::sum)
+        require_sum(subject, extent.mean, extent.mean_magnitude, advice_);
+}
+
+/// One plane's peak serves all, so that a PSF in colour still undoes a shift between the colours.
+void Impulse::find_centre(int own) {
+    const Plane &plane = floats_.layout().planes()[own];
+    std::vector<float> samples(static_cast<size_t>(plane.width) * plane.height);
+    device_.queue().enqueueReadBuffer(floats_.buffer(), CL_TRUE, plane.offset, samples.size() * sizeof(float),
+                                      samples.data());
+    const std::array<int, 3> peak = find_peak(samples, {plane.width, plane.height});
+    const quell_plane &place = floats_.layout().format().planes[own];
+    off_middle_ = {{(peak[0] - plane.width / 2) * (1 << place.log2_subsampling_x),
+                    (peak[1] - plane.height / 2) * (1 << place.log2_subsampling_y)}};
+}
+
+cl_int2 Impulse::centre(int plane) const {
+    const quell_plane &own = floats_.layout().format().planes[serving(plane)];
+    return {{own_plane(plane).width / 2 + off_middle_.s[0] / (1 << own.log2_subsampling_x),
+             own_plane(plane).height / 2 + off_middle_.s[1] / (1 << own.log2_subsampling_y)}};
 }
 
 int Impulse::serving(int plane) const {
@@ -121,11 +134,12 @@ cl_float2 Impulse::spacing(int plane) const {
 }
 
 Size Impulse::reach(int plane) const {
-    const auto along = [](int size, float spacing) {
-        const int half = size / 2;
+    const auto along = [](int size, int centre, float spacing) {
+        const int half = std::max(centre, size - 1 - centre);
         return static_cast<int>(std::ceil(static_cast<float>(half) * spacing + std::max(spacing, 1.0F))) - 1;
     };
-    return {along(own_plane(plane).width, spacing(plane).s[0]), along(own_plane(plane).height, spacing(plane).s[1])};
+    return {along(own_plane(plane).width, centre(plane).s[0], spacing(plane).s[0]),
+            along(own_plane(plane).height, centre(plane).s[1], spacing(plane).s[1])};
 }
 
 double Impulse::transform(int plane, Spectra &spectra, const cl::Buffer &spectrum) const {
@@ -134,8 +148,8 @@ double Impulse::transform(int plane, Spectra &spectra, const cl::Buffer &spectru
         (scale_ == Scale::sum ? extent.mean : std::max(extent.mean_magnitude, FLT_MIN)) * samples_in(own_plane(plane));
     const Size ends = reach(plane);
     spectra.make("place_kernel", spectra.size().width, spectrum, floats_.buffer(), own_plane(plane), spacing(plane),
-                 static_cast<float>(1 / divisor), cl_int2{{ends.width, ends.height}});
-    spectra.transform().forward(spectrum);
+                 static_cast<float>(1 / divisor), cl_int2{{ends.width, ends.height}}, centre(plane));
+    spectra.forward(spectrum);
     device_.log()(QUELL_LOG_DEBUG, "Transformed the kernel for plane ", plane);
     return scale_ == Scale::sum ? 1 : divisor / second_->layout().full_scale(0);
 }

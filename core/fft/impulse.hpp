@@ -14,7 +14,7 @@ public:
 
     /// `name` is for messages. `advice` ends the one about a sum of 0.
     Impulse(Device &device, const Layout &layout, const Frames &second, double background, Scale scale,
-            const char *name, const char *advice);
+            quell_centre centre, const char *name, const char *advice);
     Impulse(Device &device, const Layout &layout, double fwhm);
     Impulse(const Impulse &) = delete;
     Impulse &operator=(const Impulse &) = delete;
@@ -35,7 +35,10 @@ private:
     [[nodiscard]] const Plane &own_plane(int plane) const { return floats_.layout().planes()[serving(plane)]; }
     /// Of the kernel's samples, in the plane's.
     [[nodiscard]] cl_float2 spacing(int plane) const;
+    /// In the kernel's own samples.
+    [[nodiscard]] cl_int2 centre(int plane) const;
     void check(int own) const;
+    void find_centre(int own);
 
     const Device &device_;
     const Layout &layout_;
@@ -46,6 +49,8 @@ private:
 
     const Frames *second_ = nullptr; ///< The rest serves a second input only.
     float background_ = 0;
+    quell_centre centre_ = QUELL_CENTRE_MIDDLE;
+    cl_int2 off_middle_{}; ///< Of the centre, in samples of the first plane.
     const char *name_ = "", *advice_ = "";
     std::optional<Extents> measure_;
     cl::Buffer findings_;

@@ -10,7 +10,8 @@ namespace {
 /// Of the picture's range, for one side. 1 in 1000 is promised, and a corner has two.
 constexpr double tolerance = 5e-4;
 
-/// `lines` are the sums, and the sums of squares, across an impulse response that is wrapped round 0.
+} // namespace
+
 /// The part left out meets at worst an edge, which takes its sum, or noise, which takes a few times its norm.
 int reach_along(std::span<const cl_float2> lines, double scale) {
     const int length = static_cast<int>(lines.size());
@@ -29,13 +30,16 @@ int reach_along(std::span<const cl_float2> lines, double scale) {
     return reach;
 }
 
-} // namespace
-
-Spectra::Spectra(const Device &device, Size size)
-    : device_(device), transform_(device, size),
+Spectra::Spectra(const Device &device, Size size, bool in_vectors)
+    : device_(device), size_(size),
       program_(device.build({kernels::frame::samples, kernels::fft::spectra, kernels::fft::gains, kernels::fft::lucy},
                             Defines().set("HAS_IMAGES", 0))),
-      multiply_(kernel("multiply")) {}
+      multiply_(kernel("multiply")) {
+    if (in_vectors)
+        vectors_.emplace(device, size);
+    else
+        vkfft_.emplace(device, size);
+}
 
 void Spectra::multiply(const cl::Buffer &a, const cl::Buffer &b, const cl::Buffer &product, bool conjugate,
                        double factor) {
@@ -44,15 +48,19 @@ void Spectra::multiply(const cl::Buffer &a, const cl::Buffer &b, const cl::Buffe
 }
 
 void Spectra::filter(const cl::Buffer &canvas, const cl::Buffer &gain, bool conjugate) {
-    transform_.forward(canvas);
-    multiply(canvas, gain, canvas, conjugate, 1 / size().area());
-    transform_.inverse(canvas);
+    const double factor = 1 / size_.samples();
+    if (vectors_)
+        return vectors_->filter(canvas, gain, conjugate, factor);
+    forward(canvas);
+    multiply(canvas, gain, canvas, conjugate, factor);
+    inverse(canvas);
 }
 
 Size Spectra::reach_of(const cl::Buffer &gain, const cl::Buffer &scratch) {
-    const auto [width, height] = size();
+    const int width = size_.width;
+    const int height = size_.height;
     device_.queue().enqueueCopyBuffer(gain, scratch, 0, 0, bytes());
-    transform_.inverse(scratch);
+    inverse(scratch);
 
     std::vector<cl_float2> lines(width + height);
     const size_t line_bytes = lines.size() * sizeof(cl_float2);
@@ -61,7 +69,7 @@ Size Spectra::reach_of(const cl::Buffer &gain, const cl::Buffer &scratch) {
     set_arguments(sum_lines, 0, scratch, size_argument(), sums);
     device_.launch(sum_lines, {lines.size()}, {32});
     device_.queue().enqueueReadBuffer(sums, CL_TRUE, 0, line_bytes, lines.data());
-    const double scale = 1 / size().area();
+    const double scale = 1 / size().samples();
     return {reach_along(std::span(lines).first(width), scale), reach_along(std::span(lines).last(height), scale)};
 }
 

@@ -1,27 +1,35 @@
 #pragma once
 
-#include "fft/transform.hpp"
+#include <optional>
+
+#include "fft/vector_transform.hpp"
 
 namespace quell {
+
+/// How far a response reaches from its centre before the rest of it no longer matters to a picture. `lines` are the
+/// sums, and the sums of squares, across a response that is wrapped round 0, and are to be taken times `scale`.
+int reach_along(std::span<const cl_float2> lines, double scale);
 
 /// A planned transform with the arithmetic on its spectra: the host's side of spectra.cl.
 class Spectra {
 public:
-    /// The device must outlive this.
-    Spectra(const Device &device, Size size);
+    /// The device must outlive this. `in_vectors` takes VectorTransform in place of VkFFT.
+    Spectra(const Device &device, Size size, bool in_vectors = false);
 
     [[nodiscard]] const Device &device() const { return device_; }
-    [[nodiscard]] Transform &transform() { return transform_; }
-    [[nodiscard]] Size size() const { return transform_.size(); }
+    [[nodiscard]] Size size() const { return size_; }
     [[nodiscard]] size_t bytes() const { return Transform::bytes(size()); }
-    [[nodiscard]] cl_int2 size_argument() const { return {{size().width, size().height}}; }
+    [[nodiscard]] cl_int2 size_argument() const { return {{size_.width, static_cast<int>(size_.rows())}}; }
+
+    void forward(const cl::Buffer &buffer) { vkfft_ ? vkfft_->forward(buffer) : vectors_->forward(buffer); }
+    /// Leaves the samples times their number.
+    void inverse(const cl::Buffer &buffer) { vkfft_ ? vkfft_->inverse(buffer) : vectors_->inverse(buffer); }
 
     /// product = a b factor, or with b's conjugate. Any two of the three may be one buffer.
     void multiply(const cl::Buffer &a, const cl::Buffer &b, const cl::Buffer &product, bool conjugate, double factor);
     /// Filters the real samples in `canvas` with a gain.
     void filter(const cl::Buffer &canvas, const cl::Buffer &gain, bool conjugate);
-    /// How far the response to an impulse reaches on each axis before the rest of it no longer matters to a picture.
-    /// Overwrites `scratch`, and waits for the device.
+    /// reach_along() on both axes of a plane's gain. Overwrites `scratch`, and waits for the device.
     Size reach_of(const cl::Buffer &gain, const cl::Buffer &scratch);
 
     /// A kernel of gains.cl or lucy.cl.
@@ -31,7 +39,7 @@ public:
     void make(const char *name, int columns, const cl::Buffer &result, const Arguments &...arguments) const {
         cl::Kernel made = kernel(name);
         set_arguments(made, 0, result, size_argument(), arguments...);
-        device_.launch(made, cl::NDRange(columns, size().height), {64, 2});
+        device_.launch(made, cl::NDRange(columns, size_.rows()), {64, 2});
     }
     template <typename... Arguments>
     void make_gain(const char *name, const cl::Buffer &gain, const Arguments &...arguments) const {
@@ -44,7 +52,9 @@ public:
 
 private:
     const Device &device_;
-    Transform transform_;
+    Size size_;
+    std::optional<Transform> vkfft_;
+    std::optional<VectorTransform> vectors_;
     cl::Program program_;
     cl::Kernel multiply_;
 };

@@ -9,12 +9,10 @@ namespace quell {
 namespace {
 
 constexpr int shortest_length = 16;
-/// The work for each sample, in Pacer's units.
-constexpr double steps_for_sample = 8;
 
 void check(VkFFTResult result, Size size) {
     const auto fail = [&](quell_status status, const char *cause) {
-        throw Error(status, cause, " for a transform of ", size.width, "x", size.height, " (VkFFT error ", result, ")");
+        throw Error(status, cause, " for a transform of ", to_text(size), " (VkFFT error ", result, ")");
     };
     switch (result) {
     case VKFFT_SUCCESS:
@@ -42,6 +40,10 @@ void check(VkFFTResult result, Size size) {
 
 } // namespace
 
+std::string to_text(Size size) {
+    return text(size.width, "x", size.height, size.depth > 1 ? text("x", size.depth) : "");
+}
+
 int fast_length(int least) {
     for (int length = std::max(least + least % 2, shortest_length);; length += 2) {
         int rest = length;
@@ -67,19 +69,20 @@ void Transform::require_room(const Traits &traits, Size size, int buffers) {
     // A long transform needs one more buffer of its own.
     if (std::max(size.width, size.height) > longest_length || bytes(size) > traits.max_buffer_bytes ||
         (buffers + 1) * bytes(size) > traits.memory_bytes)
-        throw Error(QUELL_ERROR_LIMIT, "A transform of ", size.width, "x", size.height,
-                    ", padding included, is too large for ", traits.name, ": it takes ", buffers + 1, " times ",
-                    bytes(size) >> 20U, " MiB, and a side may be at most ", longest_length);
+        throw Error(QUELL_ERROR_LIMIT, "A transform of ", to_text(size), ", padding included, is too large for ",
+                    traits.name, ": it takes ", buffers + 1, " times ", bytes(size) >> 20U,
+                    " MiB, and a side may be at most ", longest_length);
 }
 
 Transform::Transform(const Device &device, Size size)
     : device_(device), size_(size),
       plan_(new Plan{device.device()(), device.context()(), device.queue()(), nullptr, bytes(size), {}}) {
-    device.log()(QUELL_LOG_DEBUG, "Planning a transform of ", size.width, "x", size.height);
+    device.log()(QUELL_LOG_DEBUG, "Planning a transform of ", to_text(size));
     VkFFTConfiguration configuration{};
-    configuration.FFTdim = 2;
+    configuration.FFTdim = size.depth > 1 ? 3 : 2;
     configuration.size[0] = size.width;
     configuration.size[1] = size.height;
+    configuration.size[2] = size.depth;
     configuration.performR2C = 1;
     configuration.useLUT = 1;                                     // A third of the error of NVIDIA's sines.
     configuration.coalescedMemory = device.traits().gpu ? 0 : 16; // A CPU is faster with few columns at a time.
@@ -101,7 +104,7 @@ void Transform::run(const cl::Buffer &buffer, int direction) {
     launch.commandQueue = &plan_->queue;
     launch.buffer = &plan_->buffer;
     device_.submit(device_.queue(), [&] { check(VkFFTAppend(&plan_->application, direction, &launch), size_); });
-    device_.pacer().count(device_.queue(), steps_for_sample * size_.area());
+    device_.pacer().count(device_.queue(), transform_steps * size_.samples());
 }
 
 } // namespace quell

@@ -1,4 +1,4 @@
-// Real two-dimensional transforms, by VkFFT.
+// Real transforms of planes and volumes, by VkFFT.
 #pragma once
 
 #include <compare>
@@ -9,16 +9,24 @@
 namespace quell {
 
 struct Size {
-    int width, height;
+    int width, height, depth = 1;
 
-    [[nodiscard]] double area() const { return 1.0 * width * height; }
+    [[nodiscard]] double samples() const { return 1.0 * width * height * depth; }
+    /// The slices of a volume follow each other as further rows.
+    [[nodiscard]] size_t rows() const { return static_cast<size_t>(height) * depth; }
     auto operator<=>(const Size &) const = default;
 };
+
+/// As in 640x480, or 640x480x32.
+std::string to_text(Size size);
 
 constexpr int longest_length = 1 << 16;
 
 /// The shortest length from `least` up that transforms fast: an even one with small factors.
 int fast_length(int least);
+
+/// The work of a transform for each sample, in Pacer's units.
+constexpr double transform_steps = 8;
 
 /// Works in place. A buffer holds rows of `width` floats and two to spare, or rows of width / 2 + 1 complex numbers.
 class Transform {
@@ -31,7 +39,7 @@ public:
 
     /// Throws if the device cannot hold a transform of this size.
     static void require_room(const Traits &traits, Size size, int buffers);
-    static size_t bytes(Size size) { return sizeof(float) * (size.width + 2) * size.height; }
+    static size_t bytes(Size size) { return sizeof(float) * (size.width + 2) * size.rows(); }
 
     [[nodiscard]] Size size() const { return size_; }
 

@@ -2,33 +2,47 @@
 
 // The sum, over a kernel's samples, of each times a tent round where it falls in the plane. That keeps the kernel's sum
 // and its centre of mass. `spacing` is that of the kernel's samples, in the plane's.
-INLINE float resampled(global const float *samples, int2 size, float2 spacing, int2 at) {
+INLINE float resampled(global const float *samples, int2 size, int2 centre, float2 spacing, int2 at) {
     const float2 width = fmax(spacing, (float2)1.0f), position = convert_float2(at);
-    const int2 first = max(convert_int2(floor((position - width) / spacing)) + 1 + size / 2, (int2)0);
-    const int2 end = min(convert_int2(ceil((position + width) / spacing)) + size / 2, size);
+    const int2 first = max(convert_int2(floor((position - width) / spacing)) + 1 + centre, (int2)0);
+    const int2 end = min(convert_int2(ceil((position + width) / spacing)) + centre, size);
     float sum = 0.0f;
     for (int y = first.y; y < end.y; y++) {
         for (int x = first.x; x < end.x; x++) {
             const float2 tent =
-                (width - fabs(convert_float2((int2)(x, y) - size / 2) * spacing - position)) / (width * width);
+                (width - fabs(convert_float2((int2)(x, y) - centre) * spacing - position)) / (width * width);
             sum += tent.x * tent.y * samples[(size_t)y * size.x + x];
         }
     }
     return sum;
 }
 
-// Writes a kernel times `factor` round (0, 0), wrapping at the edges. It ends `reach` from its centre.
+// Writes a kernel times `factor` round (0, 0), wrapping at the edges. It ends `reach` from its `centre`.
 kernel void place_kernel(global float *placed, int2 size, global const uchar *frame, Plane plane, float2 spacing,
-                         float factor, int2 reach) {
+                         float factor, int2 reach, int2 centre) {
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
     if (at.x >= size.x || at.y >= size.y)
         return;
     float sum = 0.0f;
     for (int y = (at.y + reach.y) % size.y - reach.y; y <= reach.y; y += size.y)
         for (int x = (at.x + reach.x) % size.x - reach.x; x <= reach.x; x += size.x)
-            sum += resampled((global const float *)(frame + plane.offset), (int2)(plane.width, plane.height), spacing,
-                             (int2)(x, y));
+            sum += resampled((global const float *)(frame + plane.offset), (int2)(plane.width, plane.height), centre,
+                             spacing, (int2)(x, y));
     placed[real_at(size, at.x, at.y)] = sum * factor;
+}
+
+// The same for a kernel of `extent` samples, on a canvas whose rows are those of `slices` slices.
+kernel void place_volume(global float *placed, int2 size, int slices, global const float *samples, int4 extent,
+                         int4 centre) {
+    const int column = get_global_id(0), row = get_global_id(1), height = size.y / slices;
+    if (column >= size.x || row >= size.y)
+        return;
+    float sum = 0.0f;
+    for (int z = (row / height + centre.z) % slices; z < extent.z; z += slices)
+        for (int y = (row % height + centre.y) % height; y < extent.y; y += height)
+            for (int x = (column + centre.x) % size.x; x < extent.x; x += size.x)
+                sum += samples[((size_t)z * extent.y + y) * extent.x + x];
+    placed[real_at(size, column, row)] = sum;
 }
 
 // A picture of a gain has frequency 0 at its centre, and one cycle a sample across it, after which it repeats.

@@ -1,11 +1,11 @@
 // Arithmetic on spectra. One of a transform of `size` has size.y rows of size.x / 2 + 1 complex numbers, and the same
-// buffer holds real samples in rows of size.x + 2 floats.
+// buffer holds real samples in rows of size.x + 2 floats. The slices of a volume follow each other as further rows.
 
 INLINE size_t real_at(int2 size, int x, int y) {
     return (size_t)y * (size.x + 2) + x;
 }
 
-// The term of this item, and its frequency in cycles a sample. False past the spectrum.
+// The term of this item, and its frequency in cycles a sample if the spectrum is a plane's. False past the spectrum.
 INLINE bool find_term(int2 size, size_t *term, float2 *frequency) {
     const int x = get_global_id(0), y = get_global_id(1);
     *term = (size_t)y * (size.x / 2 + 1) + x;

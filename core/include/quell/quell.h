@@ -381,7 +381,7 @@ QUELL_API quell_status quell_bilateral_create(const quell_device *device, const 
 /* Takes sigma_r from `params` for the frames pushed from now on. */
 QUELL_API quell_status quell_bilateral_update(quell_filter *filter, const quell_bilateral_params *params);
 
-/* ---- Filters in the frequency domain; quell/fft.h has their parts ----
+/* ---- Filters in the frequency domain; quell/fft.h has their parts, and quell/volume.h takes z-stacks ----
  * A kernel is checked when it is pushed. One that cannot be used fails that push, and the filter with it. */
 
 typedef enum quell_impulse { QUELL_IMPULSE_ALL, QUELL_IMPULSE_FIRST /* Later kernels are ignored. */ } quell_impulse;
@@ -404,6 +404,11 @@ QUELL_API quell_status quell_convolve_create(const quell_device *device, const q
 
 typedef enum quell_deconvolve_method { QUELL_DECONVOLVE_WIENER, QUELL_DECONVOLVE_RL } quell_deconvolve_method;
 
+typedef enum quell_centre {
+    QUELL_CENTRE_PEAK,  /* The PSF's brightest place. */
+    QUELL_CENTRE_MIDDLE /* Half of its size on each axis, rounded down. */
+} quell_centre;
+
 /* The options of the quell_deconvolve filter. The second input is the PSF. */
 typedef struct quell_deconvolve_params {
     size_t size;
@@ -415,6 +420,8 @@ typedef struct quell_deconvolve_params {
     quell_impulse impulse;
     int reserved;  /* 0. */
     double offset; /* The frame's black level in own units: taken off first, and put back at the end. */
+    quell_centre centre;
+    int accelerate; /* Of Richardson-Lucy: 0, 1, or the default QUELL_UNSET for volumes only. */
 } quell_deconvolve_params;
 
 QUELL_API void quell_deconvolve_defaults(quell_deconvolve_params *params, size_t size);
