@@ -53,8 +53,8 @@ void Cubes::denoise(const cl::Buffer &source, const cl::Buffer &variances, float
             const Triple offset = grid_offset(grid, pass.grids);
             const auto cubes = [&](size_t axis) { return divide_up(sides_of(size_)[axis] + offset[axis], side); };
             set_arguments(shrink, 0, size_argument(), to_argument(offset), source, result, variances, shares,
-                          std::max(least, least_cube_variance), pass.wariness, cl_int{pass.by_pilot}, cl_int{grid == 0},
-                          sums_, weights_);
+                          std::max(least, least_cube_variance), pass.wariness, cl_int{pass.by_pilot},
+                          cl_int{pass.keeps_light}, cl_int{grid == 0}, sums_, weights_);
             if (in_vectors_)
                 device_.launch(shrink, cl::NDRange(1, cubes(1), cubes(2)), {1, 1, 1});
             else

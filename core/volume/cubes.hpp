@@ -7,10 +7,13 @@ namespace quell {
 
 /// One pass over a canvas, with cubes on several grids.
 struct CubePass {
-    int grids;      ///< 8, 16, 32 or 64.
-    bool by_pilot;  ///< Wiener's rule with the last pass's result, and else a threshold.
-    float wariness; ///< The variance is taken times this: the square of the threshold, or the weight of noise in the
-                    ///< rule.
+    int grids;     ///< 8, 16, 32 or 64.
+    bool by_pilot; ///< Wiener's rule with the last pass's result, and else a threshold.
+    /// The variance is taken times this: the square of the threshold, or the weight of the noise in Wiener's rule.
+    float wariness;
+    /// All cubes count alike. Otherwise those with the least noise left count most, which makes a better pilot, but
+    /// takes light from the rim of a bright spot.
+    bool keeps_light = false;
 };
 
 /// A volume's noise in the units of a canvas.
@@ -39,7 +42,7 @@ public:
     /// `variances` has each sample's, of which a cube takes the mean, or `least`.
     void denoise(const cl::Buffer &source, const cl::Buffer &variances, float least, const cl::Buffer &shares,
                  std::span<const CubePass> passes, const cl::Buffer &result);
-    /// The variance of the noise that the last call has left.
+    /// The variance of the noise that the last call has left, unless its last pass kept the light.
     void find_errors(const cl::Buffer &errors);
 
     /// Runs a kernel of voxels.cl with an item for each sample.

@@ -18,10 +18,10 @@ constexpr int volume_margin = 24, series_margin = 32;
 /// A pilot has lost some of its terms' power, which the last pass makes up for by weighing the noise less.
 std::vector<CubePass> cube_passes(quell_preset preset) {
     if (preset == QUELL_PRESET_FAST)
-        return {{8, false, 9}, {8, true, 0.6F}};
+        return {{8, false, 9}, {8, true, 0.6F, true}};
     if (preset == QUELL_PRESET_BALANCED)
-        return {{16, false, 9}, {16, true, 1}, {32, true, 0.5F}};
-    return {{32, false, 9}, {32, true, 1}, {64, true, 0.5F}};
+        return {{16, false, 9}, {16, true, 1}, {32, true, 0.5F, true}};
+    return {{32, false, 9}, {32, true, 1}, {64, true, 0.5F, true}};
 }
 
 void check_for_volumes(const quell_denoise_params &params, const std::vector<Volume> &inputs,

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::array<CubePass, 2> guide_passes = {{{8, false, 9}, {8, true, 1}}};
 /// Most differences are noise alone, so the threshold is higher than for a picture.
-constexpr std::array<CubePass, 2> difference_passes = {{{8, false, 14}, {8, true, 1}}};
+constexpr std::array<CubePass, 2> difference_passes = {{{8, false, 14}, {8, true, 1, true}}};
 
 /// Mirrors voxels.cl: no step, and one each way along each axis.
 constexpr size_t shift_trials = 7, items_for_trial = 1024;

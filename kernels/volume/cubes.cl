@@ -3,7 +3,7 @@
 //
 //     variance = max(mean of `variances`, least)
 //     gain     = by_pilot ? pilot^2 / (pilot^2 + noise) : term^2 > noise, where noise = wariness variance share
-//     weight   = 1 / (variance sum of gain^2 share)
+//     weight   = keeps_light ? 1 : 1 / (variance sum of gain^2 share)
 //     sums    += weight inverse(gain terms), and weights += weight
 //
 // The terms are those of the cosine transform, and `shares` has a number for each frequency along y and x. The mean
@@ -19,8 +19,8 @@ typedef float Line;
 
 #define SHRINK_PARAMS                                                                                                  \
     int4 size, int4 offset, global const float *source, global const float *pilot, global const float *variances,      \
-        global const float *shares, float least, float wariness, int by_pilot, int is_first, global float *sums,       \
-        global float *weights
+        global const float *shares, float least, float wariness, int by_pilot, int keeps_light, int is_first,          \
+        global float *sums, global float *weights
 
 // cos(n pi / 16) / 2
 #define COS1 0.490392640f

@@ -85,7 +85,7 @@ kernel void shrink_cubes(SHRINK_PARAMS) {
             cube[row] *= gain;
             passed += gain * gain * own_shares[row % 8];
         }
-        const float weight = 1.0f / (variance * sum_of(passed));
+        const float weight = keeps_light ? 1.0f : 1.0f / (variance * sum_of(passed));
         for (int x = 0; x < 8; x++)
             from_terms(cube + x, 8);
         for (int z = max(-front, 0); z < min(size.z - front, 8); z++) {

@@ -83,7 +83,7 @@ kernel __attribute__((reqd_work_group_size(WIDTH, 8, 1))) void shrink_cubes(SHRI
         values[across] *= gain;
         passed += gain * gain * share;
     }
-    const float weight = 1.0f / (variance * sum_over_cube(passed, parts[1]));
+    const float left = variance * sum_over_cube(passed, parts[1]), weight = keeps_light ? 1.0f : 1.0f / left;
 
     from_terms(values, 1);
     change_axis(values, held, along_x(), along_y());

@@ -63,10 +63,10 @@ kernel void replace_spikes(int4 size, global const float *samples, float gain, f
     THIS_VOXEL;
     const float own = samples[index];
     const float3 near = ring_round(samples, size, at, 1);
+    const float ground = ring_round(samples, size, at, 2).x;
     const float height = own - near.x, variance = fmax(gain * (near.x + height / 3.0f) + intercept, least);
-    const bool is_spike =
-        height * height > LEAST_SPIKE * LEAST_SPIKE * variance && (own < near.y || own > near.z) &&
-        (near.x - ring_round(samples, size, at, 2).x) / (own - ring_round(samples, size, at, 2).x) < LEAST_SPREAD;
+    const bool is_spike = height * height > LEAST_SPIKE * LEAST_SPIKE * variance && (own < near.y || own > near.z) &&
+                          (near.x - ground) / (own - ground) < LEAST_SPREAD;
     result[index] = is_spike ? near.x : own;
 }
 
