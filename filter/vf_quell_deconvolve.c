@@ -22,8 +22,8 @@ static const AVOption quell_deconvolve_options[] = {
     QUELL_CHOICE("centre", "which place of the PSF is its centre", PARAM(centre), QUELL_CENTRE_PEAK, 0, 1, QUELL_FLAGS),
     QUELL_VALUE("centre", "peak", "the brightest", QUELL_CENTRE_PEAK),
     QUELL_VALUE("centre", "middle", "half of its size, rounded down", QUELL_CENTRE_MIDDLE),
-    QUELL_OPTION("accelerate", "make rl sharpen as much in fewer iterations", PARAM(accelerate), BOOL, i64, 0, 0, 1,
-                 QUELL_FLAGS, NULL),
+    QUELL_OPTION("accelerate", "make rl sharpen as much in fewer iterations; auto does not", PARAM(accelerate), BOOL,
+                 i64, QUELL_UNSET, QUELL_UNSET, 1, QUELL_FLAGS, NULL),
     {0},
 };
 

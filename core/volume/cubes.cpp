@@ -1,5 +1,7 @@
 #include "volume/cubes.hpp"
 
+#include <cmath>
+
 #include "base/arithmetic.hpp"
 #include "kernels.hpp"
 
@@ -12,6 +14,11 @@ constexpr int cubes_in_group = 4;
 constexpr double cube_steps = 8;
 /// Keeps the weights finite where there is no noise. A canvas's floats are coarser than its root.
 constexpr float least_cube_variance = 1e-20F;
+
+/// The noise that a picture is divided by is at least that of so many photons: at fewer, one would be a spike.
+constexpr float least_photons = 1.5F;
+/// No term passes this threshold, and so only the means of the cubes are left.
+constexpr std::array<CubePass, 1> mean_keeping_pass = {{{8, false, INFINITY, true}}};
 
 /// The grids' offsets form a lattice, in which no two are near each other and each axis has all eight equally often.
 Triple grid_offset(int grid, int grids) {
@@ -32,7 +39,10 @@ Cubes::Cubes(Workspace &workspace, size_t bytes)
       program_(device_.build({kernels::frame::samples, kernels::volume::voxels, kernels::volume::cubes,
                               in_vectors_ ? kernels::volume::cubes_cpu : kernels::volume::cubes_gpu},
                              Defines().set("HAS_IMAGES", 0).set("IN_VECTORS", in_vectors_))),
-      sums_(device_.allocate(bytes, "the volume")), weights_(device_.allocate(bytes, "the volume")) {}
+      sums_(device_.allocate(bytes, "the volume")), weights_(device_.allocate(bytes, "the volume")) {
+    for (cl::Buffer *buffer : {&source_, &variances_, &result_})
+        *buffer = device_.allocate(bytes, "the volume");
+}
 
 CanvasNoise Cubes::on_canvas(const NoiseModel &model, double unit) const {
     const std::array<float, 64> whitening = model.whitening();
@@ -42,6 +52,7 @@ CanvasNoise Cubes::on_canvas(const NoiseModel &model, double unit) const {
     return {static_cast<float>(model.gain / unit),
             static_cast<float>(model.intercept / (unit * unit)),
             static_cast<float>(model.least / (unit * unit)),
+            static_cast<float>(model.level / unit),
             {device_.context(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, sizeof shares, shares.data()}};
 }
 
@@ -66,6 +77,29 @@ void Cubes::denoise(const cl::Buffer &source, const cl::Buffer &variances, float
         for_voxels("average", sums_, weights_, result);
         last_grids_ = pass.grids;
     }
+}
+
+void Cubes::denoise_picture(const cl::Buffer &source, const cl::Buffer &variances, const CanvasNoise &noise, int times,
+                            std::span<const CubePass> passes, const cl::Buffer &result) {
+    const float added = least_photons * noise.gain * noise.gain + least_cube_variance;
+    const cl_float4 line = {{noise.gain, noise.intercept + added, noise.least + added, noise.level}};
+    const float typical = std::max(noise.gain * noise.level + noise.intercept, noise.least) + added;
+    const float least = noise.least / static_cast<float>(times);
+    for_voxels("smooth", source, result);
+    for (const CubePass &pass : passes) {
+        for_voxels("stabilise", source, variances, result, line, source_, variances_, result_);
+        denoise(source_, variances_, least / (noise.least + added) * typical, noise.shares, {&pass, 1}, result_);
+        for_voxels("unstabilise", result_, line, result);
+    }
+    // A pilot holds some of the noise, so a sample that is too high by chance was divided by more than one too low.
+    restore(source, variances, least, noise.shares, mean_keeping_pass, result);
+}
+
+void Cubes::restore(const cl::Buffer &source, const cl::Buffer &variances, float least, const cl::Buffer &shares,
+                    std::span<const CubePass> passes, const cl::Buffer &result) {
+    for_voxels("combine", source, 1.0F, result, -1.0F, source_);
+    denoise(source_, variances, least, shares, passes, result_);
+    for_voxels("combine", result, 1.0F, result_, 1.0F, result);
 }
 
 void Cubes::find_errors(const cl::Buffer &errors) {

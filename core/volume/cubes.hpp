@@ -19,6 +19,7 @@ struct CubePass {
 /// A volume's noise in the units of a canvas.
 struct CanvasNoise {
     float gain, intercept, least;
+    float level;       ///< A typical one.
     cl::Buffer shares; ///< Of the variance, for each term of a slice of a cube.
 };
 
@@ -27,7 +28,7 @@ class Cubes {
 public:
     static constexpr int side = 8;
     /// Of a canvas's size.
-    static constexpr int buffers = 2;
+    static constexpr int buffers = 5;
 
     /// `bytes` are those of the largest canvas.
     Cubes(Workspace &workspace, size_t bytes);
@@ -42,7 +43,15 @@ public:
     /// `variances` has each sample's, of which a cube takes the mean, or `least`.
     void denoise(const cl::Buffer &source, const cl::Buffer &variances, float least, const cl::Buffer &shares,
                  std::span<const CubePass> passes, const cl::Buffer &result);
-    /// The variance of the noise that the last call has left, unless its last pass kept the light.
+    /// The same for a picture whose noise follows its level, so that a cube may hold samples with little and with much.
+    /// Each pass sees it divided by the noise at the last one's result. `times` is the most that any sample is a mean
+    /// of.
+    void denoise_picture(const cl::Buffer &source, const cl::Buffer &variances, const CanvasNoise &noise, int times,
+                         std::span<const CubePass> passes, const cl::Buffer &result);
+    /// Adds to `result` what the source has more and is no noise, and so gives it the source's mean in every place.
+    void restore(const cl::Buffer &source, const cl::Buffer &variances, float least, const cl::Buffer &shares,
+                 std::span<const CubePass> passes, const cl::Buffer &result);
+    /// The variance of the noise that denoise() has just left, unless its last pass kept the light.
     void find_errors(const cl::Buffer &errors);
 
     /// Runs a kernel of voxels.cl with an item for each sample.
@@ -62,6 +71,7 @@ private:
     bool in_vectors_;
     cl::Program program_;
     cl::Buffer sums_, weights_;
+    cl::Buffer source_, variances_, result_; ///< For the calls of denoise() that the others make.
     Size size_{};
     int last_grids_ = 0;
 };

@@ -11,17 +11,17 @@
 namespace quell {
 namespace {
 
-/// Three passes reach 21 samples, so that one volume's tiles give the result of the whole. A series has seven, and the
-/// drift, but hardly anything gets through that many.
-constexpr int volume_margin = 24, series_margin = 32;
+/// Four passes over cubes reach 28 samples, so that one volume's tiles give the result of the whole. A series has
+/// eight, and the drift, but hardly anything gets through that many.
+constexpr int tile_margin = 32;
 
 /// A pilot has lost some of its terms' power, which the last pass makes up for by weighing the noise less.
 std::vector<CubePass> cube_passes(quell_preset preset) {
     if (preset == QUELL_PRESET_FAST)
         return {{8, false, 9}, {8, true, 0.6F, true}};
     if (preset == QUELL_PRESET_BALANCED)
-        return {{16, false, 9}, {16, true, 1}, {32, true, 0.5F, true}};
-    return {{32, false, 9}, {32, true, 1}, {64, true, 0.5F, true}};
+        return {{16, false, 9}, {16, true, 1}, {32, true, 0.6F, true}};
+    return {{32, false, 9}, {32, true, 1}, {64, true, 0.6F, true}};
 }
 
 void check_for_volumes(const quell_denoise_params &params, const std::vector<Volume> &inputs,
@@ -97,7 +97,7 @@ public:
             load(time, samples_);
             cubes_.for_voxels("find_variances", samples_, noise.gain, noise.intercept, variances_);
             if (params_.strength > 0)
-                cubes_.denoise(samples_, variances_, noise.least, noise.shares, passes_, result_);
+                cubes_.denoise_picture(samples_, variances_, noise, 1, passes_, result_);
         }
         const cl::Buffer &samples = series_ ? series_->samples(time) : samples_;
         const auto keep = static_cast<float>(params_.strength > 0 ? params_.keep : 1);
@@ -142,13 +142,14 @@ void denoise_volumes(Workspace &workspace, const quell_denoise_params &params, c
     check_for_volumes(params, inputs, outputs);
     const int count = static_cast<int>(inputs.size());
     const int window = params.strength > 0 ? std::min(2 * params.span + 1, count) : 1;
-    const int margin = window > 1 ? series_margin : volume_margin;
     const Size size = inputs[0].size();
-    const auto length = [&](size_t axis, int results) { return std::min(results + 2 * margin, sides_of(size)[axis]); };
+    const auto length = [&](size_t axis, int results) {
+        return std::min(results + 2 * tile_margin, sides_of(size)[axis]);
+    };
     // Tiles start at multiples of a cube, and so share their grids.
     const auto lay_out = [&](size_t axis, int start, int results) {
-        const int first = std::max(start - margin, 0);
-        TileAxis own = {std::vector<int>(std::min(start + results + margin, sides_of(size)[axis]) - first),
+        const int first = std::max(start - tile_margin, 0);
+        TileAxis own = {std::vector<int>(std::min(start + results + tile_margin, sides_of(size)[axis]) - first),
                         start - first, results};
         std::iota(own.positions.begin(), own.positions.end(), first);
         return own;

@@ -83,14 +83,9 @@ void Series::denoise(int time, int span, std::span<const CubePass> passes, const
         }
     }
     cubes_.for_voxels("end_mean", sums_, weights_, squares_, noise.gain, noise.intercept, variances_);
-    cubes_.denoise(sums_, variances_, noise.least / static_cast<float>(times), noise.shares, passes, result);
-
-    const cl::Buffer &difference = sums_;
-    const cl::Buffer &missing = weights_;
-    cubes_.for_voxels("combine", own.samples, 1.0F, result, -1.0F, difference);
+    cubes_.denoise_picture(sums_, variances_, noise, times, passes, result);
     cubes_.for_voxels("find_variances", own.samples, noise.gain, noise.intercept, variances_);
-    cubes_.denoise(difference, variances_, noise.least, noise.shares, difference_passes, missing);
-    cubes_.for_voxels("combine", result, 1.0F, missing, 1.0F, result);
+    cubes_.restore(own.samples, variances_, noise.least, noise.shares, difference_passes, result);
 }
 
 } // namespace quell

@@ -8,6 +8,10 @@ INLINE int4 nearest_inside(int4 size, int4 at) {
     return (int4)(clamp(at.xyz, (int3)0, size.xyz - 1), 0);
 }
 
+INLINE global const float *row_near(global const float *canvas, int4 size, int4 at, int down, int deeper) {
+    return canvas + ((size_t)clamp(at.z + deeper, 0, size.z - 1) * size.y + clamp(at.y + down, 0, size.y - 1)) * size.x;
+}
+
 // Declares this item's place `at` and its `index`, or returns if it has none.
 #define THIS_VOXEL                                                                                                     \
     const int4 at = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);                                   \
@@ -37,6 +41,43 @@ kernel void combine(int4 size, global const float *one, float one_factor, global
                     global float *result) {
     THIS_VOXEL;
     result[index] = one[index] * one_factor + other[index] * other_factor;
+}
+
+// With the weights 1, 2, 1 along each axis.
+kernel void smooth(int4 size, global const float *samples, global float *result) {
+    THIS_VOXEL;
+    const int left = max(at.x - 1, 0), right = min(at.x + 1, size.x - 1);
+    float sum = 0.0f;
+    UNROLL
+    for (int line = 0; line < 9; line++) {
+        global const float *row = row_near(samples, size, at, line % 3 - 1, line / 3 - 1);
+        sum += (row[left] + 2.0f * row[at.x] + row[right]) * ((line % 3 == 1 ? 2 : 1) * (line / 3 == 1 ? 2 : 1));
+    }
+    result[index] = sum / 64.0f;
+}
+
+// Anscombe's transform of a level, and the noise there over that at the typical level. `line` has the variance's gain,
+// its intercept and its least value, and that typical level.
+INLINE float2 stabilised(float level, float4 line) {
+    const float spread = sqrt(fmax(line.x * level + line.y, line.z) / fmax(line.x * line.w + line.y, line.z));
+    return (float2)(2.0f * (level - line.w) / (spread + 1.0f), spread);
+}
+
+// The transform's tangent at the pilot takes its place for the samples, and so the noise keeps its mean of 0.
+kernel void stabilise(int4 size, global const float *samples, global const float *variances, global const float *pilot,
+                      float4 line, global float *new_samples, global float *new_variances, global float *new_pilot) {
+    THIS_VOXEL;
+    const float2 own = stabilised(pilot[index], line);
+    new_samples[index] = own.x + (samples[index] - pilot[index]) / own.y;
+    new_variances[index] = variances[index] / (own.y * own.y);
+    new_pilot[index] = own.x;
+}
+
+// Replaces the pilot with the result, back along the same tangent.
+kernel void unstabilise(int4 size, global const float *result, float4 line, global float *pilot) {
+    THIS_VOXEL;
+    const float2 own = stabilised(pilot[index], line);
+    pilot[index] += (result[index] - own.x) * own.y;
 }
 
 // A sample that stands this many deviations beyond all its neighbours in the slice may be a defect.
@@ -119,8 +160,7 @@ kernel void add_to_mean(int4 size, global const float *samples, int4 shift, glob
     float misfit = 0.0f;
     UNROLL
     for (int line = 0; line < 9; line++) {
-        const int y = clamp(at.y + 2 * (line % 3 - 1), 0, size.y - 1), z = clamp(at.z + line / 3 - 1, 0, size.z - 1);
-        global const float *row = misfits + ((size_t)z * size.y + y) * size.x;
+        global const float *row = row_near(misfits, size, at, 2 * (line % 3 - 1), line / 3 - 1);
         misfit += row[left] + row[at.x] + row[right];
     }
     const float weight = clamp((NO_FIT - misfit / 27.0f) / (NO_FIT - FULL_FIT), 0.0f, 1.0f);

@@ -81,6 +81,11 @@ TEST_F(Frequency, EveryOptionReachesTheLibrary) {
     deconvolve.background = 1;
     EXPECT_TRUE(output(with_kernels({{a}}, "quell_deconvolve=noise=0.5:background=1"), format) ==
                 run_deconvolve(library, fed, deconvolve));
+    deconvolve.method = QUELL_DECONVOLVE_RL;
+    deconvolve.centre = QUELL_CENTRE_MIDDLE;
+    deconvolve.accelerate = 1;
+    EXPECT_TRUE(output(with_kernels({{a}}, "quell_deconvolve=method=rl:background=1:centre=middle:accelerate=1"),
+                       format) == run_deconvolve(library, fed, deconvolve));
 
     const quell_bandpass_params band = {sizeof band, 1, 30, 20, 3, QUELL_STRIPES_VERTICAL, 0};
     EXPECT_TRUE(follows_filter(
