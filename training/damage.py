@@ -68,7 +68,7 @@ def damaged(form: Format, clips: Tensor) -> Tensor:
     ]
     bright_above = chance.uniform(-1.8, 2.2)
     layers = [(cover, chance.smooth(frames, 1, 4) > bright_above) for cover in dirt]
-    is_scratched = chance.happens(0.6)
+    is_scratched = chance.happens(0.75)
     layers += [(scratch(chance, frames) * (is_scratched & chance.happens(0.7)), chance.happens(0.5)) for _ in range(4)]
     layers.append((dropouts(chance, frames) * chance.happens(0.25), chance.happens(0.6)))
     for cover, is_bright in layers:

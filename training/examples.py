@@ -23,7 +23,7 @@ from torch import Tensor
 
 FRAMES, KEPT = 12, 208
 STEPS = 64  # In which a code value is stored.
-LIVELY_SHARE, MOST_LIVELY = 0.16, 2  # Of the change from frame to frame, and in code values.
+LIVELY_SHARE, MOST_LIVELY = 0.2, 2.2  # Of the change from frame to frame, and in code values.
 
 
 class Examples(NamedTuple):
@@ -47,12 +47,14 @@ class Kind:
 
 
 VIDEO, CODED = Look(textured_share=0.25, soft_share=0.15), Look(textured_share=0.1, soft_share=0.12)
+SHARP = Look(textured_share=0.55, fixed_share=0.45, soft_share=0.1, drawn_share=0.08)
 STILL = Look(is_still=True)
 KINDS = [
-    Kind(0.22, YUV420, (2.5, 13), 0.1, CODED, crf=(19, 31)),
-    Kind(0.24, YUV420, (0.5, 3), 0.12, Look(soft_share=0.12, drawn_share=0.12), crf=(25, 37), noiseless_share=0.45),
-    Kind(0.2, YUV420, (2.5, 20), 0.5, VIDEO, 0.03),
-    Kind(0.05, YUV420, (0.6, 3), 0.3, Look(textured_share=0.6, fixed_share=0.5, drawn_share=0.14)),
+    Kind(0.19, YUV420, (2.5, 13), 0.1, CODED, crf=(19, 31)),
+    Kind(0.19, YUV420, (0.5, 3), 0.12, replace(CODED, drawn_share=0.12), crf=(25, 37), noiseless_share=0.45),
+    Kind(0.05, YUV420, (0.5, 2), 0.12, SHARP, crf=(12, 23), noiseless_share=0.6),
+    Kind(0.17, YUV420, (2.5, 20), 0.55, VIDEO, 0.02),
+    Kind(0.12, YUV420, (0.6, 3), 0.35, SHARP),
     Kind(0.01, YUV422, (1, 16), 0.4, VIDEO, 0.1),
     Kind(0.12, RGB, (1.5, 18), 0.8, VIDEO, 0.02),
     Kind(0.015, GREY, (1.5, 18), 0.5, VIDEO),
@@ -61,7 +63,7 @@ KINDS = [
     Kind(0.01, YUV420, (1, 14), 0.3, replace(STILL, soft_share=0.4), 0.5),
     Kind(0.06, GREY, (2, 16), 0.9, replace(STILL, drawn_share=0.03), 0.02),
 ]
-FILM = Look(textured_share=0.15, flickers=False, wired_share=0.3, fading_share=0.14, drawn_share=0.04)
+FILM = Look(textured_share=0.15, flickers=False, wired_share=0.3, fading_share=0.22, drawn_share=0.04)
 REPAIR_KINDS = [
     Kind(0.52, YUV420, (1.5, 10), 0.12, FILM, crf=(16, 29), is_damaged=True),
     Kind(0.1, YUV420, (1, 12), 0.3, FILM, is_damaged=True),
@@ -110,15 +112,15 @@ def make_batch(kind: Kind, stills: Stills, count: int) -> Batch:
         weather = functools.partial(add_weather, spark_share=0.05 * kind.look.flickers)
         change_some(0.04 if kind.crf else 0.22 if kind.look.flickers else 0.1, weather, rgb, care, sigma)
         change_some(0.02 if kind.crf else 0.15, add_steady_marks, rgb, care, sigma)
-        change_some(0.03 if kind.look.flickers else 0.25, add_missiles, rgb, care)
+        change_some(0.03 if kind.look.flickers else 0.4, add_missiles, rgb, care)
     rgb = rgb.lerp(torch.tensor(0.5), 36 / 255 * chance.happens(0 if form.is_rgb else 0.6))  # Limited range.
-    is_grey = chance.happens(0.35 if kind.is_damaged else 0.03 if form.is_rgb else 0.1)
+    is_grey = chance.happens(0.35 if kind.is_damaged else 0.03 if form.is_rgb else 0.14)
     rgb = rgb.lerp(rgb.mean(2, keepdim=True), is_grey.float())
     clean = form.from_rgb(rgb)
     noise = make_noise(kind, chance, rgb, clean, is_plain)
     if not form.is_rgb:
         noise[:, :, 1:] *= ~(is_grey & chance.happens(0.75))
-    if kind.crf is None and not kind.look.is_still:
+    if not kind.look.is_still:
         clean[:, :, : 3 if form.is_rgb else 1] += liveliness(chance, clean) * ~drawn
     clean = clean.clamp(0, 1)
     is_render = drawn & chance.happens(0 if kind.crf else 0.35)

@@ -10,7 +10,9 @@ from torch.nn import functional
 SHOWN = 6  # Frames in a row of each clip that the loss looks at.
 NEGLIGIBLE = 0.4  # A squared error, in code values.
 OTHER_SURFACE_SHARE = 0.045
-PRESET_WEIGHTS = (0.2, 1, 0.8)
+PRESET_WEIGHTS = (0.4, 1, 0.8)
+COLOUR_WEIGHTS = (2, 1, 1)  # The smallest network would otherwise neglect the colours.
+SHIMMER_WEIGHT = 2
 MOMENTUM, WEIGHT_DECAY = 0.95, 0.02
 
 
@@ -25,7 +27,7 @@ def find_loss(result: Tensor, target: Tensor, weights: Tensor) -> Tensor:
     now, before, truth = ((each[1:, :, :4] - each[:-1, :, :4]).abs() for each in (result, noisy, clean))
     shimmer = ((now - before).clamp(0, 1) * (truth < 0.25)).mean((0, 2, 3, 4))
     errors = weights[:, 0] * squares[..., 0] + weights[:, 1] * (squares[..., 1] + squares[..., 2])
-    return (errors + shimmer + NEGLIGIBLE).log().mean()
+    return (errors + SHIMMER_WEIGHT * shimmer + NEGLIGIBLE).log().mean()
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
@@ -123,7 +125,7 @@ class Learner:
         scenes, facts = self.store.scenes[chosen], self.store.facts[chosen]
         has = scenes.T[..., None] == scenes[torch.arange(self.batch)[:, None], others.clamp(0, FRAMES - 1)]
         has &= (others >= 0) & (others < FRAMES) & ((self.offsets < 0) | (dice[0] > 0.06))
-        is_rescaled = dice[1] < 0.1
+        is_rescaled = dice[1] < 0.15
         white = 255 * torch.where(is_rescaled, 2 ** (16 * dice[2] - 6), 1)
         quantum = facts[:, 2:3] * torch.where(is_rescaled, 0.5 * dice[3] ** 4 + 0.5 * (dice[3] > 0.7), dice[3] > 0.15)
         pedestal = for_frames(white * dice[4] * (is_rescaled & (dice[4] < 0.5) & (white > 1000)).clamp(max=1)).clamp(max=3e4)
@@ -146,7 +148,8 @@ class Learner:
             shown = ((first + torch.arange(SHOWN)[:, None]) * self.batch + torch.arange(self.batch)).flatten()
         target = functional.pixel_unshuffle(pictures[shown], 2)
         results = self.cascade(clips, shown, fast_type(target))
-        losses = torch.stack([self.find_loss(result, target, weights) for result in results])
+        for_presets = (torch.cat([weights[:, :1], weights[:, 1:] * each], 1) for each in COLOUR_WEIGHTS)
+        losses = torch.stack([self.find_loss(result, target, own) for result, own in zip(results, for_presets, strict=True)])
         gradients = torch.autograd.grad((losses * self.preset_weights).sum(), self.optimiser.weights)
         with torch.no_grad():
             self.losses.lerp_(losses.nan_to_num(9), 0.002)

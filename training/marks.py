@@ -10,7 +10,7 @@ from chance import Chance, filtered, frequencies, gaussian
 from formats import SIDE
 from torch import Tensor
 
-MOST_CARE = 8
+MOST_CARE = 11
 
 
 def streak(length: Tensor, width: Tensor, angle: Tensor) -> Tensor:
@@ -64,7 +64,7 @@ def add_missiles(chance: Chance, clips: Tensor, care: Tensor) -> tuple[Tensor, T
     """Balls, birds and hands: small things that move further than their own size in each frame."""
     steps, time = torch.arange(SIDE), times(clips.shape[1])
     for _ in range(5):
-        angle, speed, radius = chance.uniform(0, 2 * math.pi), chance.spread(5, 30), chance.spread(2.5, 14)
+        angle, speed, radius = chance.uniform(0, 2 * math.pi), chance.spread(5, 30), chance.spread(3, 13)
         angle = angle.where(chance.happens(0.7), math.pi * chance.happens(0.5))
         x, y = (
             (steps.view(shape) - chance.uniform(0, SIDE) - speed * way * time - chance.uniform(-0.3, 0.3) * time**2)
@@ -78,5 +78,5 @@ def add_missiles(chance: Chance, clips: Tensor, care: Tensor) -> tuple[Tensor, T
         cover = ((radius - torch.hypot(along, beside)) * chance.spread(0.6, 4) + 0.5).clamp(0, 1)
         colour = chance.uniform(0, 1) + chance.uniform(-0.2, 0.2, 3) * chance.happens(0.6)
         clips = clips.lerp(colour.clamp(0, 1), cover * radius / (radius + blur / 2))
-        care = torch.maximum(care, 1 + cover)
+        care = torch.maximum(care, 1 + 4 * cover)
     return clips, care

@@ -171,9 +171,9 @@ def grade(chance: Chance, clips: Tensor, flickers: bool) -> Tensor:
 def fade_or_flash(chance: Chance, clips: Tensor) -> Tensor:
     frames = clips.shape[1]
     time = torch.arange(frames).view(-1, 1, 1, 1) - chance.uniform(0, frames).floor()
-    fade = (chance.uniform(0.2, 1.2) + time / chance.spread(6, 40) * torch.where(chance.happens(0.5), 1, -1)).clamp(0, 1)
+    fade = (chance.uniform(0.2, 1).where(chance.happens(0.3), chance.happens(0.6)) + time / chance.spread(7, 28) * torch.where(chance.happens(0.5), 1, -1)).clamp(0, 1)
     flash = 1 + chance.spread(0.45, 2) * (time >= 0) * chance.spread(0.01, 0.6) ** time.clamp(min=0)
-    return clips * fade.where(chance.happens(0.75), flash)
+    return clips * fade.where(chance.happens(0.85), flash)
 
 
 def compose(stills: Stills, count: int, frames: int, look: Look) -> tuple[Tensor, Tensor]:

@@ -94,7 +94,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--start", type=Path, help="a folder of weights to go on from")
     parser.add_argument("--ffmpeg", default="ffmpeg", help="one with libx264, libx265 and libvpx")
     parser.add_argument("--seconds", type=float, default=1200, help="for all of the work")
-    parser.add_argument("--repair-seconds", type=float, default=200, help="the last part of that")
+    parser.add_argument("--repair-seconds", type=float, default=200, help="the last part of that; 0 leaves those models out")
     parser.add_argument("--examples", type=int, default=9000, help="each takes 7.6 MB of the device's memory")
     parser.add_argument("--batch", type=int, default=12, help="clips in a step")
     parser.add_argument("--side", type=int, default=96, help="of their crops; a multiple of 16")
@@ -114,7 +114,7 @@ def main() -> None:
     with arguments.device:
         stills = Stills(arguments.pictures, min(arguments.examples // 20 + 2, 64), arguments.ffmpeg, FRAMES)
     store, pool = allocate(arguments.examples, arguments.device), ThreadPoolExecutor(len(os.sched_getaffinity(0)))
-    middle, at_once = arguments.examples * 7 // 10, min(arguments.examples // 16 + 1, 32)
+    middle, at_once = arguments.examples * (6 if arguments.repair_seconds else 10) // 10, min(arguments.examples // 16 + 1, 32)
     noise, repair = (
         Shelf(store, room, make_examples(kinds, stills, at_once, arguments.ffmpeg, pool))
         for kinds, room in ((KINDS, range(middle)), (REPAIR_KINDS, range(middle, arguments.examples)))
@@ -126,9 +126,12 @@ def main() -> None:
     learner, end = make_learner(arguments, store), start + arguments.seconds
     print(f"Compiled by {time.monotonic() - start:.0f} s", flush=True)
     train(learner, [noise, repair], end - arguments.repair_seconds, arguments.rate, arguments.output, repairs=False)
-    while len(repair.filled) < len(repair.room) // 10:
+    while len(repair.filled) < len(repair.room) // 10 and arguments.repair_seconds:
         repair.add()
-    train(learner, [repair], end, arguments.rate, arguments.output, repairs=True)
+    if arguments.repair_seconds:
+        if arguments.start:
+            weights.load(learner.cascade, arguments.start, repairs=True)
+        train(learner, [repair], end, arguments.rate, arguments.output, repairs=True)
     pool.shutdown(cancel_futures=True)
 
 

@@ -20,8 +20,8 @@ Summary::Summary(Log log, unsigned planes) : log_(log) {
 }
 
 void Summary::suggest_fast_preset() const {
-    log_(QUELL_LOG_INFO, "The network takes most of the time on this device. preset=fast does without it, and is "
-                         "several times as fast");
+    log_(QUELL_LOG_INFO, "The network takes most of the time on this device. preset=fast has a smaller one, and is "
+                         "about three times as fast");
 }
 
 void Summary::advise(const PlaneNoise &noise, bool has_span, bool rounds) {

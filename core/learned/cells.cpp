@@ -43,7 +43,9 @@ cl_ulong Cells::measure(int64_t frame) {
     int stride = divide_up(across * down, most_judged_blocks);
     while (std::gcd(stride, across) != 1)
         stride++;
-    set_arguments(judge_, 0, blocks_, across * down, stride, quads_.range, shares_, slot);
+    // The padding repeats samples, and makes up most of the blocks of a very narrow frame.
+    const int judged = std::min(across, down) > 2 ? across * down : 0;
+    set_arguments(judge_, 0, blocks_, judged, stride, quads_.range, shares_, slot);
     device.launch(judge_, {judges}, {judges});
     return start;
 }

@@ -15,7 +15,7 @@
 #define FAINT_STEP (2.5f / 255)
 #define SHARP_BLOCK (3.0f / 255)
 // Strong noise has few faint steps, and they are no evidence.
-#define FEW_STEPS 32.0f
+#define FEW_STEPS 12.0f
 // Footage has a purity of 0.2 to 0.35, and up to 0.55 after the coarsest encoding. Drawings have 0.65 to 1.
 #define PURITY_OF_FOOTAGE 0.55f
 #define PURITY_OF_DRAWING 0.63f
@@ -162,6 +162,6 @@ kernel void judge_frame(global const Block *blocks, int count, int stride, Range
     for (int other = 1; other < JUDGES; other++)
         sum += sums[other];
     // Sparse photon counts look like a drawing, and they are grey.
-    const float purity = COLOURS > 1 ? sum.x / sum.y : 0.0f;
+    const float purity = COLOURS > 1 && sum.y > 0.0f ? sum.x / sum.y : 0.0f;
     shares[slot] = 1.0f - unit_range((purity - PURITY_OF_FOOTAGE) / (PURITY_OF_DRAWING - PURITY_OF_FOOTAGE));
 }

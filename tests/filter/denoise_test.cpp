@@ -145,8 +145,9 @@ TEST_F(QuellFilter, OneLineSumsUpTheStreamAndOneNamesTheFastPresetOnASlowDevice)
     EXPECT_THAT(logged_values(log, "lavfi.quell.removed.1"),
                 testing::AllOf(testing::SizeIs(3), testing::Each(testing::DoubleNear(9, 2))));
     filtered(small, clip, "quell=preset=fast");
-    EXPECT_EQ(count(log, "Denoised 3 frames with method=classic"), 1);
     EXPECT_EQ(count(log, "The network takes"), 0);
+    filtered(small, clip, "quell=method=classic");
+    EXPECT_EQ(count(log, "Denoised 3 frames with method=classic"), 1);
 }
 
 TEST_F(QuellFilter, CommandsApplyFromTheirFrameOnThoughFramesAreHeldBack) {
