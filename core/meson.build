@@ -27,6 +27,7 @@ core_sources = files(
   'denoise/long_window.cpp',
   'denoise/options.cpp',
   'denoise/output.cpp',
+  'denoise/scales.cpp',
   'denoise/shrinkage.cpp',
   'denoise/spikes.cpp',
   'denoise/still_pilot.cpp',
@@ -67,6 +68,7 @@ core_sources = files(
   'motion/cuts.cpp',
   'motion/flow.cpp',
   'motion/launcher.cpp',
+  'motion/registration.cpp',
   'motion/ring.cpp',
   'motion/search.cpp',
   'network/convolver.cpp',
@@ -80,7 +82,6 @@ core_sources = files(
   'nlm/tiled.cpp',
   'noise/device_model.cpp',
   'noise/estimator.cpp',
-  'noise/evidence.cpp',
   'noise/fit.cpp',
   'noise/immerkaer.cpp',
   'noise/level_curve.cpp',
@@ -88,6 +89,7 @@ core_sources = files(
   'noise/sampler.cpp',
   'noise/scene.cpp',
   'noise/selection.cpp',
+  'noise/survey.cpp',
   'noise/tracker.cpp',
 )
 

@@ -1,11 +1,9 @@
 #include "denoise/analysis.hpp"
 
 #include "motion/opponents.hpp"
+
 namespace quell {
 namespace {
-
-/// As a share of white. Runs of one value beside fainter detail may be the work of rounding.
-constexpr double least_drawn_detail = 0.01;
 
 std::vector<NoiseEstimator::Request> list_requests(const FrameRing &ring, unsigned filtered, quell_model model) {
     const NoiseShape of_light = {model, model == QUELL_MODEL_AUTO, false, ring.layout().colour_plane_count() == 1};
@@ -23,17 +21,13 @@ std::vector<NoiseEstimator::Request> list_requests(const FrameRing &ring, unsign
 } // namespace
 
 Analysis::Analysis(Device &device, const Reel &reel, const StreamSpec &spec, const quell_denoise_params &params)
-    : white_(spec.full_scale()), ring_(reel.ring()), requests_(list_requests(ring_, spec.planes, model_of(params))),
-      estimator_(device, reel, requests_, preset_of(params).sampled_blocks) {}
+    : ring_(reel.ring()), requests_(list_requests(ring_, spec.planes, model_of(params))),
+      estimator_(device, reel, requests_, preset_of(params).sampled_blocks, spec.full_scale()) {}
 
 Analysis::Noise Analysis::measure(const Window &window, const quell_denoise_params &known) {
     Noise noise;
     std::vector<PlaneNoise> estimates = estimator_.estimate(window);
-    // Dense text passes for noise. In grey it stays in doubt, as sparse photons look much the same.
-    const bool is_drawing = ring_.is_difference(1) && estimates[0].drawn_detail > least_drawn_detail * white_;
     for (size_t index = 0; PlaneNoise & measured : estimates) {
-        if (is_drawing)
-            measured.model = {.level = measured.model.level};
         const auto [plane, from_opponents] = requests_[index++].source;
         const bool is_opponent = ring_.shape().opponents && has_plane(colour_planes, plane) && !from_opponents;
         // What the user knows is of the frame's own planes.

@@ -24,7 +24,6 @@ public:
     void work_ahead() { estimator_.work_ahead(); }
 
 private:
-    double white_;
     const FrameRing &ring_;
     std::vector<NoiseEstimator::Request> requests_;
     NoiseEstimator estimator_;

@@ -5,11 +5,14 @@ namespace quell {
 ClassicMethod::ClassicMethod(Device &device, const FrameRing &ring, const Frames &source, SpikeFilter *spikes,
                              const quell_denoise_params &params)
     : ring_(ring), recipe_(preset_of(params).classic), classic_(device, ring, preset_of(params).still_search_radius) {
-    if (params.span > 0)
+    if (params.span > 0) {
         long_window_.emplace(device, ring, source, classic_, spikes, params.span, params.live);
+        // The short window then serves only where things move, and its time is better spent on the long one.
+        recipe_.passes.back().phases = std::max(recipe_.passes.back().phases / 2, 4);
+    }
     classic_.prepare(recipe_);
     if (keeps_events(params, ring.layout())) {
-        events_.emplace(device, ring, long_window_.has_value());
+        events_.emplace(device, ring, long_window_ ? long_window_->gates() : cl::Buffer());
         estimate_ = ring.allocate_planes(device, "the events");
     }
 }
@@ -19,25 +22,27 @@ void ClassicMethod::accept(int64_t frame) {
         long_window_->accept(frame);
 }
 
+void ClassicMethod::open(const Window &window) {
+    if (long_window_)
+        long_window_->open(window);
+}
+
 void ClassicMethod::run(const Window &window, const FrameNoise &noise, const PlaneStrengths &strengths, unsigned planes,
                         const cl::Buffer &result) {
-    // The first plane says how the frames fit together.
-    const bool is_long = long_window_ && noise[0].model.variance() > 0;
     unsigned with_events = 0;
     for (int plane = 0; plane < QUELL_MAX_PLANES; plane++)
         if (strengths[plane] > 0 && noise[plane].model.variance() > 0 &&
-            (long_window_ ? is_long : events_ && !ring_.is_difference(plane)))
+            (long_window_ || (events_ && !ring_.is_difference(plane))))
             with_events |= 1U << plane;
     classic_.run(recipe_, window, noise, strengths, planes & ~with_events, result);
     classic_.run(recipe_, window, noise, strengths, with_events, estimate_);
-    if (is_long)
-        long_window_->open(window, noise[0]);
     for (int plane = 0; plane < QUELL_MAX_PLANES; plane++) {
         if (!has_plane(with_events, plane))
             continue;
         const NoiseModel model = noise[plane].model.times(strengths[plane] * strengths[plane]);
-        const EventSides sides = is_long ? long_window_->run(window, plane, model, estimate_) : EventSides{};
-        events_->run(window, plane, model, estimate_, sides, result);
+        if (long_window_)
+            long_window_->run(window, plane, model, noise[plane].persistence, estimate_);
+        events_->run(window, plane, model, estimate_, result);
     }
 }
 

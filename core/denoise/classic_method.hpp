@@ -1,5 +1,6 @@
 #pragma once
 
+#include "denoise/events.hpp"
 #include "denoise/long_window.hpp"
 #include "denoise/options.hpp"
 
@@ -14,7 +15,9 @@ public:
 
     /// A frame has been enqueued into the source.
     void accept(int64_t frame);
-    /// Enqueues the writing of the ring's planes in the mask.
+    /// Enqueues what needs no noise model, which the device can do while the host fits one.
+    void open(const Window &window);
+    /// Then enqueues the writing of the ring's planes in the mask.
     void run(const Window &window, const FrameNoise &noise, const PlaneStrengths &strengths, unsigned planes,
              const cl::Buffer &result);
 

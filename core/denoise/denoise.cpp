@@ -148,6 +148,8 @@ unsigned Denoise::plan(const Position &position) {
     analysis_->sample(job.window);
     if (learns)
         learned_->prepare(position.frame);
+    if (job.classic_planes != 0)
+        classic_->open(job.window);
     return job.planes;
 }
 

@@ -6,13 +6,20 @@
 namespace quell {
 namespace {
 
-constexpr size_t team_items = 256;
-/// More would be blurred by the drift itself.
-constexpr int template_frames = 4;
 /// A jump of a thirtieth of the frame is then one sample of the coarsest level.
 constexpr int coarsest_drift_side = 32;
-/// GROUP_MARGIN in denoise/groups.cl.
-constexpr int group_margin = 16;
+constexpr int realigning_turns = 3;
+/// GROUP_MARGIN and MEAN_MARGIN in denoise/groups.cl.
+constexpr int group_margin = 16, mean_margin = 8;
+
+/// Mirrors its namesake in denoise/groups.cl.
+struct Member {
+    cl_ulong start;
+    cl_float count;
+    cl_int distance;
+    cl_int first_mark, last_mark;
+};
+static_assert(sizeof(Member) == 24);
 
 FrameRing::Shape for_arrivals(FrameRing::Shape shape) {
     shape.slots = 1;
@@ -24,27 +31,35 @@ FrameRing::Shape for_arrivals(FrameRing::Shape shape) {
 } // namespace
 
 Groups::Groups(Device &device, const FrameRing &ring, const Frames &source, int span)
-    : span_(span), in_span_(std::min(span, most_in_span)), shift_count_(span + 1 + max_window_neighbours),
-      arrival_(device, ring.launcher(), source, for_arrivals(ring.shape())), size_(arrival_.pyramid()[1].start),
-      template_size_(arrival_.pyramid().back().start + arrival_.pyramid().back().size() - size_),
-      buffer_(device.allocate(slots * size_ * sizeof(float), "the long window of span")),
-      templates_(device.allocate(2 * template_size_ * sizeof(float), "the drift")),
-      levels_(device.table(arrival_.pyramid())), shifts_(device.table(std::vector<cl_float2>(shift_count_))),
-      links_(device.table(std::vector<cl_float2>(slots))),
-      program_(ring.launcher().build(text(kernels::denoise::team, kernels::denoise::drift, kernels::denoise::parts,
-                                          kernels::denoise::groups, kernels::denoise::choose),
-                                     Defines().set("TEAM_ITEMS", team_items))),
-      find_drift_(program_, "find_drift"), add_to_template_(program_, "add_to_template"),
-      add_to_group_(program_, "add_to_group") {}
+    : span_(span), in_span_(std::min(span, most_in_span)),
+      arrival_(device, ring.launcher(), source, for_arrivals(ring.shape())),
+      registration_(device, arrival_, {.fields = span + 1, .marks = 3 * span + slots, .links = slots}),
+      program_(ring.launcher().build(text(kernels::motion::shifts, kernels::motion::steps, kernels::denoise::scales, kernels::denoise::groups, kernels::denoise::realign),
+                                     Defines().set("MAX_MEMBERS", slots))),
+      scales_(device, arrival_, program_), planes_size_(arrival_.pyramid()[1].start),
+      add_to_group_(program_, "add_to_group"), place_members_(program_, "place_members"),
+      compare_members_(program_, "compare_members"), move_members_(program_, "move_members"),
+      average_members_(program_, "average_members"), measure_variation_(program_, "measure_variation") {
+    const auto floats = [&](size_t count) { return device.allocate(count * sizeof(float), "the long window of span"); };
+    buffer_ = floats(slots * start(1));
+    arrived_scales_ = floats(scales_.size());
+    placings_ = floats(registration_.field_size() * 2 * slots);
+    members_ = device.table(std::vector<Member>(slots));
+    comparisons_ = floats(registration_.field_size() * 8 * slots);
+    totals_ = floats(3);
+    mean_ = floats(planes_size_);
+    mean_scales_ = floats(scales_.size());
+    variances_ = floats(2 * scales_.size());
+}
 
-void Groups::launch_teams(const cl::Kernel &kernel, int count) const {
-    arrival_.launcher().device().launch(kernel, {count * team_items}, {team_items});
+void Groups::launch(const cl::Kernel &kernel, const PaddedPlane &largest, int margin, int deep) const {
+    arrival_.launcher().on_blocks(kernel, divide_up(largest.width + 2 * margin, block_side),
+                                  divide_up(largest.height + 2 * margin, block_side), deep);
 }
 
 void Groups::add(int64_t frame) {
     arrival_.store(frame);
     const int64_t number = number_of(frame);
-    const bool follows_on = !held_.empty() && held_.back().number >= number - 1;
     if (held_.empty() || held_.back().number < number)
         held_.push_back({number, frame, frame, 0});
     while (held_.front().number <= number - slots)
@@ -52,40 +67,75 @@ void Groups::add(int64_t frame) {
     Group &group = held_.back();
     group.last_frame = frame;
     group.count++;
-    measure_drift(frame, follows_on);
+    registration_.add(frame, number, number_of(frame + Registration::template_frames - 1) > number);
 
-    const Launcher &launcher = arrival_.launcher();
-    for (int index = 0; index < QUELL_MAX_PLANES; index++) {
-        if (!has_plane(arrival_.shape().planes, index))
+    const auto set_source = [&](const cl::Buffer &planes, int first, cl_ulong offset, cl_ulong scatter_start) {
+        set_arguments(add_to_group_, 0, planes, scales_.table(), first, registration_.fields(),
+                      registration_.field_start(frame), registration_.patches(), registration_.doubt(), buffer_, start(number) + offset,
+                      scatter_start, 1 / static_cast<float>(group.count));
+    };
+    for (int plane = 0; plane < QUELL_MAX_PLANES; plane++) {
+        if (!has_plane(arrival_.shape().planes, plane))
             continue;
-        const PaddedPlane &plane = arrival_.plane(index);
-        set_arguments(add_to_group_, 0, arrival_.buffer(), plane, arrival_.subsampling(index), shifts_,
-                      shift_slot(frame), buffer_, start(number), 1 / static_cast<float>(group.count));
-        launcher.on_blocks(add_to_group_, divide_up(plane.width + 2 * group_margin, block_side),
-                           divide_up(plane.height + 2 * group_margin, block_side));
+        set_source(arrival_.buffer(), Scales::index_of(plane), 0, 0);
+        launch(add_to_group_, arrival_.plane(plane), group_margin);
+        scales_.make(arrival_.buffer(), plane, arrived_scales_);
+        set_source(arrived_scales_, Scales::index_of(plane, 0), planes_size_, scales_.size());
+        launch(add_to_group_, scales_.at(plane, 0).plane, group_margin, Scales::count);
     }
 }
 
-void Groups::measure_drift(int64_t frame, bool follows_on) {
-    Group &group = held_.back();
-    if (!follows_on) // The frame is its own template.
-        add_to_template(group.number + 1, 1);
-    // The template begins again with each frame, until the group's last few have come.
-    const bool is_late = number_of(frame + template_frames - 1) > group.number;
-    group.template_count = is_late ? group.template_count + 1 : 1;
-    const float share = 1 / static_cast<float>(group.template_count);
-    const auto previous = static_cast<cl_long>((group.number + 1) % 2 * template_size_);
-    set_arguments(find_drift_, 0, arrival_.buffer(), templates_, previous - static_cast<cl_long>(size_), levels_,
-                  static_cast<int>(arrival_.search_levels()) - 1, shifts_, shift_slot(frame), links_,
-                  static_cast<int>(group.number % slots), share);
-    launch_teams(find_drift_, 1);
-    add_to_template(group.number, share);
+cl_uint Groups::set_members(cl::Kernel &kernel) const {
+    return set_arguments(kernel, 0, buffer_, members_, member_count_, placings_, registration_.patches());
 }
 
-void Groups::add_to_template(int64_t number, float share) {
-    set_arguments(add_to_template_, 0, arrival_.buffer(), cl_ulong{size_}, templates_,
-                  cl_ulong{number % 2 * template_size_}, cl_ulong{template_size_}, share);
-    arrival_.launcher().device().launch(add_to_template_, {template_size_}, {team_items});
+void Groups::place_members(int64_t frame, int64_t earliest) {
+    const int64_t own = number_of(frame);
+    std::array<Member, slots> members{};
+    member_count_ = 0;
+    for (const Group &group : held_) {
+        // The oldest group fades out, so that the mean changes evenly.
+        const auto inside = static_cast<float>(std::min<int64_t>(group.last_frame + 1 - earliest, group.count));
+        if (inside > 0)
+            members.at(member_count_++) = {start(group.number), inside, static_cast<int>(group.number - own),
+                                           registration_.mark_slot(group.first_frame),
+                                           registration_.mark_slot(group.last_frame)};
+    }
+    const cl_int2 patches = registration_.patches();
+    set_arguments(place_members_, 0, members, registration_.fields(), registration_.field_start(frame), patches,
+                  registration_.doubt(), registration_.links(), static_cast<int>(own % slots), registration_.marks(),
+                  registration_.mark_slot(frame), placings_, members_, totals_);
+    const auto on_patches = [&](const cl::Kernel &kernel) {
+        arrival_.launcher().device().launch(kernel, cl::NDRange(patches.s[0], patches.s[1], member_count_), {16, 4, 1});
+    };
+    on_patches(place_members_);
+
+    const auto own_member = static_cast<int>(std::ranges::find(members, 0, &Member::distance) - members.begin());
+    set_arguments(compare_members_, set_members(compare_members_), own_member, scales_.at(0, 0), cl_ulong{planes_size_}, totals_, comparisons_);
+    set_arguments(move_members_, 0, comparisons_, totals_, placings_, patches);
+    for (int turn = 0; turn < realigning_turns; turn++) {
+        launch(compare_members_, scales_.at(0, 0).plane, 0);
+        on_patches(move_members_);
+    }
+}
+
+void Groups::average(const Window &window, int64_t earliest) {
+    place_members(window.frame, earliest);
+    for (int plane = 0; plane < QUELL_MAX_PLANES; plane++) {
+        if (!has_plane(arrival_.shape().planes, plane))
+            continue;
+        set_arguments(average_members_, set_members(average_members_), scales_.at(plane), window.frames,
+                      window.starts.current, mean_);
+        launch(average_members_, arrival_.plane(plane), mean_margin);
+        scales_.make(mean_, plane, mean_scales_);
+    }
+}
+
+Groups::Variation Groups::measure(int plane, float unit) {
+    set_arguments(measure_variation_, set_members(measure_variation_), scales_.table(), Scales::index_of(plane, 0),
+                  cl_ulong{planes_size_}, cl_ulong{scales_.size()}, mean_scales_, 1 / unit, variances_);
+    launch(measure_variation_, scales_.at(plane, 0).plane, 0, Scales::count);
+    return {scales_, mean_scales_, variances_, totals_};
 }
 
 } // namespace quell

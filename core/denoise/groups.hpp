@@ -2,26 +2,24 @@
 
 #include <deque>
 
+#include "denoise/scales.hpp"
+#include "motion/registration.hpp"
 #include "motion/window.hpp"
 
 namespace quell {
 
-/// The frames of a long window, as the means of a few groups with their drift undone. Every span has the same number
-/// of groups, so neither time nor memory grows with it.
-///
-/// A frame's drift is measured against a template, the plain mean of the last frames of the group before. That depends
-/// on no earlier measurement, so no frame has an effect for ever.
+/// The frames of a long window, as the means and scatters of a few groups with their motion undone. Every span has the
+/// same number of groups, so neither time nor memory grows with it.
 class Groups {
 public:
     static constexpr int most_in_span = 8;
     /// Two spans, and the group that they begin in.
     static constexpr int slots = 2 * most_in_span + 1;
 
-    struct Group {
-        int64_t number; ///< The first of a span is a multiple of the groups in one.
-        int64_t first_frame, last_frame;
-        int count;
-        int template_count = 0;
+    /// What a window shows of one plane's change over time. measure_variation in denoise/groups.cl says what they hold.
+    struct Variation {
+        const Scales &scales;
+        const cl::Buffer &means, &variances, &totals;
     };
 
     /// The frames are held as `ring` holds them. It and `source` must outlive this.
@@ -29,35 +27,38 @@ public:
 
     /// Enqueues the adding of a frame from the source. Frames may be skipped, and whole groups too.
     void add(int64_t frame);
-
-    [[nodiscard]] int64_t number_of(int64_t frame) const { return frame * in_span_ / span_; }
-    /// The latest groups, oldest first.
-    [[nodiscard]] const std::deque<Group> &held() const { return held_; }
-    [[nodiscard]] const cl::Buffer &buffer() const { return buffer_; }
-    /// Of a group's planes, within the buffer.
-    [[nodiscard]] cl_ulong start(int64_t number) const { return number % slots * size_; }
-
-    /// For each of the latest frames, where it lies in its group; for each group, where the next one lies in it.
-    [[nodiscard]] const cl::Buffer &shifts() const { return shifts_; }
-    [[nodiscard]] int shift_slot(int64_t frame) const { return static_cast<int>(frame % shift_count_); }
-    [[nodiscard]] const cl::Buffer &links() const { return links_; }
-
-    /// It also holds the kernels of parts.cl and choose.cl.
-    [[nodiscard]] const cl::Program &program() const { return program_; }
-    /// Launches one of its kernels that has a work-group for each of `count` jobs.
-    void launch_teams(const cl::Kernel &kernel, int count) const;
+    /// Enqueues the averaging of all frames from `earliest` on that show the scene of the window's frame, as it lies.
+    void average(const Window &window, int64_t earliest);
+    /// That average, with 8 samples of padding. The first float of totals() is the number of its frames.
+    [[nodiscard]] const cl::Buffer &mean() const { return mean_; }
+    [[nodiscard]] const cl::Buffer &totals() const { return totals_; }
+    /// Enqueues the measuring of a plane of the same frames, in units of `unit`^2.
+    Variation measure(int plane, float unit);
 
 private:
-    void measure_drift(int64_t frame, bool follows_on);
-    void add_to_template(int64_t number, float share);
+    struct Group {
+        int64_t number; ///< The first of a span is a multiple of the groups in one.
+        int64_t first_frame, last_frame;
+        int count;
+    };
 
-    int span_, in_span_, shift_count_;
+    [[nodiscard]] int64_t number_of(int64_t frame) const { return frame * in_span_ / span_; }
+    /// A group has its planes, then their scales, and then the scatters of those.
+    [[nodiscard]] cl_ulong start(int64_t number) const { return number % slots * (planes_size_ + 2 * scales_.size()); }
+    void place_members(int64_t frame, int64_t earliest);
+    cl_uint set_members(cl::Kernel &kernel) const;
+    void launch(const cl::Kernel &kernel, const PaddedPlane &largest, int margin, int deep = 1) const;
+
+    int span_, in_span_;
     FrameRing arrival_;
-    size_t size_, template_size_; ///< Of a frame's planes, and of the pyramid that follows them.
-    std::deque<Group> held_;
-    cl::Buffer buffer_, templates_, levels_, shifts_, links_;
+    Registration registration_;
     cl::Program program_;
-    cl::Kernel find_drift_, add_to_template_, add_to_group_;
+    Scales scales_;
+    size_t planes_size_;
+    std::deque<Group> held_; ///< Oldest first.
+    int member_count_ = 0;
+    cl::Buffer buffer_, arrived_scales_, placings_, comparisons_, members_, totals_, mean_, mean_scales_, variances_;
+    cl::Kernel add_to_group_, place_members_, compare_members_, move_members_, average_members_, measure_variation_;
 };
 
 } // namespace quell

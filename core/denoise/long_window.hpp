@@ -1,15 +1,14 @@
 #pragma once
 
 #include "denoise/classic.hpp"
-#include "denoise/events.hpp"
 #include "denoise/groups.hpp"
 #include "denoise/spikes.hpp"
-#include "noise/device_model.hpp"
 
 namespace quell {
 
-/// The stage for `span`. It denoises the mean of a long window, and takes that in place of the short window's result
-/// wherever nothing has moved. Events are lost in such a mean, so Events must follow.
+/// The stage for `span`. It denoises the mean of a long window, gives the places that vary the brightness that they have
+/// in the frame, and takes that in place of the short window's result wherever nothing has moved. What happens only
+/// once is lost in such a mean, so Events must follow.
 class LongWindow {
 public:
     /// The ring, the source, the classic stage and the spike filter, if there is one, must outlive this.
@@ -17,33 +16,25 @@ public:
                int span, bool live);
 
     void accept(int64_t frame) { groups_.add(frame); }
-    /// Enqueues the fitting of the window's parts to its frame. The first plane must have some noise.
-    void open(const Window &window, const PlaneNoise &first);
-    /// Then enqueues the improving of a plane of `result`. What it returns is valid until the next call.
-    EventSides run(const Window &window, int plane, const NoiseModel &model, const cl::Buffer &result);
+    /// Enqueues the part of a frame's work that needs no noise model.
+    void open(const Window &window) { groups_.average(window, window.frame - earlier_frames_); }
+    /// Then enqueues the improving of a plane of `result`, and the writing of its gates. The model must have some noise.
+    void run(const Window &window, int plane, const NoiseModel &model, double persistence, const cl::Buffer &result);
+    /// For Events.
+    [[nodiscard]] const cl::Buffer &gates() const { return gates_; }
 
 private:
-    /// A range of the parts, and the frames that it holds.
-    struct Range {
-        int first = 0, end = 0;
-        float count = 0;
-    };
-
-    void average(cl::Kernel &kernel, const cl::Buffer &parts, Range range, int plane, const DeviceNoise &noise,
-                 const Window &fallback, const cl::Buffer &mean);
+    void denoise_mean(const Window &window, int plane, const NoiseModel &model);
+    void fit_brightness(const Window &window, int plane, const NoiseModel &model, double persistence);
+    void choose(const Window &window, int plane, const NoiseModel &model, const cl::Buffer &result);
 
     const FrameRing &ring_;
     ClassicStage &classic_;
     SpikeFilter *spikes_;
-    int span_;
-    bool live_;
+    int earlier_frames_;
     Groups groups_;
-    Range all_groups_;
-    std::array<Range, 2> sides_;
-    cl::Buffer fits_, totals_, differences_, context_;
-    cl::Buffer lasting_, scatter_;
-    std::array<cl::Buffer, 2> means_; ///< Of the groups, and then of the sides.
-    cl::Kernel fit_parts_, average_groups_, average_side_, compare_, choose_;
+    cl::Buffer without_spikes_, lasting_, fitted_, moments_, places_, lines_, gates_, differences_;
+    cl::Kernel find_moments_, judge_places_, fit_places_, add_lines_, compare_, choose_;
 };
 
 } // namespace quell

@@ -27,7 +27,7 @@ struct Restoring {
 
 struct Balancing {
     cl_float to_room;
-    cl_int is_local;
+    cl_int is_local, is_kept;
 };
 
 struct Finish {
@@ -74,14 +74,15 @@ void Output::write(const Window &window, const FrameNoise &noise, const PlaneStr
         if (deviation == 0)
             continue;
         const bool is_difference = ring_.is_difference(plane);
-        // The mean of a square of colour is itself a blotch. A long window has less noise than such a mean, or a spot.
+        // The mean of a square of colour is itself a blotch. A long window keeps means and spots by itself.
         const bool is_short = params.span == 0;
         if (classic[plane] > 0)
             restorings[plane] = {ring_.subsampling(plane), for_device(noise[plane].model, is_difference),
                                  static_cast<float>(classic[plane]), is_short};
         // Grey frames may be photon counts, and the network shifts the darkest of those.
         if (classic[plane] > 0 || (ring_.layout().colour_plane_count() == 1 && !params.repair))
-            balancings[plane] = {clips_ && !rgb ? static_cast<float>(1 / deviation) : 0, is_short && !is_difference};
+            balancings[plane] = {clips_ && !rgb ? static_cast<float>(1 / deviation) : 0, !is_short || !is_difference,
+                                 !is_short};
     }
 
     const Launcher &launcher = ring_.launcher();

@@ -21,6 +21,7 @@ struct DeviceNoise {
     cl_float least_bend;
     cl_int by_brightness;
 };
+static_assert(sizeof(Ramps) == 112 && sizeof(DeviceNoise) == 136);
 
 /// A model of no noise gets a `unit` of 0.
 DeviceNoise for_device(const NoiseModel &model, bool by_brightness);

@@ -3,14 +3,13 @@
 #include <future>
 
 #include "motion/reel.hpp"
-#include "noise/evidence.hpp"
 #include "noise/sampler.hpp"
 #include "noise/tracker.hpp"
 
 namespace quell {
 
 /// Measures the noise of each frame of a stream. Where a window holds the next frame, that is sampled a step early, so
-/// that other threads can fit it while the device filters.
+/// that another thread can survey it while the device filters.
 class NoiseEstimator {
 public:
     struct Request {
@@ -18,8 +17,9 @@ public:
         NoiseShape shape;
     };
 
-    /// There must be one request at least.
-    NoiseEstimator(Device &device, const Reel &reel, const std::vector<Request> &requests, int most_blocks);
+    /// There must be one request at least. The first is that of the picture's brightness, whose full scale is `white`.
+    NoiseEstimator(Device &device, const Reel &reel, const std::vector<Request> &requests, int most_blocks,
+                   double white);
 
     /// Enqueues the sampling that the window allows. Called for each frame in turn, and then estimate().
     void sample(const Window &window);
@@ -29,26 +29,24 @@ public:
     void work_ahead();
 
 private:
-    struct History {
-        NoiseTracker tracker;
-        double spatial_variance = 0; ///< Of the previous frame.
-        int64_t copies = 0;          ///< Earlier frames in a row that the latest one repeats.
-        std::vector<float> levels{}; ///< Of the previous frame's blocks.
+    /// What one plane shows by itself, and in its change from the previous frame.
+    struct Surveys {
+        Region picture{};
+        std::optional<Survey> frame, change;
     };
 
-    /// Whether no sampled block has changed since the frame before.
-    [[nodiscard]] bool repeats(int64_t frame, size_t request) const;
-    void weigh(int64_t frame, bool has_previous);
-    [[nodiscard]] std::future<std::vector<Evidence>> start_fits(int64_t frame, bool has_previous, size_t first,
-                                                                size_t end) const;
+    void forget();
+    void start_surveys(int64_t frame, bool has_previous);
 
     const Cuts &cuts_;
     std::vector<Request> requests_;
+    double white_;
     BlockSampler sampler_;
-    std::vector<History> histories_;
+    std::vector<NoiseTracker> trackers_;
+    std::vector<float> levels_; ///< Of the first plane's blocks in the previous frame.
     std::optional<int64_t> sampled_ahead_;
     /// For the next estimate, in the order of the requests. They read the sampler's memory.
-    std::vector<std::future<std::vector<Evidence>>> fits_;
+    std::future<std::vector<Surveys>> surveys_;
 };
 
 } // namespace quell

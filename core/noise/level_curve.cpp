@@ -1,4 +1,5 @@
 #include "noise/level_curve.hpp"
+
 namespace quell {
 namespace {
 
@@ -23,6 +24,7 @@ double squared_chance(const Bin &bin) {
 /// texture only ever adds.
 NoiseModel fit_line(const std::vector<Bin> &bins, NoiseShape shape) {
     const auto [lowest, highest] = std::ranges::minmax(bins, {}, &Bin::variance);
+    const double darkest = bins[0].level; // Sums about it stay precise on any pedestal.
     NoiseModel model;
     for (int round = 0; round < 5 && highest.variance > 0; round++) {
         double sum = 0, levels = 0, variances = 0, squares = 0, products = 0;
@@ -33,11 +35,12 @@ NoiseModel fit_line(const std::vector<Bin> &bins, NoiseShape shape) {
             // not.
             const double texture = (round > 2 && model.gain > 0 ? 0.3 : 1) * bin.texture;
             const double weight = 1 / (expected * expected * squared_chance(bin) + texture * texture + above * above);
+            const double level = bin.level - darkest;
             sum += weight;
-            levels += weight * bin.level;
+            levels += weight * level;
             variances += weight * bin.variance;
-            squares += weight * bin.level * bin.level;
-            products += weight * bin.level * bin.variance;
+            squares += weight * level * level;
+            products += weight * level * bin.variance;
         }
         const double spread = squares - levels * levels / sum;
         double gain = spread > 1e-9 * squares ? (products - levels * variances / sum) / spread : 0;
@@ -48,7 +51,7 @@ NoiseModel fit_line(const std::vector<Bin> &bins, NoiseShape shape) {
                  significance < (shape.expects_photons ? expected_significance : least_significance))
             gain = 0;
         model.gain = gain;
-        model.intercept = (variances - gain * levels) / sum;
+        model.intercept = (variances - gain * levels) / sum - gain * darkest;
         model.least = std::min(0.7 * lowest.variance, variances / sum);
     }
     return model;
@@ -79,10 +82,8 @@ Curve fit_bend(const std::vector<Bin> &bins, const NoiseModel &line) {
         const double expected = line.line_at(bin.level);
         if (expected <= 0 || bin.variance <= 0 || (bin.variance > expected && is_texture(bins, index)))
             continue;
-        // Noise is alike in all blocks. What only some of them show above the line is picture.
-        const double variance = std::min(bin.variance, std::max(bin.quiet, expected));
-        measured[index] = std::clamp(std::log(variance / expected), -most_log_bend, most_log_bend);
-        const double texture = bin.texture / expected + (bin.variance - variance) / variance;
+        measured[index] = std::clamp(std::log(bin.variance / expected), -most_log_bend, most_log_bend);
+        const double texture = bin.texture / expected;
         weights[index] = 1 / (squared_chance(bin) + texture * texture);
     }
     // Gauss-Seidel. The weight of 1 draws bins that say little towards the line.

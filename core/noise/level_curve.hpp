@@ -19,7 +19,6 @@ struct NoiseShape {
 struct Bin {
     double level, variance;
     double texture; ///< How much of the variance may be picture.
-    double quiet;   ///< The variance by its quietest blocks alone.
     double count;
 };
 

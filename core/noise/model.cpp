@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+#include <numeric>
 
 namespace quell {
 
@@ -11,6 +13,30 @@ NoiseModel NoiseModel::times(double factor) const {
     scaled.intercept *= factor;
     scaled.least *= factor;
     return scaled;
+}
+
+double NoiseModel::share_of(const Bands &passed) const {
+    return std::inner_product(passed.begin(), passed.end(), spectrum.begin(), 0.0);
+}
+
+Bands shares_passed(const std::function<double(double, double)> &response) {
+    constexpr int steps = 32;
+    Bands shares{};
+    for (int down = 0; down < steps; down++) {
+        for (int across = 0; across < steps; across++) {
+            const double gain =
+                response(std::numbers::pi * (across + 0.5) / steps, std::numbers::pi * (down + 0.5) / steps);
+            shares[4 * (4 * down / steps) + 4 * across / steps] += static_cast<float>(gain * gain / steps / steps);
+        }
+    }
+    return shares;
+}
+
+double binomial_response(double frequency, int order, int halvings) {
+    double response = 1;
+    for (int halving = 0; halving < halvings; halving++)
+        response *= std::cos(std::ldexp(frequency, halving - 1));
+    return std::pow(response, order);
 }
 
 std::array<float, 64> NoiseModel::whitening() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 
 #include "noise/curve.hpp"
@@ -35,9 +36,18 @@ struct NoiseModel {
     [[nodiscard]] double variance() const { return variance_at(level); }
     /// The same model with its variance multiplied by `factor`.
     [[nodiscard]] NoiseModel times(double factor) const;
+    /// The share of the variance that passes a filter, given what shares_passed() says of that.
+    [[nodiscard]] double share_of(const Bands &passed) const;
     /// 1 / the relative deviation of each term of a spectrum, at 8 * horizontal + vertical frequency.
     [[nodiscard]] std::array<float, 64> whitening() const;
 };
+
+/// For a filter with this response to the angular frequencies across and down: the share of the variance of white noise
+/// that passes it through each band.
+Bands shares_passed(const std::function<double(double, double)> &response);
+
+/// The response along one axis of a binomial blur with `order` + 1 taps, made before each of several halvings.
+double binomial_response(double frequency, int order, int halvings);
 
 struct PlaneNoise {
     NoiseModel model{};

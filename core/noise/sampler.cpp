@@ -46,8 +46,7 @@ std::vector<BlockSampler::Lattice> BlockSampler::lay_out(const FrameRing &ring, 
                             .count = {{columns, rows}},
                             .first = count,
                             .mixed = source.from_opponents,
-                            .by_brightness = ring.is_difference(index),
-                            .unused = {}});
+                            .by_brightness = ring.is_difference(index)});
         count += columns * rows;
     }
     return lattices;
@@ -61,9 +60,9 @@ void BlockSampler::sample_next(const Window &window) {
     sample(window, window.frame + 1, window.find(1), true, (window.frame + 1) % 2);
 }
 
-std::span<const BlockSample> BlockSampler::change_from(const Window &window, int neighbour, size_t source) {
+SampledPlane BlockSampler::change_from(const Window &window, int neighbour, size_t source) {
     sample(window, window.frame, neighbour, false, spare_slot);
-    return read(spare_slot, source, count_).samples;
+    return read(spare_slot, source, count_);
 }
 
 /// Samples `frame`, which is the window's own or that `neighbour`, and its change from the other of the two.

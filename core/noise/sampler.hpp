@@ -22,14 +22,12 @@ public:
     /// The same for the next frame, which the window must hold.
     void sample_next(const Window &window);
     /// Samples the change from a neighbour once more, apart from the others, and waits for it.
-    std::span<const BlockSample> change_from(const Window &window, int neighbour, size_t source);
+    SampledPlane change_from(const Window &window, int neighbour, size_t source);
 
     /// These wait for that frame's samples, but not for what was enqueued after them. The samples stay until
     /// the next frame but one is sampled.
     [[nodiscard]] SampledPlane blocks(int64_t frame, size_t source) const { return read(frame % 2, source, 0); }
-    [[nodiscard]] std::span<const BlockSample> change(int64_t frame, size_t source) const {
-        return read(frame % 2, source, count_).samples;
-    }
+    [[nodiscard]] SampledPlane change(int64_t frame, size_t source) const { return read(frame % 2, source, count_); }
 
 private:
     /// Mirrors its namesake in noise/sample.cl.
@@ -38,8 +36,9 @@ private:
         PaddedPlane plane;
         cl_int2 subsampling, margin, count;
         cl_int first, mixed, by_brightness;
-        std::array<cl_int, 1> unused;
+        cl_int unused = 0;
     };
+    static_assert(sizeof(Lattice) == 80);
 
     /// Even and odd frames have the slots before it.
     static constexpr int spare_slot = 2;

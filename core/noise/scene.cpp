@@ -1,5 +1,6 @@
 #include "noise/scene.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -10,6 +11,20 @@ namespace {
 constexpr double mean_deviation = 1.0 / 8;
 
 } // namespace
+
+void find_range(PlaneNoise &noise, std::span<const BlockSample> frame) {
+    std::vector<float> levels;
+    for (size_t index = 0; index < frame.size(); index += 1 + frame.size() / 128)
+        if (std::isfinite(frame[index].level))
+            levels.push_back(frame[index].level);
+    if (levels.empty())
+        return;
+    std::ranges::sort(levels);
+    const size_t outside = std::min(levels.size() / 50 + 1, (levels.size() - 1) / 2);
+    noise.darkest = levels[outside];
+    noise.median = levels[levels.size() / 2];
+    noise.brightest = levels[levels.size() - 1 - outside];
+}
 
 bool is_steady(std::span<const BlockSample> frame, std::vector<float> &levels, const NoiseModel &model) {
     const double limit = 3 * mean_deviation * std::sqrt(2 * model.variance() * model.spectrum[0]);

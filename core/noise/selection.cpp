@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace quell {
 namespace {
@@ -12,6 +13,14 @@ constexpr double logo_share = 0.2;
 constexpr float bar_amplitude = 0.35F;
 /// The share of repeated samples in sharp blocks is under 0.3 in footage, and about 0.6 in screens and renders.
 constexpr double drawn_repeats = 0.4;
+/// As a share of white. Runs of one value beside fainter detail may be the work of rounding.
+constexpr double least_drawn_detail = 0.01;
+/// A block is clipped if more of its samples than this have the plane's highest value.
+constexpr float clipped_samples = 4;
+
+bool is_flat(const BlockSample &sample) {
+    return std::ranges::all_of(sample.amplitudes, [](float amplitude) { return amplitude == 0; });
+}
 
 /// The mean of the bands in the middle of the spectrum.
 float amplitude_of(const BlockSample &sample) {
@@ -78,9 +87,21 @@ float typical_amplitude(const Lines &rows) {
     return amplitudes[7];
 }
 
-/// The rows and columns of blocks that lie inside any bars: left, top, and the ends after right and bottom.
-std::array<int, 4> find_picture(const SampledPlane &plane) {
+bool borders_on_flat(const SampledPlane &plane, int index) {
+    const auto flat_at = [&](int other) {
+        return other >= 0 && other < std::ssize(plane.samples) && is_flat(plane.samples[other]);
+    };
+    const int column = index % plane.columns;
+    return (column > 0 && flat_at(index - 1)) || (column + 1 < plane.columns && flat_at(index + 1)) ||
+           flat_at(index - plane.columns) || flat_at(index + plane.columns);
+}
+
+} // namespace
+
+Region find_picture(const SampledPlane &plane) {
     const auto [samples, columns] = plane;
+    if (samples.empty())
+        return {};
     const Lines rows = {samples, static_cast<int>(samples.size()) / columns, columns, columns, 1};
     // Bars of one pair would make the ends of the other pair's lines flat. So side bars are sought in the middle rows.
     const auto middle = [](const Lines &lines) {
@@ -103,78 +124,51 @@ std::array<int, 4> find_picture(const SampledPlane &plane) {
     return {left, top, right, bottom};
 }
 
-bool borders_on_flat(const SampledPlane &plane, int index) {
-    const auto flat_at = [&](int other) {
-        return other >= 0 && other < std::ssize(plane.samples) && is_flat(plane.samples[other]);
-    };
-    const int column = index % plane.columns;
-    return (column > 0 && flat_at(index - 1)) || (column + 1 < plane.columns && flat_at(index + 1)) ||
-           flat_at(index - plane.columns) || flat_at(index + plane.columns);
-}
-
-} // namespace
-
-std::vector<int> select_blocks(const SampledPlane &plane) {
-    if (plane.samples.empty())
-        return {};
+std::vector<int> select_blocks(const SampledPlane &plane, Region picture) {
     float highest = -INFINITY;
     float darkest = INFINITY;
     for (const BlockSample &sample : plane.samples) {
         highest = std::max(highest, sample.peak);
         darkest = std::min(darkest, sample.level);
     }
-    std::vector<int> usable;
-    size_t clipped_detail = 0, faint_strokes = 0;
-    const auto [left, top, right, bottom] = find_picture(plane);
-    for (int row = top; row < bottom; row++) {
-        for (int index = row * plane.columns + left; index < row * plane.columns + right; index++) {
+    std::vector<int> usable, at_top;
+    size_t flat = 0;
+    for (int row = picture.top; row < picture.bottom; row++) {
+        for (int index = row * plane.columns + picture.left; index < row * plane.columns + picture.right; index++) {
             const BlockSample &sample = plane.samples[index];
-            const bool at_top = sample.peak == highest && sample.peak_count > 4;
-            const bool clipped = at_top || (sample.level == darkest && is_flat(sample));
-            clipped_detail += at_top && !is_flat(sample);
-            faint_strokes += !clipped && sample.peak == highest && has_runs(sample);
-            if (!clipped && std::isfinite(sample.amplitudes[0] + sample.level + sample.brightness))
-                usable.push_back(index);
+            if (is_flat(sample))
+                flat += sample.level != darkest && sample.peak != highest;
+            else if (std::isfinite(std::reduce(sample.amplitudes.begin(), sample.amplitudes.end(), sample.brightness)))
+                (sample.peak == highest && sample.peak_count > clipped_samples ? at_top : usable).push_back(index);
         }
     }
-    // Where nearly all detail touches the top level, it is a drawing, and the other blocks are its fringes. Sparse
-    // photons touch it too, but hardly ever with several samples of one block.
-    const size_t strokes = faint_strokes < 8 * clipped_detail ? faint_strokes : 0;
-    if (clipped_detail + strokes > 4 * (usable.size() - strokes))
-        usable.clear();
-    drop_overlays(plane, usable);
-    return usable;
+    if (usable.size() < at_top.size() / 10) // The noise itself reaches the top, as in frames of one bit.
+        usable.insert(usable.end(), at_top.begin(), at_top.end());
+    const size_t varied = usable.size();
+    if (static_cast<double>(flat) < logo_share * static_cast<double>(flat + varied))
+        return usable;
+    // Noise fills one region. The detail of a render, or what an encoder has not copied, is scattered among flat areas.
+    std::erase_if(usable, [&](int index) { return has_runs(plane.samples[index]) || borders_on_flat(plane, index); });
+    return 2 * usable.size() > varied && 10 * usable.size() > flat + varied ? usable : std::vector<int>{};
 }
 
-bool drop_overlays(const SampledPlane &plane, std::vector<int> &usable) {
-    const auto count = static_cast<double>(usable.size());
-    std::vector<int> kept = usable;
-    std::erase_if(kept, [&](int index) { return is_flat(plane.samples[index]); });
-    const auto varied = static_cast<double>(kept.size());
-    if (count - varied >= logo_share * count) {
-        // Noise fills one region. A render's detail is scattered among its flat areas, or has runs of one value.
-        std::erase_if(kept, [&](int index) { return has_runs(plane.samples[index]) || borders_on_flat(plane, index); });
-        if (static_cast<double>(kept.size()) <= std::max(0.5 * varied, 0.1 * count))
-            return false;
-    }
-    usable = std::move(kept);
-    return true;
-}
-
-std::optional<double> find_drawn_detail(std::span<const BlockSample> samples) {
-    double sum = 0, repeats = 0, squares = 0;
+bool is_drawing(std::span<const BlockSample> samples, double white, bool may_be_photons) {
+    double sum = 0, squares = 0, coarse = 0, repeats = 0, lit_repeats = 0;
     size_t noisy = 0;
     for (const BlockSample &sample : samples) {
         // The highest frequencies down, across, and both.
         const double sharpness = (0.0 + sample.amplitudes[3] + sample.amplitudes[12] + sample.amplitudes[15]) / 3;
         sum += sharpness;
-        repeats += sharpness * sample.repeat_share;
         squares += sharpness * sharpness;
+        coarse += double{sample.amplitudes[0]} * sample.amplitudes[0];
+        repeats += sharpness * sample.repeat_share;
+        lit_repeats += sharpness * sample.lit_repeat_share;
         noisy += sample.repeat_share < drawn_repeats / 2;
     }
-    if (repeats >= drawn_repeats * sum && 4 * noisy <= samples.size())
-        return sum > 0 ? squares / sum : 0;
-    return std::nullopt;
+    // Sparse photons lie amid runs of black too. But unlike strokes, they are white noise or differ in height.
+    const bool has_strokes = coarse > 2 * squares && lit_repeats >= drawn_repeats / 2 * sum;
+    return repeats >= drawn_repeats * sum && 4 * noisy <= samples.size() &&
+           squares > least_drawn_detail * white * sum && (has_strokes || !may_be_photons);
 }
 
 } // namespace quell

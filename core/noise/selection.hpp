@@ -1,7 +1,6 @@
 // Which of the sampled blocks can say anything about the noise.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,13 +12,10 @@ namespace quell {
 struct BlockSample {
     float level, brightness;
     float peak, peak_count;
-    float repeat_share;
+    float repeat_share, lit_repeat_share;
     Bands amplitudes;
 };
-
-inline bool is_flat(const BlockSample &sample) {
-    return std::ranges::all_of(sample.amplitudes, [](float amplitude) { return amplitude == 0; });
-}
+static_assert(sizeof(BlockSample) == 88);
 
 /// Blocks on a lattice over one plane, row by row.
 struct SampledPlane {
@@ -27,15 +23,19 @@ struct SampledPlane {
     int columns;
 };
 
-/// The blocks that can show noise, by index: not those in bars along the edges, clipped areas or overlays.
-std::vector<int> select_blocks(const SampledPlane &plane);
+/// Columns and rows of the lattice. `right` and `bottom` are the first beyond it.
+struct Region {
+    int left, top, right, bottom;
+};
 
-/// Takes out the exactly flat blocks of logos, cards and masks. Returns false, and takes out none, if the rest is not
-/// like noise either: the plane is a render, or the change that of a repeated frame.
-bool drop_overlays(const SampledPlane &plane, std::vector<int> &usable);
+/// What lies inside any bars along the edges.
+Region find_picture(const SampledPlane &plane);
 
-/// The amplitude of a drawing's sharp detail. A plane is one if that lies amid runs of one value, which neither a lens
-/// nor an encoder leaves, and if no large part of it is noisy.
-std::optional<double> find_drawn_detail(std::span<const BlockSample> samples);
+/// The picture's blocks that can show noise, by index: not those in clipped areas, logos, cards or masks.
+std::vector<int> select_blocks(const SampledPlane &plane, Region picture);
+
+/// Whether the plane is text, a cartoon or a render. It is if its sharp detail lies amid runs of one value, which neither
+/// a lens nor an encoder leaves, and if no large part of it is noisy.
+bool is_drawing(std::span<const BlockSample> samples, double white, bool may_be_photons);
 
 } // namespace quell

@@ -6,43 +6,57 @@
 namespace quell {
 namespace {
 
-/// With the frames that each estimate reads, this keeps within the 32 that a frame's output may depend on.
+/// With the frames that each one's evidence reads, this keeps within the 32 that a frame's output may depend on.
 constexpr size_t remembered_frames = 16;
-/// Estimates whose variances differ by this factor count for nothing to each other. Closer ones count for more.
+/// Variances that differ by this factor are those of other noise. Closer ones count for more to each other.
 constexpr double other_noise = 1.5;
+/// Consecutive means of n frames differ by 1/n of their noise, and by twice that over two frames, within this tolerance.
+/// A still texture differs by no more over two, and a moving one by four times as much.
+constexpr double growth_tolerance = 0.4;
+constexpr double most_persistence = 32;
 
 } // namespace
 
-NoiseModel NoiseTracker::add(const NoiseModel &estimate) {
-    recent_.push_front(estimate);
+Survey NoiseTracker::pooled(const Survey &latest, bool of_changes) const {
+    Survey pool = latest.emptied();
+    for (const Evidence &earlier : recent_) {
+        if (earlier.change.has_value() != of_changes)
+            continue;
+        const Survey &survey = of_changes ? *earlier.change : earlier.frame;
+        const double apart = std::log(latest.ratio_to(survey)) / std::log(other_noise);
+        if (std::abs(apart) < 1)
+            pool.add(survey, 1 - apart * apart);
+    }
+    return pool;
+}
+
+void NoiseTracker::add(PlaneNoise &noise, const Survey &frame, std::optional<Survey> change, const Change &following,
+                       const Change &over_two) {
+    // A change holds the noise of two frames, and is of no use if they differ in it.
+    const auto is_too_large = [&](const Survey &survey) { return survey.ratio_to(frame) > other_noise; };
+    if (change && (is_too_large(*change) || (!recent_.empty() && frame.ratio_to(recent_[0].frame) > other_noise)))
+        change.reset();
+    // One that is much smaller than the frame's own variance may be that of a repeated frame.
+    if (!change || frame.ratio_to(*change) > 2 * other_noise) {
+        const std::optional<Survey> other = following();
+        if (other && !is_too_large(*other) && (!change || other->ratio_to(*change) > other_noise))
+            change = other;
+    }
+    if (change && shape_.expects_photons && frame.ratio_to(*change) > other_noise) {
+        const std::optional<Survey> longer = over_two();
+        if (longer && std::abs(longer->ratio_to(*change) - 2) < growth_tolerance) {
+            noise.persistence = std::min(frame.ratio_to(*change), most_persistence);
+            change = change->times(noise.persistence);
+        }
+    }
+    recent_.push_front({change, frame});
     if (recent_.size() > remembered_frames)
         recent_.pop_back();
-    if (estimate.variance() == 0)
-        return estimate;
 
-    NoiseModel mean = estimate;
-    std::vector<Curve::Point> &points = mean.bend.points; // Their values are variances until the line is known.
-    double total = 0;
-    for (const NoiseModel &earlier : recent_) {
-        // Compared at both frames' levels, so that a line is never carried into a scene that it has not seen.
-        const double apart = std::max(std::abs(std::log(earlier.variance_at(estimate.level) / estimate.variance())),
-                                      std::abs(std::log(earlier.variance() / estimate.variance_at(earlier.level))));
-        const double weight = 1 - std::pow(apart / std::log(other_noise), 2);
-        if (!(weight > 0))
-            continue;
-        total += weight;
-        const double share = weight / total;
-        mean.gain = std::lerp(mean.gain, earlier.gain, share);
-        mean.intercept = std::lerp(mean.intercept, earlier.intercept, share);
-        mean.least = std::lerp(mean.least, earlier.least, share);
-        for (int band = 0; band < band_count; band++)
-            mean.spectrum[band] += static_cast<float>(share) * (earlier.spectrum[band] - mean.spectrum[band]);
-        for (Curve::Point &point : points)
-            point.value = std::lerp(point.value, earlier.variance_at(point.level), share);
-    }
-    for (Curve::Point &point : points)
-        point.value = mean.line_at(point.level) > 0 ? point.value / mean.line_at(point.level) : 1;
-    return mean;
+    NoiseShape shape = shape_;
+    shape.may_be_blotchy |= change && shape.expects_photons;
+    noise.model = fit_noise(pooled(change ? *change : frame, change.has_value()), shape);
+    noise.is_still = !change;
 }
 
 } // namespace quell

@@ -22,6 +22,7 @@ typedef struct {
     // first, and only samples with room are moved to keep the mean. A sample's room is the result times this, up to 1.
     float to_room;
     int is_local; // Keep the mean of every region, and not only that of the plane.
+    int is_kept;  // The stage has kept those means itself, so only what clipping adds is taken back.
 } Balancing;
 
 typedef struct {
@@ -61,17 +62,18 @@ kernel void find_removed(global const float *restrict ring, global const float *
     for (int y = get_local_id(1); exists && x < size.x && y < size.y; y += SQUARE_ITEMS_DOWN) {
         const long at = plane.start + index_of(plane, corner.x + x, corner.y + y);
         const float sample = frames[frame + at];
-        float own = removed_from(sample, result + at, plane.pitch, corner + (int2)(x, y), restoring, ring, brightness);
-        own = how.to_room > 0.0f && own > sample ? sample : own;
+        const float unclipped =
+            removed_from(sample, result + at, plane.pitch, corner + (int2)(x, y), restoring, ring, brightness);
+        const float own = how.to_room > 0.0f && unclipped > sample ? sample : unclipped;
         removed[at] = own;
-        sum += (float4)(own, fabs(own), room_of(sample - own, how), 0.0f);
+        sum += (float4)(own, fabs(own), room_of(sample - own, how), how.is_kept ? own - unclipped : own);
     }
     sum = add_over_group(values, item, sum);
     // A sliver at the edge counts for as little as it holds, as its mean is mostly noise.
     const int count = max(size.x * size.y, min(plane.width * plane.height, SQUARE_SIDE * SIDE));
     if (exists && item == 0)
         squares[index * stride + 1 + square.y * count_squares(plane).x + square.x] =
-            (float4)(sum.x / count, sum.xy / ((float)plane.width * plane.height), sum.z / (size.x * size.y));
+            (float4)(sum.w / count, sum.xy / ((float)plane.width * plane.height), sum.z / (size.x * size.y));
 }
 
 // One work-group for each plane. The balance is the share of its size by which each change must fall for their mean to

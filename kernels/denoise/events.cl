@@ -2,41 +2,31 @@
 // region. The residual is reduced on a pyramid. Where a level of it stands out, a gate opens, and the residual of the
 // next finer level is added to the estimate. That is the frame's own light, so an event keeps its size and its moment.
 //
-// SIDES  1 if the means of the frames on two sides are given too. They find fainter events that last a few frames,
-//        and steady what is put back, unless the frame differs from them.
+// LONG  1 after a long window, which gives three more gates for each place of 4x4 samples. They hold for the whole
+//       window, and let through the first, the second and the coarsest level. The last is open but beside cells whose
+//       brightness has been fitted, so every region keeps its mean, and no cell lends its light to a neighbour.
 
 // A level of the pyramid, without padding.
 typedef struct {
     int start, width, height;
     float samples;   // The noise is that of a mean of this many.
     float threshold; // In deviations. A gate is half open there.
-    int unused;
+    int step;        // Samples of the plane for each of the level's.
 } Level;
 
-typedef struct {
-    float2 counts;  // Of the frames in each side.
-    float2 weights; // Of each side in what is put back. The frame's own is the rest of 1.
-} Sides;
-
-// The frame and its sides together must stand this much further out, as they are three chances.
-#define JOINT_MARGIN 0.7f
-// Where the long window shows activity, little more evidence is needed.
-#define ACTIVE_DISCOUNT 4.0f
-// A frame that is this many deviations from a side is by itself.
-#define APART 3.0f
+// Without a long window, a spot or cell that the estimate shows needs this many deviations less. Such places are few,
+// and what is put back there makes no new shape.
+#define OBJECT_DISCOUNT 1.5f
 
 #define EVENT_PARAMS                                                                                                   \
-    global const float *frames, ulong frame, PaddedPlane plane, global const float *estimate,                          \
-        global const float4 *context, Noise noise, Sides sides
+    global const float *frames, ulong frame, PaddedPlane plane, global const float *estimate, Noise noise
+#define EVENT_ARGS frames, frame, plane, estimate, noise
 
-// The residuals of the frame and of its two sides, in units of the noise; and the activity.
-INLINE float4 residuals_at(int x, int y, EVENT_PARAMS) {
+// In units of the noise.
+INLINE float residual_at(int x, int y, EVENT_PARAMS) {
     const long index = plane.start + index_of(plane, x, y);
-    float4 values = SIDES ? context[y * plane.width + x] : (float4)0.0f;
-    values.x = (frames[frame + index] - estimate[index]) * (1.0f / noise.unit);
-    return values;
+    return (frames[frame + index] - estimate[index]) * (1.0f / noise.unit);
 }
-#define EVENT_ARGS frames, frame, plane, estimate, context, noise, sides
 
 // The variance is taken a third of the way from the estimate to what was seen, which makes the long tail of photon
 // counts about as unlikely as a Gaussian's.
@@ -45,71 +35,37 @@ INLINE float squared_score(Noise noise, float level, float residual, float sampl
     return residual * residual * samples / relative_variance(noise, level + shift);
 }
 
-// How far the gate is open, and how far the frame is by itself. `seen` is three residuals and the estimate's level.
-INLINE float2 gates_for(float4 seen, float activity, Level level, Noise noise, Sides sides) {
-    const float own = squared_score(noise, seen.w, seen.x, level.samples);
-    const float alone = unit_range(sqrt(own) - level.threshold + 0.5f);
-    if (!SIDES)
-        return (float2)(alone, 1.0f);
-    const float2 steps = seen.x - seen.yz;
-    const float level_now = seen.w + (noise.by_brightness ? 0.0f : 0.5f * seen.x * noise.unit);
-    const float2 distances = fabs(steps) * sqrt(sides.counts / (1.0f + sides.counts) *
-                                                (level.samples / relative_variance(noise, level_now)));
-    const float2 apart = (float2)(unit_range(distances.x - APART + 0.5f), unit_range(distances.y - APART + 0.5f));
-    // A side that shows much more than the frame has an event of its own.
-    const float2 shares = (float2)(unit_range(APART - distances.x), unit_range(APART - distances.y));
-    const float joint = own + shares.x * squared_score(noise, seen.w, seen.y, level.samples * sides.counts.x) +
-                        shares.y * squared_score(noise, seen.w, seen.z, level.samples * sides.counts.y);
-    const float threshold = level.threshold + JOINT_MARGIN - ACTIVE_DISCOUNT * activity;
-    return (float2)(max(alone, unit_range(0.5f * (sqrt(joint) - threshold) + 0.5f)), max(apart.x, apart.y));
-}
-
-// Reduction is by 1 3 3 1 along each axis. There is no residual outside the plane.
-INLINE float tap_weight(int tap, int position, int size) {
-    return is_inside(position, size) ? (tap == 0 || tap == 3 ? 0.125f : 0.375f) : 0.0f;
-}
-
-kernel void reduce_residuals(EVENT_PARAMS, global const float *ring, PaddedPlane brightness, int2 subsampling,
-                             global float4 *pyramid, global float2 *gates, Level level) {
-    const int x = get_global_id(0), y = get_global_id(1);
-    if (x >= level.width || y >= level.height)
-        return;
-    float4 sum = 0.0f;
+// From 0 to 1: whether the estimate's `height` at an entry of a level is half a deviation above the ring round it.
+INLINE float object_at(int2 at, float height, Level level, EVENT_PARAMS) {
+    const int2 ring[8] = {{4, 0}, {3, 3}, {0, 4}, {-3, 3}, {-4, 0}, {-3, -3}, {0, -4}, {3, -3}};
+    float ground = 0.0f;
     UNROLL
-    for (int tap = 0; tap < 16; tap++) {
-        const int2 at = (int2)(2 * x - 1 + tap % 4, 2 * y - 1 + tap / 4);
-        sum += tap_weight(tap % 4, at.x, plane.width) * tap_weight(tap / 4, at.y, plane.height) *
-               residuals_at(fold(at.x, plane.width, BORDER_CLAMP), fold(at.y, plane.height, BORDER_CLAMP), EVENT_ARGS);
+    for (int index = 0; index < 8; index++) {
+        const int2 near = at * level.step + (ring[index] + 1) * (level.step / 2);
+        ground += 0.125f * estimate[plane.start + index_of(plane, fold(near.x, plane.width, BORDER_CLAMP),
+                                                           fold(near.y, plane.height, BORDER_CLAMP))];
     }
-    const float activity = sum.w;
-    global const float *four = estimate + plane.start + index_of(plane, 2 * x, 2 * y);
-    sum.w = noise.by_brightness ? brightness_at(ring, brightness, subsampling, 2 * (int2)(x, y) - SIDE / 2)
-                                : 0.25f * (four[0] + four[1]) + 0.25f * (four[plane.pitch] + four[plane.pitch + 1]);
-    pyramid[y * level.width + x] = sum;
-    gates[y * level.width + x] = gates_for(sum, activity, level, noise, sides);
+    return unit_range(4.0f * (height - ground) / noise.unit * rsqrt(relative_variance(noise, ground)) - 1.0f);
+}
+
+// An entry of the pyramid is the residual, the estimate's level, the residual that may pass at the coarsest level, and
+// the gate. Returns it with the last.
+INLINE float4 with_gate(float4 entry, int2 at, Level level, EVENT_PARAMS) {
+    const float excess = sqrt(squared_score(noise, entry.y, entry.x, level.samples)) - level.threshold + 0.5f;
+    const bool may_be_object = !LONG && !noise.by_brightness && excess > -OBJECT_DISCOUNT;
+    entry.w = unit_range(excess + (may_be_object ? OBJECT_DISCOUNT * object_at(at, entry.y, level, EVENT_ARGS) : 0.0f));
+    return entry;
+}
+
+// Reduction is by 1 3 3 1 along each axis, and repeats the edge. But there is no residual outside the plane, or the noise
+// would be larger along it.
+INLINE float4 tap_weights(int tap, int2 at, int width, int height) {
+    const float weight = (tap % 4 % 3 ? 0.375f : 0.125f) * (tap / 4 % 3 ? 0.375f : 0.125f);
+    return (float4)(is_inside(at.x, width) && is_inside(at.y, height) ? weight : 0.0f, weight, weight, 0.0f);
 }
 
 INLINE int index_in(Level level, int x, int y) {
     return level.start + fold(y, level.height, BORDER_CLAMP) * level.width + fold(x, level.width, BORDER_CLAMP);
-}
-
-kernel void reduce_level(global float4 *pyramid, global float2 *gates, Level finer, Level level, Noise noise,
-                         Sides sides) {
-    const int x = get_global_id(0), y = get_global_id(1);
-    if (x >= level.width || y >= level.height)
-        return;
-    float4 sum = 0.0f;
-    float weights = 0.0f;
-    UNROLL
-    for (int tap = 0; tap < 16; tap++) {
-        const int2 at = (int2)(2 * x - 1 + tap % 4, 2 * y - 1 + tap / 4);
-        const float weight = tap_weight(tap % 4, at.x, finer.width) * tap_weight(tap / 4, at.y, finer.height);
-        sum += weight * pyramid[index_in(finer, at.x, at.y)];
-        weights += weight;
-    }
-    sum.w /= weights;
-    pyramid[index_in(level, x, y)] = sum;
-    gates[index_in(level, x, y)] = gates_for(sum, 0.0f, level, noise, sides);
 }
 
 // Linear interpolation of a level, at a sample of the next finer one.
@@ -119,59 +75,101 @@ INLINE float4 enlarged(global const float4 *pyramid, Level level, int x, int y) 
            0.1875f * (pyramid[index_in(level, far_x, near_y)] + pyramid[index_in(level, near_x, far_y)]);
 }
 
-// `coarser` is what the coarser levels add, and the gates of the next one.
-INLINE float add_through_gate(float4 coarser, float4 residuals, Sides sides) {
-    const float2 pulls = SIDES ? sides.weights * (1.0f - coarser.z) * (residuals.yz - residuals.x) : (float2)0.0f;
-    return coarser.x + coarser.y * (residuals.x + pulls.x + pulls.y - coarser.x);
+// The long window's gates have the size of the second level.
+INLINE Level places_of(PaddedPlane plane) {
+    return (Level){0, (plane.width + 3) / 4, (plane.height + 3) / 4, 0.0f, 0.0f, 4};
 }
 
-// Replaces a level's residuals with what is to be added so far, and with its gates. These are widened, as an event
-// reaches further than its peak. The coarsest level has a `coarser` one of no width.
-kernel void expand_level(global float4 *pyramid, global const float2 *gates, Level coarser, Level level, Sides sides) {
+kernel void reduce_residuals(EVENT_PARAMS, global const float *ring, PaddedPlane brightness, int2 subsampling,
+                             global const float4 *places, global float4 *pyramid, Level level) {
     const int x = get_global_id(0), y = get_global_id(1);
     if (x >= level.width || y >= level.height)
         return;
-    const float4 above = coarser.width ? enlarged(pyramid, coarser, x, y) : (float4)0.0f;
-    float2 widest = (float2)(0.0f, above.z);
+    float4 sum = 0.0f;
+    UNROLL
+    for (int tap = 0; tap < 16; tap++) {
+        const int2 at = (int2)(2 * x - 1 + tap % 4, 2 * y - 1 + tap / 4);
+        const int column = fold(at.x, plane.width, BORDER_CLAMP), row = fold(at.y, plane.height, BORDER_CLAMP);
+        const float residual = residual_at(column, row, EVENT_ARGS);
+        sum += tap_weights(tap, at, plane.width, plane.height) *
+               (float4)(residual, estimate[plane.start + index_of(plane, column, row)], residual, 0.0f);
+    }
+    if (noise.by_brightness)
+        sum.y = brightness_at(ring, brightness, subsampling, 2 * (int2)(x, y) - SIDE / 2);
+    sum.z *= LONG ? enlarged(places, places_of(plane), x, y).z : 0.0f;
+    pyramid[y * level.width + x] = with_gate(sum, (int2)(x, y), level, EVENT_ARGS);
+}
+
+kernel void reduce_level(EVENT_PARAMS, global float4 *pyramid, Level finer, Level level) {
+    const int x = get_global_id(0), y = get_global_id(1);
+    if (x >= level.width || y >= level.height)
+        return;
+    float4 sum = 0.0f;
+    UNROLL
+    for (int tap = 0; tap < 16; tap++) {
+        const int2 at = (int2)(2 * x - 1 + tap % 4, 2 * y - 1 + tap / 4);
+        sum += tap_weights(tap, at, finer.width, finer.height) * pyramid[index_in(finer, at.x, at.y)];
+    }
+    pyramid[index_in(level, x, y)] = with_gate(sum, (int2)(x, y), level, EVENT_ARGS);
+}
+
+// Of 3x3 samples, by 1 2 1.
+INLINE float blur_weight(int near) {
+    return near == 4 ? 0.25f : near % 2 ? 0.125f : 0.0625f;
+}
+
+// Writes what is to be added so far to a level of `added`, and its gate. That is widened, as an event reaches further
+// than its peak. The coarsest level has a `coarser` one of no width.
+kernel void expand_level(global const float4 *pyramid, global const float4 *places, PaddedPlane plane,
+                         global float4 *added, Level coarser, Level level) {
+    const int x = get_global_id(0), y = get_global_id(1);
+    if (x >= level.width || y >= level.height)
+        return;
+    float widest = 0.0f, region = 0.0f;
     UNROLL
     for (int near = 0; near < 9; near++) {
-        const float2 other = gates[index_in(level, x + near % 3 - 1, y + near / 3 - 1)];
-        widest = other > widest ? other : widest;
+        const float4 other = pyramid[index_in(level, x + near % 3 - 1, y + near / 3 - 1)];
+        widest = max(widest, other.w);
+        region += blur_weight(near) * other.z;
     }
-    global float4 *own = pyramid + index_in(level, x, y);
-    *own = (float4)(add_through_gate(above, *own, sides), widest, 0.0f);
+    float4 above = coarser.width ? enlarged(added, coarser, x, y) : (float4)(region, 0.0f, 0.0f, 0.0f);
+    if (LONG && level.step == 2)
+        above.y = max(above.y, unit_range(2.0f * enlarged(places, places_of(plane), x, y).x));
+    if (LONG && level.step == 4)
+        above.y = max(above.y, places[y * level.width + x].y);
+    const float own = pyramid[index_in(level, x, y)].x;
+    added[index_in(level, x, y)] = (float4)(above.x + above.y * (own - above.x), widest, 0.0f, 0.0f);
 }
 
 // Smoothing would lower the peak of a bright spot, so what a sample has beyond this many deviations stays with it.
 #define BRIGHT 3.0f
 
-INLINE float4 smoothed_part(float4 residuals, float level, Noise noise) {
-    const float score = noise.by_brightness ? 0.0f : squared_score(noise, level, residuals.x, 1.0f);
-    return score > BRIGHT * BRIGHT ? residuals * (BRIGHT * rsqrt(score)) : residuals;
+INLINE float smoothed_part(float residual, float level, Noise noise) {
+    const float score = noise.by_brightness ? 0.0f : squared_score(noise, level, residual, 1.0f);
+    return score > BRIGHT * BRIGHT ? residual * (BRIGHT * rsqrt(score)) : residual;
 }
 
 // The padding of the result is its mirror image.
-kernel void add_events(EVENT_PARAMS, global const float4 *pyramid, Level level, global float *result) {
+kernel void add_events(EVENT_PARAMS, global const float4 *added, Level level, global float *result) {
     const int2 padded = (int2)(get_global_id(0), get_global_id(1)) - PAD;
     if (padded.x >= plane.width + PAD || padded.y >= plane.height + PAD)
         return;
     const int x = fold(padded.x, plane.width, BORDER_MIRROR), y = fold(padded.y, plane.height, BORDER_MIRROR);
     const float before = estimate[plane.start + index_of(plane, x, y)];
-    const float4 above = enlarged(pyramid, level, x, y);
-    float added = above.x;
+    const float4 above = enlarged(added, level, x, y);
+    float change = above.x;
     if (above.y > 0.0f) {
-        float4 smooth = residuals_at(x, y, EVENT_ARGS);
+        float smooth = residual_at(x, y, EVENT_ARGS);
         NO_UNROLL
         for (int near = 0; near < 9; near++) {
             const int2 at = (int2)(fold(x + near % 3 - 1, plane.width, BORDER_CLAMP),
                                    fold(y + near / 3 - 1, plane.height, BORDER_CLAMP));
-            smooth += (near == 4  ? -0.75f
-                       : near % 2 ? 0.125f
-                                  : 0.0625f) *
-                      smoothed_part(residuals_at(at.x, at.y, EVENT_ARGS),
+            smooth += (blur_weight(near) - (near == 4)) *
+                      smoothed_part(residual_at(at.x, at.y, EVENT_ARGS),
                                     estimate[plane.start + index_of(plane, at.x, at.y)], noise);
         }
-        added = add_through_gate(above, smooth, sides);
+        change += above.y * (smooth - above.x);
     }
-    result[plane.start + index_of(plane, padded.x, padded.y)] = before + (is_finite(added) ? added * noise.unit : 0.0f);
+    result[plane.start + index_of(plane, padded.x, padded.y)] =
+        before + (is_finite(change) ? change * noise.unit : 0.0f);
 }

@@ -1,70 +1,23 @@
-// Means of shifted planes: of a few frames in a group, and of the parts of a long window. Needs parts.cl.
+// A long window as a few groups of frames. A group holds the mean of its registered frames' planes and scales, and for
+// each scale their scatter: the root mean square of their deviations from that mean. Needs shifts.cl and scales.cl.
+//
+// MAX_MEMBERS  groups in a window
 
-#define TAPS 5
-#define REACH (TAPS / 2)
-// Groups and means have this many samples of their padding filled in.
+// Groups and the window's mean have this many samples of their padding filled in.
 #define GROUP_MARGIN 16
 #define MEAN_MARGIN 8
 
+// A group as a part of one frame's window.
 typedef struct {
-    float across[TAPS], down[TAPS];
-} Taps;
+    ulong start;
+    float count;                 // Of its frames that lie in the window.
+    int distance;                // In groups, from the frame's own.
+    int first_mark, last_mark; // The slots of its first and last frame.
+} Member;
 
-// Catmull and Rom's cubic.
-INLINE float sharp_tap(float distance) {
-    const float d = fabs(distance);
-    return d < 1.0f ? (1.5f * d - 2.5f) * d * d + 1.0f : d < 2.0f ? ((2.5f - 0.5f * d) * d - 4.0f) * d + 2.0f : 0.0f;
-}
-
-// A quadratic B-spline, widened by 1 2 1 to about the blur that events.cl looks for spots with.
-INLINE float spline(float distance) {
-    const float d = fabs(distance), outer = max(1.5f - d, 0.0f);
-    return d < 0.5f ? 0.75f - d * d : 0.5f * outer * outer;
-}
-
-INLINE float smooth_tap(float distance) {
-    return 0.25f * (spline(distance - 1.0f) + spline(distance + 1.0f)) + 0.5f * spline(distance);
-}
-#define SMOOTH_SAMPLES 9.8f
-
-INLINE Taps taps_for(float2 shift, bool smooth) {
-    const float2 fraction = shift - rint(shift);
-    Taps taps;
-    UNROLL
-    for (int tap = 0; tap < TAPS; tap++) {
-        const float2 distance = tap - REACH - fraction;
-        taps.across[tap] = smooth ? smooth_tap(distance.x) : sharp_tap(distance.x);
-        taps.down[tap] = smooth ? smooth_tap(distance.y) : sharp_tap(distance.y);
-    }
-    return taps;
-}
-
-// The block at `corner` + `shift`, interpolated and also blurred. A caller that uses one does not pay for the other.
-INLINE void load_shifted(Row sharp[SIDE], Row smooth[SIDE], global const float *frame, PaddedPlane plane, int2 corner,
-                         float2 shift) {
-    const Taps sharp_taps = taps_for(shift, false), smooth_taps = taps_for(shift, true);
-    const int2 last = (int2)(plane.width, plane.height) + PAD - SIDE - 2 * REACH;
-    const int2 first = min(max(corner + convert_int2(rint(shift)) - REACH, (int2)(-PAD)), last);
-    EACH_ROW(row)
-        sharp[row] = smooth[row] = 0.0f;
-    UNROLL
-    for (int y = 0; y < SIDE + 2 * REACH; y++) {
-        global const float *line = frame + plane.start + index_of(plane, first.x, first.y + y);
-        Row sharp_line = 0.0f, smooth_line = 0.0f;
-        UNROLL
-        for (int tap = 0; tap < TAPS; tap++) {
-            sharp_line += sharp_taps.across[tap] * ROW_AT(line + tap);
-            smooth_line += smooth_taps.across[tap] * ROW_AT(line + tap);
-        }
-        UNROLL
-        for (int tap = 0; tap < TAPS; tap++) {
-            if (y - tap >= 0 && y - tap < SIDE) {
-                sharp[y - tap] += sharp_taps.down[tap] * sharp_line;
-                smooth[y - tap] += smooth_taps.down[tap] * smooth_line;
-            }
-        }
-    }
-}
+typedef struct {
+    Member members[MAX_MEMBERS];
+} Members;
 
 // Whether this item has a block, and its corner.
 INLINE bool find_block(int2 *corner, PaddedPlane plane, int margin) {
@@ -72,90 +25,190 @@ INLINE bool find_block(int2 *corner, PaddedPlane plane, int margin) {
     return corner->x < plane.width + margin && corner->y < plane.height + margin;
 }
 
-INLINE float2 in_plane(float2 shift, int2 subsampling) {
-    return shift / convert_float2((int2)1 << subsampling);
+// The samples of the first plane that each of a scale's stands for.
+INLINE float2 step_of(Scale scale) {
+    return convert_float2((int2)1 << scale.subsampling);
 }
 
-// Moves a plane of a group towards the frame's, with its drift undone, by `share`.
-kernel void add_to_group(global const float *frame, PaddedPlane plane, int2 subsampling, global const float2 *shifts,
-                         int shift_slot, global float *groups, ulong start, float share) {
+// In samples of the first plane.
+INLINE float2 centre_of(int2 corner, Scale scale) {
+    return convert_float2(corner + SIDE / 2) * step_of(scale) - 0.5f;
+}
+
+INLINE Warp in_scale(Warp warp, Scale scale) {
+    const float2 step = step_of(scale), back = 1.0f / step;
+    return (Warp){warp.shift * back, warp.across * step.x * back, warp.down * step.y * back};
+}
+
+// sqrt(a^2 + b^2) for any floats that are not negative.
+INLINE Row length_of(Row a, Row b) {
+    const Row most = larger(larger(a, b), (Row)FLT_MIN), ratio = (a > b ? b : a) / most;
+    return most * sqrt(1.0f + ratio * ratio);
+}
+
+// Adds the planes of a frame that are in the table `scales` (dimension 2) to a group, of which it is this `share`.
+// Their scatters lie `scatter_start` further on, or there are none if that is 0.
+kernel void add_to_group(global const float *frame, constant Scale *scales, int first_scale,
+                         global const float2 *fields, ulong field_start, int2 patches, global const float *doubt, global float *groups,
+                         ulong start, ulong scatter_start, float share) {
+    const Scale scale = scales[first_scale + get_global_id(2)];
+    const PaddedPlane plane = scale.plane;
     int2 corner;
     if (!find_block(&corner, plane, GROUP_MARGIN))
         return;
-    Row rows[SIDE], unused[SIDE];
-    load_shifted(rows, unused, frame, plane, corner, -in_plane(shifts[shift_slot], subsampling));
-    global float *first = groups + start + plane.start + index_of(plane, corner.x, corner.y);
+    global const float2 *field = fields + field_start;
+    const float2 centre = centre_of(corner, scale);
+    const Warp there = warp_at(field, patches, centre - warp_at(field, patches, centre).shift);
+    const Warp back = {-settled(there.shift, *doubt), -there.across, -there.down};
+    Row rows[SIDE];
+    load_warped(rows, frame + plane.start, plane, corner, in_scale(back, scale));
     EACH_ROW(row) {
-        const Row before = share == 1.0f ? rows[row] : ROW_AT(first + row * plane.pitch);
-        ROW_AT(first + row * plane.pitch) = before + share * (rows[row] - before);
+        global float *mean = groups + start + plane.start + index_of(plane, corner.x, corner.y + row);
+        const Row before = share == 1.0f ? rows[row] : ROW_AT(mean), step = rows[row] - before;
+        ROW_AT(mean) = before + share * step;
+        if (scatter_start) {
+            const Row scatter = share == 1.0f ? (Row)0.0f : ROW_AT(mean + scatter_start);
+            ROW_AT(mean + scatter_start) = sqrt(1.0f - share) * length_of(scatter, sqrt(share) * magnitude(step));
+        }
     }
 }
 
-// Whether what is shown at a position, or at the nearest one in the plane, was in view of a part.
+INLINE float count_in_scene(Member member, global const int2 *marks, int own_mark) {
+    const int scene = marks[own_mark].x;
+    return marks[member.first_mark].x == scene && marks[member.last_mark].x == scene ? member.count : 0.0f;
+}
+
+// One item for each patch and each member (dimension 2). Writes the fields d with frame(p) = group(p + d(p)), and the
+// members, which count for nothing beyond a cut. `totals` gets the window's frames, its groups, and whether it heaves.
+kernel void place_members(Members all, global const float2 *fields, ulong field_start, int2 patches,
+                          global const float *doubt, global const float2 *links, int own_link, global const int2 *marks, int own_mark,
+                          global float2 *placings, global Member *members, global float *totals) {
+    const int2 patch = (int2)(get_global_id(0), get_global_id(1));
+    if (patch.x >= patches.x || patch.y >= patches.y)
+        return;
+    const int index = get_global_id(2), number = patch.y * patches.x + patch.x, size = patches.x * patches.y;
+    PICK(Member, member, all.members, index);
+    const float2 centre = (convert_float2(patch) + 0.5f) * PATCH_SIDE - 0.5f;
+    float2 shift = fields[field_start + number];
+    for (int step = 0; step < abs(member.distance); step++) {
+        const int link = (own_link + MAX_MEMBERS + (member.distance < 0 ? -1 - step : step)) % MAX_MEMBERS;
+        shift += (member.distance < 0 ? 1.0f : -1.0f) * warp_at(links + (long)link * size, patches, centre + shift).shift;
+    }
+    placings[(long)index * size + number] = settled(shift, *doubt);
+    if (number > 0)
+        return;
+    members[index].start = member.start;
+    members[index].count = count_in_scene(member, marks, own_mark);
+    if (index > 0)
+        return;
+    float3 sum = 0.0f;
+    UNROLL
+    for (int other = 0; other < MAX_MEMBERS; other++) {
+        const float count = count_in_scene(all.members[other], marks, own_mark);
+        sum += count > 0.0f ? (float3)(count, 1.0f, marks[all.members[other].last_mark].y) : (float3)0.0f;
+    }
+    totals[0] = max(sum.x, 1.0f);
+    totals[1] = max(sum.y, 1.0f);
+    totals[2] = 4.0f * sum.z > sum.y ? 1.0f : 0.0f;
+}
+
+#define WINDOW_PARAMS                                                                                                  \
+    global const float *groups, global const Member *members, int member_count, global const float2 *placings,         \
+        int2 patches
+
+// Whether what is shown at a position, or at the nearest one in the plane, was in view of a group.
 #define IS_IN_VIEW(position, size, shift)                                                                              \
     (fabs(clamp(position, 0.0f, (size)-1.0f) + (shift)-0.5f * ((size)-1.0f)) < 0.5f * (size) + 0.25f)
 
-#define AVERAGE_PARAMS                                                                                                 \
-    global float *scatter, global float *totals, global const float *parts, global const Fit *fits, int first_fit,     \
-        int end_fit, PaddedPlane plane, int2 subsampling, Noise noise, global const float *fallback,                   \
-        ulong fallback_start, global float *mean
+// `weight` for the samples of a block that were in view, and 0 for the others.
+INLINE void weigh_view(Row weights[SIDE], float weight, PaddedPlane plane, int2 corner, float2 shift) {
+    const Row columns = IS_IN_VIEW(COLUMN_NUMBERS + corner.x, plane.width, shift.x) ? (Row)weight : (Row)0.0f;
+    EACH_ROW(row)
+        weights[row] = IS_IN_VIEW((float)(corner.y + row), plane.height, shift.y) ? columns : (Row)0.0f;
+}
 
-// The weighted mean of some parts; where none has a view, the fallback. If it `scatters`, `scatter` gets the weighted
-// sum of the blurred parts' squared deviations, in units of the noise.
-INLINE void average(AVERAGE_PARAMS, bool scatters) {
+// The frames that each sample of a member's block counts for. Returns the warp that leads to it.
+INLINE Warp weigh_member(Row weights[SIDE], int index, Scale scale, int2 corner, WINDOW_PARAMS) {
+    const Warp warp =
+        in_scale(warp_at(placings + (long)index * patches.x * patches.y, patches, centre_of(corner, scale)), scale);
+    weigh_view(weights, members[index].count, scale.plane, corner, warp.shift);
+    return warp;
+}
+#define WINDOW_ARGS groups, members, member_count, placings, patches
+
+// The window's mean of one plane. Where no group has a view, it is the frame itself.
+kernel void average_members(WINDOW_PARAMS, Scale scale, global const float *frames, ulong frame, global float *mean) {
+    const PaddedPlane plane = scale.plane;
     int2 corner;
     if (!find_block(&corner, plane, MEAN_MARGIN))
         return;
-    Row origin[SIDE], sums[SIDE], weights[SIDE], smooth_sums[SIDE], squares[SIDE];
-    load_block(origin, fallback + fallback_start + plane.start, plane, corner);
-    EACH_ROW(row) {
-        sums[row] = smooth_sums[row] = squares[row] = 0.0f;
-        weights[row] = 1e-6f;
-    }
-    const float scale = 1.0f / noise.unit;
+    Row origin[SIDE], sums[SIDE], counts[SIDE];
+    load_block(origin, frames + frame + plane.start, plane, corner);
+    EACH_ROW(row)
+        sums[row] = counts[row] = 0.0f;
     NO_UNROLL
-    for (int index = first_fit; index < end_fit; index++) {
-        const Fit fit = fits[index];
-        if (fit.weight == 0.0f)
-            continue;
-        const float2 shift = in_plane(fit.shift, subsampling);
-        const float gain = noise.by_brightness ? 1.0f : fit.gain, offset = noise.by_brightness ? 0.0f : fit.offset;
-        Row sharp[SIDE], smooth[SIDE];
-        load_shifted(sharp, smooth, parts + fit.start, plane, corner, shift);
-        const Row in_columns =
-            IS_IN_VIEW(COLUMN_NUMBERS + corner.x, plane.width, shift.x) ? (Row)fit.weight : (Row)0.0f;
+    for (int index = 0; index < member_count; index++) {
+        Row rows[SIDE], weights[SIDE];
+        const Warp warp = weigh_member(weights, index, scale, corner, WINDOW_ARGS);
+        load_warped(rows, groups + members[index].start + plane.start, plane, corner, warp);
         EACH_ROW(row) {
-            const Row weight = IS_IN_VIEW((float)(corner.y + row), plane.height, shift.y) ? in_columns : (Row)0.0f;
-            const Row deviation = scale * (gain * smooth[row] + offset - origin[row]);
-            weights[row] += weight;
-            sums[row] += weight > 0.0f ? weight * scale * (gain * sharp[row] + offset - origin[row]) : (Row)0.0f;
-            smooth_sums[row] += weight > 0.0f ? weight * deviation : (Row)0.0f;
-            squares[row] += weight > 0.0f ? weight * deviation * deviation : (Row)0.0f;
+            counts[row] += weights[row];
+            sums[row] += weights[row] > 0.0f ? 0x1p-10f * weights[row] * (rows[row] - origin[row]) : (Row)0.0f;
         }
     }
-    EACH_ROW(row) {
-        const long index = plane.start + index_of(plane, corner.x, corner.y + row);
-        ROW_AT(mean + index) = origin[row] + noise.unit * (sums[row] / weights[row]);
-        if (scatters)
-            ROW_AT(scatter + index) =
-                SMOOTH_SAMPLES * (squares[row] - smooth_sums[row] * smooth_sums[row] / weights[row]);
-    }
-}
-#define AVERAGE_ARGS                                                                                                   \
-    scatter, totals, parts, fits, first_fit, end_fit, plane, subsampling, noise, fallback, fallback_start, mean
-
-kernel void average_side(AVERAGE_PARAMS) {
-    average(AVERAGE_ARGS, false);
+    EACH_ROW(row) // The factor keeps the sum of any floats in range.
+        ROW_AT(mean + plane.start + index_of(plane, corner.x, corner.y + row)) =
+            origin[row] + 0x1p10f * (sums[row] / larger(counts[row], (Row)1.0f));
 }
 
-// `totals` gets the number of frames that the mean is as good as, and the scatter's degrees of freedom.
-kernel void average_groups(AVERAGE_PARAMS) {
-    average(AVERAGE_ARGS, true);
-    if (get_global_id(0) > 0 || get_global_id(1) > 0)
+// A few flashes do not make a place one that keeps changing. Leaves the two largest values so far in `largest`.
+INLINE void keep_largest(Row largest[2], Row value) {
+    largest[1] = larger(largest[1], value > largest[0] ? largest[0] : value);
+    largest[0] = larger(largest[0], value);
+}
+
+// For each scale (dimension 2), two variances over the window, times `to_units`^2. Noise alone makes both that of one
+// frame. The first is of the frames. The second lies `size` further on, and is from the means of the groups, which show
+// slow change more clearly; for the detail it is that of the frames again, without the two most restless groups.
+// `means` holds the scales of the window's mean.
+kernel void measure_variation(WINDOW_PARAMS, constant Scale *scales, int first_scale, ulong scales_start, ulong size,
+                              global const float *means, float to_units, global float *variances) {
+    const Scale scale = scales[first_scale + get_global_id(2)];
+    const PaddedPlane plane = scale.plane;
+    int2 corner;
+    if (!find_block(&corner, plane, 0))
         return;
-    float2 sum = 0.0f;
-    for (int index = first_fit; index < end_fit; index++)
-        sum += (float2)(fits[index].weight, fits[index].trust);
-    totals[0] = max(sum.x, 1.0f);
-    totals[1] = max(sum.y - 1.0f, 1.0f);
+    Row origin[SIDE], sums[SIDE], between[SIDE], within[SIDE], frames[SIDE], largest[SIDE][2];
+    load_block(origin, means + plane.start, plane, corner);
+    EACH_ROW(row)
+        sums[row] = between[row] = within[row] = frames[row] = largest[row][0] = largest[row][1] = 0.0f;
+    float all_frames = 0.0f, all_groups = 0.0f;
+    NO_UNROLL
+    for (int index = 0; index < member_count; index++) {
+        Row rows[SIDE], scatters[SIDE], weights[SIDE];
+        const Warp warp = weigh_member(weights, index, scale, corner, WINDOW_ARGS);
+        global const float *own = groups + members[index].start + scales_start + plane.start;
+        load_warped(rows, own, plane, corner, warp);
+        load_block(scatters, own + size, plane, keep_within(plane, corner + convert_int2(rint(warp.shift))));
+        all_frames += members[index].count;
+        all_groups += members[index].count > 0.0f ? 1.0f : 0.0f;
+        EACH_ROW(row) {
+            const Row weight = weights[row], step = weight > 0.0f ? to_units * (rows[row] - origin[row]) : (Row)0.0f;
+            const Row scatter = weight > 0.0f ? to_units * scatters[row] : (Row)0.0f;
+            frames[row] += weight;
+            sums[row] += weight * step;
+            between[row] += weight * step * step;
+            within[row] += weight * scatter * scatter;
+            keep_largest(largest[row], weight * (step * step + scatter * scatter));
+        }
+    }
+    const float group_frames = all_frames / max(all_groups, 1.0f);
+    EACH_ROW(row) {
+        const Row count = larger(frames[row], (Row)1.0f), slow = between[row] - sums[row] * sums[row] / count;
+        const Row usual = between[row] + within[row] - largest[row][0] - largest[row][1];
+        global float *first = variances + plane.start + index_of(plane, corner.x, corner.y + row);
+        ROW_AT(first) = (slow + within[row]) / larger(count - 1.0f, (Row)1.0f);
+        ROW_AT(first + size) = get_global_id(2) == DETAIL ? usual / larger(count - 2.0f * group_frames, (Row)1.0f)
+                                                          : slow / larger(count / group_frames - 1.0f, (Row)1.0f);
+    }
 }

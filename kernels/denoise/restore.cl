@@ -19,6 +19,8 @@ INLINE float real_share(Noise noise, float strength, float level, float removed)
 // deviations above all of a circle round it, most of what was removed is put back.
 #define SPOT_RISE 2.5f
 #define SPOT_SHARE 0.7f
+// Shrinking takes about as much from any spot, which matters little to one that is this many times as high again.
+#define HIGH_SPOT 4.0f
 
 // Squared, and relative to SPOT_RISE deviations of the typical noise.
 INLINE float rise_over(Noise noise, float strength, float peak, float ground) {
@@ -38,9 +40,9 @@ INLINE float spot_share(Noise noise, float strength, float level, global const f
         const float ground = centre[circle[index].y * pitch + circle[index].x];
         highest = ground > highest ? ground : highest;
     }
-    return SPOT_SHARE * unit_range(rise_over(noise, strength, *centre, highest) /
-                                       relative_variance(noise, noise.by_brightness ? level : highest) -
-                                   1.0f);
+    const float rise =
+        rise_over(noise, strength, *centre, highest) / relative_variance(noise, noise.by_brightness ? level : highest);
+    return SPOT_SHARE * unit_range(min(rise - 1.0f, HIGH_SPOT * HIGH_SPOT / rise));
 }
 
 // How one plane of a stage's result is to be taken.

@@ -2,13 +2,16 @@
 // neighbouring frame.
 
 #define BANDS 16
+// In samples of the first plane. Vectors that lie this far apart were found from different samples.
+#define APART 32
 
 // A band is 2x2 terms of the spectrum, without the mean. Its amplitude is their root mean square.
 typedef struct {
     float level;            // The mean.
     float brightness;       // The level that the noise depends on.
-    float peak, peak_count; // The largest sample, and how many have that value.
+    float peak, peak_count; // The largest sample of either frame, and the places that have that value.
     float repeat_share;     // Of the samples that equal the one above.
+    float lit_repeat_share; // The same among those that exceed the least.
     float amplitudes[BANDS];
 } Sample;
 
@@ -90,25 +93,33 @@ kernel void sample_blocks(global const float *ring, ulong frame, ulong other, Pa
     const int2 room = (int2)(lattice->plane.width, lattice->plane.height) - SIDE - 2 * lattice->margin;
     const int2 corner = lattice->margin + place * room / max(count - 1, (int2)1);
 
-    Row rows[SIDE];
+    Row rows[SIDE], moved[SIDE];
+    // A block's own vector has been chosen to make its change small, noise and all. One from further in has not.
+    const int2 inwards = corner + (int2)((2 * corner.x < room.x ? APART : -APART) / (1 << lattice->subsampling.x), 0);
+    const int2 motion =
+        change ? direction * motion_of(vectors, field, neighbour, lattice->subsampling, inwards) : (int2)0;
     load_mixed(rows, ring + frame, lattice, corner);
-    float level = mean_of(rows, exchange);
-    Row largest = rows[0], peaks = 0.0f, repeats = 0.0f;
-    EACH_ROW(row)
-        largest = larger(largest, rows[row]);
-    const float peak = largest_across(largest, exchange);
+    load_mixed(moved, ring + (change ? other : frame), lattice, keep_within(lattice->plane, corner + motion));
+    const float level = 0.5f * mean_of(rows, exchange) + 0.5f * mean_of(moved, exchange);
+    Row largest = rows[0], least = -rows[0];
     EACH_ROW(row) {
-        peaks += rows[row] == peak ? (Row)1.0f : (Row)0.0f;
-        if (row > 0)
-            repeats += rows[row] == rows[row - 1] ? (Row)1.0f : (Row)0.0f;
+        largest = larger(largest, larger(rows[row], moved[row]));
+        least = larger(least, -rows[row]);
+    }
+    const float peak = largest_across(largest, exchange), ground = -largest_across(least, exchange);
+    Row peaks = 0.0f, repeats = 0.0f, lit = 0.0f, lit_repeats = 0.0f;
+    EACH_ROW(row) {
+        peaks += larger(rows[row], moved[row]) == peak ? (Row)1.0f : (Row)0.0f;
+        if (row > 0) {
+            const Row same = rows[row] == rows[row - 1] ? (Row)1.0f : (Row)0.0f;
+            const Row is_lit = rows[row] > ground ? (Row)1.0f : (Row)0.0f;
+            repeats += same;
+            lit += is_lit;
+            lit_repeats += is_lit * same;
+        }
     }
     const float peak_count = add_across(peaks, exchange), repeat_count = add_across(repeats, exchange);
-
-    Row moved[SIDE];
-    const int2 motion =
-        change ? direction * motion_of(vectors, field, neighbour, lattice->subsampling, corner) : (int2)0;
-    load_mixed(moved, ring + (change ? other : frame), lattice, keep_within(lattice->plane, corner + motion));
-    level = 0.5f * level + 0.5f * mean_of(moved, exchange);
+    const float lit_count = add_across(lit, exchange), lit_repeat_count = add_across(lit_repeats, exchange);
     EACH_ROW(row)
         rows[row] -= change ? moved[row] : (Row)0.0f;
     if (wanted) {
@@ -118,6 +129,7 @@ kernel void sample_blocks(global const float *ring, ulong frame, ulong other, Pa
         sample->peak = peak;
         sample->peak_count = peak_count;
         sample->repeat_share = repeat_count / (AREA - SIDE);
+        sample->lit_repeat_share = lit_repeat_count / max(lit_count, 1.0f);
     }
     write_amplitudes(sample, wanted, rows, change ? M_SQRT1_2_F : 1.0f, exchange);
 }

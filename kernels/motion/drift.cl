@@ -1,13 +1,7 @@
 // Drift: the one shift d for which frame(p) = template(p + d), found on their pyramids from the coarsest level to the
-// one of half the size. Needs team.cl.
+// one of half the size. Needs team.cl and steps.cl.
 //
-// With g and f the gradients of the template and the frame, and e their difference, each level gives
-//
-//     b = sum of g e,   H = sum of g f',   V = sum of |g e|^2,
-//
-// where b is H times the error of d, plus noise of about variance V on each axis. The two pictures' noise is
-// independent, so it biases neither sum. A step is damped by V, and in the dark or on a blank picture there is hardly
-// any.
+// A frame that is suddenly unlike the template begins another scene.
 
 // Of the samples that are compared on the finest level, and on the coarser ones, which have less noise.
 #define FINE_LATTICE 64
@@ -16,11 +10,16 @@
 #define USUAL_DRIFT 0.25f
 #define BELIEVED 3.0f
 
-// A cubic B-spline's, for the samples at -1 to 2. Unlike interpolation, it moves fine detail as far as coarse.
-INLINE float4 spline_weights(float t) {
-    const float s = 1.0f - t;
-    return (float4)(s * s * s, (3.0f * t - 6.0f) * t * t + 4.0f, (3.0f * s - 6.0f) * s * s + 4.0f, t * t * t) / 6.0f;
-}
+// A cut leaves less than this share of the likeness, whose fall must be this many times what noise gives one sample.
+#define CUT_SHARE 0.3f
+#define CUT_FALL 8.0f
+
+// What is known of the latest frame.
+typedef struct {
+    float2 shift;
+    float likeness; // The mean cosine between its gradients and the template's, which no brightness changes.
+    float heave;    // The variance of the patches' own steps, from patches.cl.
+} Drift;
 
 INLINE float spline_at(global const float *first, int pitch, float4 across, float4 down) {
     const float4 columns = across * (down.x * four_at(first - pitch - 1) + down.y * four_at(first - 1) +
@@ -37,7 +36,8 @@ INLINE float3 read_smoothed(global const float *first, int pitch, float2 share) 
                     spline_at(first, pitch, across, down));
 }
 
-// An item's part of b, of H (xx, yy, xy), and of V. Samples are taken times `scale`.
+// An item's part of b, of H (xx, yy, xy), of V, of the cosines between the gradients, and of their number. Samples are
+// taken times `scale`.
 INLINE float8 compare_level(global const float *frame, global const float *template, PaddedPlane plane, float2 shift,
                             float scale, int lattice) {
     const int2 whole = convert_int2(floor(shift)), size = (int2)(plane.width, plane.height);
@@ -50,7 +50,9 @@ INLINE float8 compare_level(global const float *frame, global const float *templ
         const float3 g = scale * read_smoothed(template + index_of(plane, at.x + whole.x, at.y + whole.y), plane.pitch,
                                                shift - floor(shift));
         const float2 b = g.xy * (f.z - g.z);
-        sums += (float8)(b, g.xy * f.xy, 0.5f * (g.x * f.y + g.y * f.x), b.x * b.x + b.y * b.y, 0.0f, 0.0f);
+        const float cosine = (g.x * f.x + g.y * f.y) * rsqrt((g.x * g.x + g.y * g.y) * (f.x * f.x + f.y * f.y));
+        sums += (float8)(b, g.xy * f.xy, 0.5f * (g.x * f.y + g.y * f.x), b.x * b.x + b.y * b.y,
+                         is_finite(cosine) ? cosine : 0.0f, 1.0f);
     }
     return sums;
 }
@@ -100,14 +102,16 @@ INLINE float find_scale(local float8 *sums, global const float *frame, PaddedPla
     return exp2(total.s0 / max(total.s1, 1.0f));
 }
 
-// One work-group. `levels[0]` is the full size, and `template_start` is where that would lie. Writes the shift, and
-// moves `*link` towards it by `link_share`.
+// One work-group. `levels[0]` is the full size, and `template_start` is where that would lie. `marks` gets the
+// number of the frame's scene. A frame that `opens` a run is its own template. `doubt` gets the
+// squared shift that noise alone may give.
 kernel void find_drift(global const float *frame, global const float *templates, long template_start,
-                       constant PaddedPlane *levels, int coarsest, global float2 *shifts, int shift_slot,
-                       global float2 *links, int link_slot, float link_share) {
+                       constant PaddedPlane *levels, int coarsest, global Drift *drift, global int2 *marks, int slot,
+                       int previous_slot, int opens, global float *doubt) {
     local float8 sums[TEAM_SUMS];
     const float scale = find_scale(sums, frame + levels[1].start, levels[1]);
-    float2 shift = 0.0f;
+    float2 shift = 0.0f, cosines = 0.0f;
+    float last_variance = 0.0f;
     // Central differences understate a fine picture's gradient, so a step overshoots. The finest level has three turns.
     for (int turn = coarsest; turn >= -1; turn--) {
         const PaddedPlane plane = levels[max(turn, 1)];
@@ -124,18 +128,21 @@ kernel void find_drift(global const float *frame, global const float *templates,
         const float variance = total.s5 * (size / half_trace) * (size / half_trace);
         const float prior =
             USUAL_DRIFT * USUAL_DRIFT + max(b.x * b.x + b.y * b.y - BELIEVED * BELIEVED * variance, 0.0f);
-        // (H H + V / prior) step = H b. A little more on the diagonal keeps stripes from sliding along themselves.
-        const float ridge = variance / prior + 0.01f;
-        const float2 diagonal = h.xy * h.xy + h.z * h.z + ridge, pull = h.xy * b + h.z * b.yx;
-        const float twist = h.z * (h.x + h.y);
-        const float2 step = (diagonal.yx * pull - twist * pull.yx) / (diagonal.x * diagonal.y - twist * twist);
+        // A little more damping keeps stripes from sliding along themselves.
+        const float2 step = damped_step(b, h, variance / prior + 0.01f);
+        cosines = total.s67;
+        last_variance = variance;
         if (half_trace > 0.0f && is_finite(step.x + step.y))
             shift += clamp(step, -0.5f * size, 0.5f * size);
     }
     if (get_local_id(0) > 0)
         return;
-    shifts[shift_slot] = shift;
-    links[link_slot] = link_share == 1.0f ? shift : links[link_slot] + link_share * (shift - links[link_slot]);
+    const float count = max(cosines.y, 1.0f), likeness = cosines.x / count, before = drift->likeness;
+    const bool is_cut = likeness < CUT_SHARE * before && before - likeness > CUT_FALL * rsqrt(count);
+    marks[slot].x = marks[previous_slot].x + (opens || is_cut);
+    *doubt = fmin(BELIEVED * BELIEVED * last_variance, USUAL_DRIFT * USUAL_DRIFT);
+    drift->shift = shift;
+    drift->likeness = opens ? 0.0f : likeness;
 }
 
 // Moves a template towards the frame's pyramid by `share`.

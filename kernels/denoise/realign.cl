@@ -1,0 +1,56 @@
+// Where tissue heaves, the errors of the links between groups add up. So each member of a window is compared directly
+// with the frame's own group, on the finest scale, where a patch is one block. Needs groups.cl and steps.cl.
+
+// The variance of those errors, in samples.
+#define LINK_ERROR 0.3f
+
+// A member's block for a patch, moved by `apart`. `weights` are 1 where it was in view.
+INLINE void load_patch(Row rows[SIDE], Row weights[SIDE], int index, Scale scale, ulong scales_start, int2 patch,
+                       int2 apart, WINDOW_PARAMS) {
+    const Warp warp = in_scale(warp_of_patch(placings + (long)index * patches.x * patches.y, patches, patch), scale);
+    weigh_view(weights, members[index].count > 0.0f ? 1.0f : 0.0f, scale.plane, patch * SIDE, warp.shift);
+    load_warped(rows, groups + members[index].start + scales_start + scale.plane.start, scale.plane,
+                patch * SIDE + apart, warp);
+}
+
+// One block for each patch. Writes a comparison for each member. The reference is the member `own`.
+kernel void compare_members(WINDOW_PARAMS, int own, Scale scale, ulong scales_start, global const float *totals,
+                            global float8 *comparisons) {
+    DECLARE_EXCHANGE;
+    const int2 patch = min((int2)(BLOCK_NUMBER, get_global_id(1)), patches - 1);
+    const int count = totals[2] > 0.0f ? member_count : 0;
+    Row reference[SIDE], in_view[SIDE], gradients[2][SIDE], rows[SIDE];
+    UNROLL
+    for (int axis = 0; axis < 2; axis++) {
+        load_patch(gradients[axis], in_view, own, scale, scales_start, patch, (int2)(1 - axis, axis), WINDOW_ARGS);
+        load_patch(rows, in_view, own, scale, scales_start, patch, -(int2)(1 - axis, axis), WINDOW_ARGS);
+        subtract_centred(gradients[axis], rows, 0.25f, exchange);
+    }
+    load_patch(reference, in_view, own, scale, scales_start, patch, (int2)0, WINDOW_ARGS);
+    NO_UNROLL
+    for (int index = 0; index < count; index++) {
+        Row weights[SIDE], errors[SIDE], across[SIDE], down[SIDE];
+        load_patch(rows, weights, index, scale, scales_start, patch, (int2)0, WINDOW_ARGS);
+        EACH_ROW(row) {
+            weights[row] *= in_view[row];
+            errors[row] = weights[row] > 0.0f ? reference[row] - rows[row] : (Row)0.0f;
+            across[row] = weights[row] > 0.0f ? gradients[0][row] : (Row)0.0f;
+            down[row] = weights[row] > 0.0f ? gradients[1][row] : (Row)0.0f;
+        }
+        const float sum = mean_of(errors, exchange), mean = sum / mean_of(weights, exchange);
+        EACH_ROW(row)
+            errors[row] -= mean * weights[row];
+        const float8 sums = compare_blocks(errors, across, down, across, down, exchange);
+        if (IS_FIRST_ITEM && BLOCK_NUMBER < patches.x && get_global_id(1) < patches.y)
+            comparisons[((long)index * patches.y + patch.y) * patches.x + patch.x] = sums;
+    }
+}
+
+// One item for each patch and each member (dimension 2).
+kernel void move_members(global const float8 *comparisons, global const float *totals, global float2 *placings,
+                         int2 patches) {
+    const int2 patch = (int2)(get_global_id(0), get_global_id(1));
+    const long start = (long)get_global_id(2) * patches.x * patches.y;
+    if (totals[2] > 0.0f && patch.x < patches.x && patch.y < patches.y)
+        placings[start + patch.y * patches.x + patch.x] += step_of_patch(comparisons + start, patches, patch, LINK_ERROR);
+}
