@@ -29,12 +29,14 @@ struct Balancing {
     cl_float to_room;
     cl_int is_local, is_kept;
 };
+static_assert(sizeof(Restoring) == 152 && sizeof(Balancing) == 12);
 
 struct Finish {
     cl_float keep, mid_grey;
     cl_int show, dither;
     cl_float to_units;
 };
+static_assert(sizeof(Finish) == 20);
 
 } // namespace
 

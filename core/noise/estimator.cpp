@@ -91,12 +91,12 @@ std::vector<PlaneNoise> NoiseEstimator::estimate(const Window &window) {
             return far >= 0 ? survey_change(sampler_.change_from(window, far, index), own.picture) : std::nullopt;
         };
         PlaneNoise &noise = results[index];
+        find_range(noise, sampler_.blocks(window.frame, index).samples);
         if (own.frame)
             trackers_[index].add(noise, *own.frame, own.change, following, over_two);
         else
             trackers_[index] = NoiseTracker(requests_[index].shape);
         noise.is_still = (noise.is_still || noise.shares_noise()) && noise.model.spectrum[0] < coarse_noise;
-        find_range(noise, sampler_.blocks(window.frame, index).samples);
     }
     if (requests_[0].shape.expects_photons)
         results[0].is_steady = is_steady(sampler_.blocks(window.frame, 0).samples, levels_, results[0].model);

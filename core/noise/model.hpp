@@ -3,7 +3,6 @@
 
 #include <array>
 #include <functional>
-#include <optional>
 
 #include "noise/curve.hpp"
 #include "quell/quell.h"
@@ -51,15 +50,10 @@ double binomial_response(double frequency, int order, int halvings);
 
 struct PlaneNoise {
     NoiseModel model{};
-    /// The variance that the frame shows by itself. It exceeds the model's on texture, and where an encoder has
-    /// frozen the noise.
-    double spatial_variance = 0;
-    double persistence = 1;                        ///< Frames that share the same noise, as those of a running mean do.
-    bool is_still = false;                         ///< No neighbour shows the same picture with other noise.
-    bool is_repeated = false;                      ///< The earlier neighbours and the next one are exact copies.
-    bool is_steady = false;                        ///< It is grey, and little has moved since the frame before.
-    double darkest = 0, median = 0, brightest = 0; ///< Of the levels, but for a fiftieth at each end.
-    std::optional<double> drawn_detail{};          ///< Its amplitude, if the plane looks like text or a cartoon.
+    double persistence = 1; ///< Frames that share the same noise, as those of a running mean do.
+    bool is_still = false;  ///< No neighbour shows the same picture with other noise.
+    bool is_steady = false; ///< It is grey, and little has moved since the frame before.
+    double darkest = 0, brightest = 0; ///< Of the levels, but for a fiftieth at each end.
 
     /// Whether the neighbours have so much of the frame's noise that they would only hide it.
     [[nodiscard]] bool shares_noise() const { return persistence > 3; }

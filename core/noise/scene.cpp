@@ -22,7 +22,7 @@ void find_range(PlaneNoise &noise, std::span<const BlockSample> frame) {
     std::ranges::sort(levels);
     const size_t outside = std::min(levels.size() / 50 + 1, (levels.size() - 1) / 2);
     noise.darkest = levels[outside];
-    noise.median = levels[levels.size() / 2];
+    noise.model.level = levels[levels.size() / 2];
     noise.brightest = levels[levels.size() - 1 - outside];
 }
 

@@ -6,7 +6,7 @@
 
 namespace quell {
 
-/// Sets the darkest and the brightest level.
+/// Sets the darkest and the brightest level, and the median as the model's.
 void find_range(PlaneNoise &noise, std::span<const BlockSample> frame);
 
 /// Whether most blocks have the level that they had before, as far as the noise shows. Replaces the `levels`.
