@@ -25,8 +25,8 @@ typedef float4 Moments;
 // noise too: on the middle scale, and in the detail.
 #define STRONG 6.0f
 #define RESTLESS 3.0f
-// Denoising a mean of fewer frames than this dims its spots by several percent, so they take their light from the frame.
-#define FEW_FRAMES 12.0f
+// Denoising a mean of fewer frames than this dims its spots by several percent, so the frame's own light is put back.
+#define FEW_FRAMES 8.0f
 
 INLINE int2 clamped(int2 at, int2 size) {
     return min(max(at, (int2)0), size - 1);
@@ -118,7 +118,7 @@ typedef struct {
     float variance; // Of the noise.
 } Place;
 
-// One item for each place. `gates` gets how far it is restless, varies strongly, and is a spot among few frames.
+// One item for each place. `gates` gets how far it is restless, varies strongly, and has few frames.
 kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 half_size, global Place *places,
                          global float4 *gates, int2 size) {
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
@@ -156,7 +156,7 @@ kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 h
     places[at.y * size.x + at.x] = place;
     gates[at.y * size.x + at.x] =
         (float4)(unit_range(restless / RESTLESS * 2.0f - 1.5f), unit_range(own.x / STRONG * 2.0f - 1.5f),
-                 spot * unit_range(2.0f - totals[0] / FEW_FRAMES), 0.0f);
+                 unit_range(2.0f - totals[0] / FEW_FRAMES), 0.0f);
 }
 
 // One item for each place. Writes its line times a weight, and that weight; and completes the gates for events.cl.

@@ -16,7 +16,7 @@ typedef struct {
 
 // Without a long window, a spot or cell that the estimate shows needs this many deviations less. Such places are few,
 // and what is put back there makes no new shape.
-#define OBJECT_DISCOUNT 1.5f
+#define OBJECT_DISCOUNT 1.3f
 
 #define EVENT_PARAMS                                                                                                   \
     global const float *frames, ulong frame, PaddedPlane plane, global const float *estimate, Noise noise

@@ -2,7 +2,7 @@
 // with the frame's own group, on the finest scale, where a patch is one block. Needs groups.cl and steps.cl.
 
 // The variance of those errors, in samples.
-#define LINK_ERROR 0.3f
+#define LINK_ERROR 0.6f
 
 // A member's block for a patch, moved by `apart`. `weights` are 1 where it was in view.
 INLINE void load_patch(Row rows[SIDE], Row weights[SIDE], int index, Scale scale, ulong scales_start, int2 patch,

@@ -31,7 +31,7 @@ INLINE float rise_over(Noise noise, float strength, float peak, float ground) {
 INLINE float spot_share(Noise noise, float strength, float level, global const float *centre, int pitch) {
     const int2 circle[8] = {{4, 0}, {3, 3}, {0, 4}, {-3, 3}, {-4, 0}, {-3, -3}, {0, -4}, {3, -3}};
     // The first sample of the circle rules out nearly all.
-    float highest = centre[circle[0].x];
+    float highest = centre[circle[0].x], lowest = highest;
     level = noise.by_brightness ? level : highest;
     if (rise_over(noise, strength, *centre, highest) <= least_variance(noise, level, level))
         return 0.0f;
@@ -39,10 +39,12 @@ INLINE float spot_share(Noise noise, float strength, float level, global const f
     for (int index = 1; index < 8; index++) {
         const float ground = centre[circle[index].y * pitch + circle[index].x];
         highest = ground > highest ? ground : highest;
+        lowest = ground < lowest ? ground : lowest;
     }
     const float rise =
         rise_over(noise, strength, *centre, highest) / relative_variance(noise, noise.by_brightness ? level : highest);
-    return SPOT_SHARE * unit_range(min(rise - 1.0f, HIGH_SPOT * HIGH_SPOT / rise));
+    const float height = rise_over(noise, strength, *centre, lowest) / relative_variance(noise, noise.by_brightness ? level : lowest);
+    return SPOT_SHARE * unit_range(min(rise - 1.0f, HIGH_SPOT * HIGH_SPOT / height));
 }
 
 // How one plane of a stage's result is to be taken.

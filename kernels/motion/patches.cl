@@ -10,7 +10,7 @@
 #define PAIR_LATTICE 32
 #define PAIR_DISTANCE 2
 // The share of their motion that such patches have in common.
-#define COMMON_MOTION 0.3f
+#define COMMON_MOTION 0.15f
 
 // The smoothed block at a `share` of the way from `corner` to the next sample.
 INLINE void load_spline(Row rows[SIDE], global const float *samples, PaddedPlane plane, int2 corner, float2 share) {
