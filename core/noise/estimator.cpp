@@ -18,7 +18,7 @@ std::vector<BlockSampler::Source> sources_of(const std::vector<NoiseEstimator::R
 }
 
 std::optional<Survey> survey_change(const SampledPlane &change, Region picture) {
-    return Survey::of(change.samples, select_blocks(change, picture), true);
+    return Survey::of(change.samples, select_blocks(change, picture));
 }
 
 } // namespace
@@ -61,7 +61,7 @@ void NoiseEstimator::start_surveys(int64_t frame, bool has_previous) {
             return all;
         for (size_t index = 0; const auto &[blocks, change] : planes) {
             const Region picture = find_picture(blocks);
-            all[index++] = {picture, Survey::of(blocks.samples, select_blocks(blocks, picture), false),
+            all[index++] = {picture, Survey::of(blocks.samples, select_blocks(blocks, picture)),
                             has_previous ? survey_change(change, picture) : std::nullopt};
         }
         return all;

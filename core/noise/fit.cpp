@@ -75,7 +75,8 @@ Bin to_bin(const Tally &tally, const Bands &spectrum) {
     const double leak = texture_leak * std::max(mean_over(0, 1, variances, spectrum) - from(2), 0.0);
     const double variance = std::max(std::min(from(2), from(4)), from(2) - leak);
     const double doubt = std::min(leak, std::abs(variance - from(5))) + std::min(leak, texture_leak * variance);
-    return {tally.level, variance, doubt, tally.count};
+    // Where under half of the blocks are flat, so that picture abounds, even those may hold some.
+    return {tally.level, variance, doubt + variance * std::max(0.5 / tally.share - 1, 0.0), tally.count};
 }
 
 } // namespace

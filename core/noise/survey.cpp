@@ -6,10 +6,9 @@
 namespace quell {
 namespace {
 
-/// Of the blocks at each level, this share is taken.
-constexpr double flat_share = 0.3;
-/// Most blocks of a change hold noise alone, so those with up to this many times as much detail are taken too.
-constexpr double change_tolerance = 2.5;
+/// The flattest blocks at a level are those with up to `flat_tolerance` times the detail of this share of them. Of blocks
+/// that hold noise alone, that is about two thirds.
+constexpr double flattest_share = 0.1, flat_tolerance = 2;
 /// No band counts as weaker than this share of the strongest.
 constexpr double weakest_band = 1e-4;
 
@@ -32,16 +31,15 @@ constexpr std::array<std::array<int, band_count / 2>, 2> halves = {
 double detail_of(const BlockSample &sample, int half) {
     double sum = 0;
     for (const int band : halves[half]) {
-        const int frequency = 1 + band / 4 + band % 4;
-        const double amplitude = sample.amplitudes[band] * (1.0 / frequency);
-        sum += amplitude * amplitude;
+        const int frequency = band / 4 + band % 4;
+        sum += double{sample.amplitudes[band]} * sample.amplitudes[band] * (1.0 / (1 + frequency));
     }
     return sum;
 }
 
-Tally tally_flattest(std::span<RankedBlock> blocks, double tolerance) {
+Tally tally_flattest(std::span<RankedBlock> blocks) {
     const auto last = std::max(std::min(std::ssize(blocks), ptrdiff_t{least_blocks}),
-                               static_cast<ptrdiff_t>(flat_share * std::ssize(blocks))) - 1;
+                               static_cast<ptrdiff_t>(flattest_share * std::ssize(blocks))) - 1;
     Tally tally;
     std::array<double, band_count> variances{};
     for (int half = 0; half < 2; half++) {
@@ -50,7 +48,7 @@ Tally tally_flattest(std::span<RankedBlock> blocks, double tolerance) {
         std::ranges::nth_element(blocks, blocks.begin() + last, {}, &RankedBlock::rank);
         double count = 0, levels = 0;
         for (const RankedBlock &block : blocks) {
-            if (block.rank > tolerance * blocks[last].rank)
+            if (block.rank > flat_tolerance * blocks[last].rank)
                 continue;
             count++;
             levels += block.sample->brightness;
@@ -62,6 +60,7 @@ Tally tally_flattest(std::span<RankedBlock> blocks, double tolerance) {
         tally.count += count / 2;
         tally.level += levels / count / 2;
     }
+    tally.share = tally.count / static_cast<double>(blocks.size());
     const double least = weakest_band * std::ranges::max(variances);
     for (int band = 0; band < band_count; band++)
         tally.logs[band] = std::log(std::max(variances[band], least));
@@ -75,7 +74,7 @@ double shortfall(double count) {
 
 } // namespace
 
-std::optional<Survey> Survey::of(std::span<const BlockSample> samples, const std::vector<int> &usable, bool is_change) {
+std::optional<Survey> Survey::of(std::span<const BlockSample> samples, const std::vector<int> &usable) {
     if (usable.size() < least_blocks)
         return std::nullopt;
     Survey survey = {INFINITY, -INFINITY};
@@ -91,7 +90,7 @@ std::optional<Survey> Survey::of(std::span<const BlockSample> samples, const std
         sorted[tally_for(survey, samples[index].brightness)].push_back({0, &samples[index]});
     for (int index = 0; index < max_bend_points; index++)
         if (!sorted[index].empty())
-            survey.tallies[index] = tally_flattest(sorted[index], is_change ? change_tolerance : 1);
+            survey.tallies[index] = tally_flattest(sorted[index]);
     return survey;
 }
 
@@ -106,6 +105,7 @@ void Survey::add(const Survey &other, double weight) {
         for (int band = 0; band < band_count; band++)
             tally.logs[band] += share * (added.logs[band] - tally.logs[band]) + offset;
         tally.level += share * (added.level - tally.level);
+        tally.share += share * (added.share - tally.share);
         tally.count = count;
     }
 }

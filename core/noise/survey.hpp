@@ -13,6 +13,7 @@ constexpr size_t least_blocks = 4;
 /// The flattest blocks among those of about one level.
 struct Tally {
     double count = 0, level = 0;
+    double share = 0; ///< Of all at that level. Noise is alike in all blocks, so a small share tells of picture.
     /// The logarithm of the variance in each band. In a mean of those, one frame with a flash counts for little.
     std::array<double, band_count> logs{};
 };
@@ -24,7 +25,7 @@ struct Survey {
 
     /// Pictures add to the noise, so it is measured on the flattest blocks. Each half of the bands, like the squares of
     /// a chessboard, is measured on those that are flattest in the other half, and so the choice does not bias it.
-    static std::optional<Survey> of(std::span<const BlockSample> samples, const std::vector<int> &usable, bool is_change);
+    static std::optional<Survey> of(std::span<const BlockSample> samples, const std::vector<int> &usable);
 
     /// Adds another's tallies, as far as they lie within these levels.
     void add(const Survey &other, double weight);

@@ -4,6 +4,8 @@
 #define BANDS 16
 // In samples of the first plane. Vectors that lie this far apart were found from different samples.
 #define APART 32
+// A factor between two blocks' absolute changes that noise seldom gives.
+#define CLEARLY_WORSE 1.3f
 
 // A band is 2x2 terms of the spectrum, without the mean. Its amplitude is their root mean square.
 typedef struct {
@@ -93,13 +95,22 @@ kernel void sample_blocks(global const float *ring, ulong frame, ulong other, Pa
     const int2 room = (int2)(lattice->plane.width, lattice->plane.height) - SIDE - 2 * lattice->margin;
     const int2 corner = lattice->margin + place * room / max(count - 1, (int2)1);
 
-    Row rows[SIDE], moved[SIDE];
-    // A block's own vector has been chosen to make its change small, noise and all. One from further in has not.
-    const int2 inwards = corner + (int2)((2 * corner.x < room.x ? APART : -APART) / (1 << lattice->subsampling.x), 0);
-    const int2 motion =
-        change ? direction * motion_of(vectors, field, neighbour, lattice->subsampling, inwards) : (int2)0;
+    Row rows[SIDE], moved[SIDE], likewise[SIDE];
     load_mixed(rows, ring + frame, lattice, corner);
-    load_mixed(moved, ring + (change ? other : frame), lattice, keep_within(lattice->plane, corner + motion));
+    // A block's own vector was chosen to make its change small, noise and all. So one from further in is taken, unless it
+    // fits clearly worse.
+    const int2 inwards = corner + (int2)((2 * corner.x < room.x ? APART : -APART) / (1 << lattice->subsampling.x), 0);
+    global const float *source = ring + (change ? other : frame);
+    const int2 motion = change ? direction * motion_of(vectors, field, neighbour, lattice->subsampling, corner) : (int2)0;
+    const int2 inner = change ? direction * motion_of(vectors, field, neighbour, lattice->subsampling, inwards) : (int2)0;
+    load_mixed(moved, source, lattice, keep_within(lattice->plane, corner + motion));
+    load_mixed(likewise, source, lattice, keep_within(lattice->plane, corner + inner));
+    Row excess = 0.0f;
+    EACH_ROW(row)
+        excess += magnitude(rows[row] - likewise[row]) - CLEARLY_WORSE * magnitude(rows[row] - moved[row]);
+    const bool moves_alike = add_across(excess, exchange) < 0.0f;
+    EACH_ROW(row)
+        moved[row] = moves_alike ? likewise[row] : moved[row];
     const float level = 0.5f * mean_of(rows, exchange) + 0.5f * mean_of(moved, exchange);
     Row largest = rows[0], least = -rows[0];
     EACH_ROW(row) {
