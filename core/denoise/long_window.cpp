@@ -17,7 +17,7 @@ struct DeviceVariation {
 static_assert(sizeof(DeviceVariation) == 32);
 
 /// Of Place in denoise/brightness.cl, and the samples on its side.
-constexpr size_t place_bytes = 2 * sizeof(cl_float4);
+constexpr size_t place_bytes = 3 * sizeof(cl_float4);
 constexpr int place_side = 4;
 
 const ClassicRecipe mean_recipe = {.passes = {{8, false}, {8, true}}, .still_passes = {}, .has_coarse_scale = false};
@@ -91,9 +91,9 @@ void LongWindow::fit_brightness(const Window &window, int plane, const NoiseMode
     set_arguments(find_moments_, 0, lasting_, window.frames, window.starts.current, padded, noise, moments_, halves);
     launch(find_moments_, halves);
     set_arguments(judge_places_, 0, shown.scales.table(), variation, shown.means, shown.variances, shown.totals, noise,
-                  ring_.buffer(), ring_.brightness(window.frame), moments_, halves, places_, gates_, places);
+                  ring_.buffer(), ring_.brightness(window.frame), moments_, halves, places_, places);
     launch(judge_places_, places);
-    set_arguments(fit_places_, 0, places_, places, lines_, gates_);
+    set_arguments(fit_places_, 0, places_, places, lines_, shown.totals, gates_);
     launch(fit_places_, places);
     set_arguments(add_lines_, 0, lasting_, padded, noise, lines_, places, fitted_);
     ring_.launcher().on_samples(add_lines_, padded.width + block_side, padded.height + block_side);

@@ -15,6 +15,12 @@ typedef float4 Moments;
 #define VARIES 4.0f
 // A spot that the mean shows needs less, as such places are few, and a fit there makes no new shape.
 #define SPOT_DISCOUNT 2.0f
+// A region needs less still, as following its mean adds little noise.
+#define REGION_VARIES 1.5f
+// A change that a whole region shares is left to that mean, up to this share of the noise's variance.
+#define COMMON 0.05f
+// It is taken as this much larger, since chance adds to it.
+#define COMMON_MARGIN 1.4f
 // The share of the noise's variance by which its estimate may be off.
 #define MODEL_ERROR 0.06f
 // The share of the noise's variance that the denoised mean has left. Fainter shapes are no guide.
@@ -25,7 +31,7 @@ typedef float4 Moments;
 // noise too: on the middle scale, and in the detail.
 #define STRONG 6.0f
 #define RESTLESS 3.0f
-// Denoising a mean of fewer frames than this dims its spots by several percent, so the frame's own light is put back.
+// Denoising a mean of fewer frames than this dims its cells by several percent, so all of them are fitted.
 #define FEW_FRAMES 8.0f
 
 INLINE int2 clamped(int2 at, int2 size) {
@@ -113,14 +119,16 @@ INLINE float fitted_share(float evidence) {
 
 typedef struct {
     Moments moments;
-    float evidence, wide_evidence; // Of the two finer scales, and of the coarsest.
+    float evidence, wide_evidence; // That it varies more than its region: on the two finer scales, and on the coarsest.
+    float region_evidence;         // That it varies at all on the coarsest.
+    float restless, strong;        // From 0 to 1.
     float darkest;
     float variance; // Of the noise.
+    float unused;
 } Place;
 
-// One item for each place. `gates` gets how far it is restless, varies strongly, and has few frames.
-kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 half_size, global Place *places,
-                         global float4 *gates, int2 size) {
+// One item for each place.
+kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 half_size, global Place *places, int2 size) {
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
     if (at.x >= size.x || at.y >= size.y)
         return;
@@ -132,40 +140,43 @@ kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 h
         const float2 steps = near.xy - origin;
         sums += binomial_weight(tap % 6) * binomial_weight(tap / 6) * (Moments)(steps, near.zw + steps.x * steps);
     }
-    Place place = {centred(sums, origin), 0.0f, 0.0f, origin.x, 0.0f};
+    Place place = {.moments = centred(sums, origin), .darkest = origin.x};
     const Scale middle = scales[variation.first_scale + 1];
     place.variance =
         relative_variance(noise, noise.by_brightness ? brightness_at(ring, brightness, middle.subsampling, at - SIDE / 2)
                                                      : noise.pivot + noise.unit * place.moments.x);
 
-    const float2 own = ratios_at(1, at, VARIATION_ARGS);
-    float2 most = own;
+    float2 finest = 0.0f, around = 0.0f;
     float restless = 0.0f, brightest = origin.x, ring_top = -INFINITY;
     NO_UNROLL
     for (int quarter = 0; quarter < 4; quarter++) {
         const int2 side = (int2)(quarter % 2, quarter / 2), fine = 2 * at + side;
-        most = fmax(most, ratios_at(0, fine, VARIATION_ARGS));
+        finest = fmax(finest, ratios_at(0, fine, VARIATION_ARGS));
+        around += 0.25f * ratios_at(2, (at >> 1) + 2 * side - 1, VARIATION_ARGS);
         restless = max(restless, ratios_at(DETAIL, fine, VARIATION_ARGS).y);
         place.darkest = min(place.darkest, ENTRY(moments, half_size, fine).x);
         brightest = max(brightest, ENTRY(moments, half_size, fine).x);
         ring_top = max(ring_top, ENTRY(moments, half_size, fine + 3 * (2 * side - 1)).x);
     }
     const float spot = unit_range((brightest - ring_top) * rsqrt(FAINT * place.variance) - 2.0f);
-    place.evidence = evidence_of(most, variation.persistence, totals) + SPOT_DISCOUNT * spot;
-    place.wide_evidence = evidence_of(ratios_at(2, at >> 1, VARIATION_ARGS), variation.persistence, totals);
+    const float2 own = ratios_at(1, at, VARIATION_ARGS), wide = ratios_at(2, at >> 1, VARIATION_ARGS);
+    const float2 common = clamp(COMMON_MARGIN * (around - 1.0f) * variation.noise_shares[2], 0.0f, COMMON);
+    const float2 finer = fmax(finest - common / variation.noise_shares[0], own - common / variation.noise_shares[1]);
+    place.evidence = evidence_of(finer, variation.persistence, totals) + SPOT_DISCOUNT * spot;
+    place.wide_evidence = evidence_of(wide - common / variation.noise_shares[2], variation.persistence, totals);
+    place.region_evidence = evidence_of(wide, variation.persistence, totals);
+    place.restless = unit_range(2.0f * restless / RESTLESS - 1.5f);
+    place.strong = unit_range(2.0f * own.x / STRONG - 1.5f);
     places[at.y * size.x + at.x] = place;
-    gates[at.y * size.x + at.x] =
-        (float4)(unit_range(restless / RESTLESS * 2.0f - 1.5f), unit_range(own.x / STRONG * 2.0f - 1.5f),
-                 unit_range(2.0f - totals[0] / FEW_FRAMES), 0.0f);
 }
 
-// One item for each place. Writes its line times a weight, and that weight; and completes the gates for events.cl.
-kernel void fit_places(global const Place *places, int2 size, global float4 *lines, global float4 *gates) {
+// One item for each place. Writes its line times a weight, and that weight; and the gates for events.cl.
+kernel void fit_places(global const Place *places, int2 size, global float4 *lines, global const float *totals, global float4 *gates) {
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
     if (at.x >= size.x || at.y >= size.y)
         return;
     const Place own = places[at.y * size.x + at.x];
-    float ground = own.darkest, beside = 1.0f, nearby = 0.0f, least = INFINITY;
+    float ground = own.darkest, beside = 1.0f, nearby = 0.0f, least = INFINITY, region = 0.0f;
     UNROLL
     for (int near = 0; near < 25; near++) {
         const int2 step = (int2)(near % 5 - 2, near / 5 - 2);
@@ -173,11 +184,12 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
         ground = min(ground, other->darkest);
         nearby = max(nearby, other->evidence);
         beside = step.x * step.x + step.y * step.y <= 2 ? max(beside, other->evidence) : beside;
-        least = min(least, max(other->evidence, other->wide_evidence));
+        least = min(least, max(other->evidence, other->region_evidence));
+        region += other->region_evidence / 25.0f;
     }
     // The coarsest scale counts only where the finer ones do not say more exactly what it is that varies.
     const float is_source = unit_range((own.evidence / beside - BLURRED_SHARE) * 3.0f + 0.5f);
-    const float share =
+    const float varies =
         max(fitted_share(own.evidence) * is_source, fitted_share(own.wide_evidence) * (1.0f - fitted_share(nearby)));
 
     // A cell changes and its ground does not, so the line is tied to the ground, and one number less is fitted.
@@ -187,12 +199,13 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
     const float tied = (1.0f - fitted_share(least)) * shape / (shape + faint);
     const float slope =
         (moments.w + tied * height * moments.y) / (moments.z + tied * height * height + (1.0f - tied) * faint);
+    const float share = max(varies, tied * unit_range(2.0f - totals[0] / FEW_FRAMES));
     const float step = moments.y + tied * (slope * height - moments.y), weight = share + 1e-3f;
     const float2 line = (float2)(slope, step - slope * moments.x);
     const int entry = at.y * size.x + at.x;
     lines[entry] = (float4)(is_finite(line.x + line.y) ? weight * line : (float2)0.0f, weight, share);
-    gates[entry].y = max(gates[entry].y * is_source, gates[entry].z);
-    gates[entry].z = 1.0f - tied * fitted_share(beside);
+    gates[entry] = (float4)(own.restless, own.strong * is_source,
+                            unit_range(region - REGION_VARIES + 0.5f) * (1.0f - tied * fitted_share(beside)), 0.0f);
 }
 
 // The lines reach this much further than their shares do, so that a small cell is fitted in full.

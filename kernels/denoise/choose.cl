@@ -50,7 +50,7 @@ kernel void choose_result(global const float *fitted, global float *brief, float
     for (int y = ITEM_TOP; y < min(ITEM_TOP + ITEM_ROWS, plane.height); y++) {
         const long index = plane.start + index_of(plane, x, y);
         const float share = unit_range(min(2.0f - difference_at(differences, cells, (int2)(x, y)) * (1.0f / AGREEMENT),
-                                           totals[0] / brief_frames - 1.0f));
+                                           totals[0] / brief_frames - 0.5f));
         if (share > 0.0f)
             brief[index] += share * (fitted[index] - brief[index]);
     }

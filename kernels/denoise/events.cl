@@ -3,8 +3,8 @@
 // next finer level is added to the estimate. That is the frame's own light, so an event keeps its size and its moment.
 //
 // LONG  1 after a long window, which gives three more gates for each place of 4x4 samples. They hold for the whole
-//       window, and let through the first, the second and the coarsest level. The last is open but beside cells whose
-//       brightness has been fitted, so every region keeps its mean, and no cell lends its light to a neighbour.
+//       window, and let through the first, the second and the coarsest level. The last stays shut beside cells whose
+//       brightness has been fitted, so that none lends its light to a neighbour.
 
 // A level of the pyramid, without padding.
 typedef struct {
