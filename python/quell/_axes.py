@@ -11,6 +11,31 @@ from ._samples import Array
 Index = tuple[int | slice, ...]
 
 _ORDER = "SYX"
+_NAMES = {
+    "T": ("t", "time", "frame"),
+    "Z": ("z", "depth", "slice", "plane"),
+    "C": ("c", "ch", "channel"),
+    "S": ("s", "rgb", "rgba"),
+    "Y": ("y", "row"),
+    "X": ("x", "col", "column"),
+}
+_OTHER_LETTERS = "QABDEFGHJKLMNOPRUVW"
+
+
+def letters_of(array: object) -> str | None:
+    """The axes that an xarray's dims name, unless it has only the dims that xarray makes up."""
+    dims = getattr(array, "dims", None)
+    if not isinstance(dims, tuple) or dims == tuple(f"dim_{index}" for index in range(len(dims))):
+        return None
+    known = {spelling: letter for letter, names in _NAMES.items() for name in names for spelling in (name, name + "s")}
+    letters = [known.get(str(dim).lower(), "") for dim in dims]
+    if letters[-2:] == ["", ""] and not {"Y", "X"} & set(letters):
+        letters[-2:] = "YX"
+    others = iter(_OTHER_LETTERS)
+    found = "".join(letter or next(others) for letter in letters)
+    if len(set(found)) < len(found) or not {"Y", "X"} <= set(found):
+        raise ValueError(f"The dims {dims} do not say what the array's axes are. Give axes, as in axes='TCYX'")
+    return found
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ._axes import Axes
+from ._axes import Axes, letters_of
 from ._filter import in_own_units, result_type
 from ._job import Job, Progress, guide_axes
-from ._lazy import filter_lazily, is_dask
+from ._lazy import filter_lazily
 from ._options import Option, Settings
-from ._samples import Array, as_array
+from ._samples import Array, as_array, is_dask
 
 # A NumPy array, unless a Dask array went in, or `out` is of another kind.
 Result = Array | Any
@@ -32,13 +32,14 @@ def denoise(
 
     array: of any integer or float type. A memmap, Zarr or HDF5 array is read a few frames at a time, and a Dask array
         gives a Dask array.
-    axes: a letter for each axis: T time, Z depth, C channel, S the samples of RGB, Y and X. YX or TYX if left out.
-        Neighbours are taken along T, else along Z. Each index of any other axis is a stream of its own.
+    axes: a letter for each axis: T time, Z depth, C channel, S the samples of RGB, Y and X. If left out, an
+        xarray's dims, or else YX or TYX. Neighbours are taken along T, else along Z.
+        Each index of any other axis is a stream of its own.
     dtype: of the result, which is in the array's own units. Default float32.
     out: an array of the same shape to fill and return.
     progress: called with the frames done and their total. An exception that it raises ends the work.
-    options: those of FFmpeg's filter `quell`, such as strength, preset, span (32 along T), spikes, gain, offset,
-        readnoise and device.
+    options: those of FFmpeg's filter `quell`, such as strength, preset, span (32 for grey along T), spikes, gain,
+        offset, readnoise and device.
     """
     return _apply("denoise", array, axes, dtype, out, progress, options)
 
@@ -160,6 +161,12 @@ def _check_apart(out: Any, array: Any) -> None:
             raise ValueError("out overlaps an input, and is not that same array")
 
 
+def takes_span(axes: Axes, settings: Settings) -> bool:
+    """Whether `denoise` sets `span`. Colour gets the network, as it does in FFmpeg, and that takes none."""
+    asks_for_network = settings.is_set_to("method", "learned") or settings.number("repair")
+    return axes.along == "T" and axes.size("S") == 1 and not asks_for_network
+
+
 def _apply(
     name: str,
     given: ArrayLike,
@@ -171,18 +178,17 @@ def _apply(
     kernel: Any = None,
     guide: Any = None,
 ) -> Result:
-    array = as_array("The array", given)
-    if any(np.isnan(array.shape)):
-        raise ValueError("The Dask array's shape is unknown. Call its compute_chunk_sizes() first")
-    axes = Axes.of(tuple(array.shape), letters)
+    stays_lazy = is_dask(given) and out is None
+    array = as_array("The array", given, stays_lazy)
+    axes = Axes.of(tuple(array.shape), letters_of(given) if letters is None else letters)
     settings = Settings(name).updated(options)
-    if name == "denoise" and axes.along == "T":
+    if name == "denoise" and takes_span(axes, settings):
         settings = settings.with_defaults(span=SPAN_IN_TIME)
     in_own_units(settings, array.dtype)
     if (paths := settings.paths()) and axes.stream_count > 1:
         raise ValueError(f"{paths[0]} is written by one stream, but the array has {axes.stream_count}")
     if guide is not None:
-        guide = as_array("The guide", guide)
+        guide = as_array("The guide", guide, stays_lazy)
         guide_axes(axes, tuple(guide.shape))
     if out is not None:
         check_out(out, array, dtype)
@@ -191,7 +197,7 @@ def _apply(
     planes = None if kernel is None else _as_planes(np.array(kernel), axes)
     job = Job(settings, axes.letters, result_type(settings, array.dtype, dtype if out is None else out.dtype), planes)
 
-    if is_dask(array) and out is None:
+    if stays_lazy:
         if progress:
             raise ValueError("A Dask array is filtered when it is computed: use Dask's own progress bar")
         return filter_lazily(job, array, guide)

@@ -1,6 +1,5 @@
 """Dask arrays: chunks that overlap by as much as the filter reaches, so that they give the values of one call."""
 
-import sys
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,6 @@ from ._job import Job, guide_axes
 from ._library import library
 from ._options import Settings
 from ._samples import Array
-
-
-def is_dask(array: Any) -> bool:
-    return "dask.array" in sys.modules and isinstance(array, sys.modules["dask.array"].Array)
 
 
 def _reach(settings: Settings, length: int) -> tuple[int, int]:

@@ -77,7 +77,7 @@ class DenoiseWidget(QtWidgets.QWidget):  # type: ignore[misc]
             if value == options["preset"].default:
                 self.preset.setCurrentText(word)
         self.span = QtWidgets.QSpinBox(minimum=-1, maximum=128, value=-1, specialValueText="auto")
-        self.span.setToolTip(f"Frames used on each side. auto is {SPAN_IN_TIME} along T, and else the preset's")
+        self.span.setToolTip(f"Frames used on each side. auto is {SPAN_IN_TIME} for grey along T")
         self.spikes = QtWidgets.QCheckBox("Remove hot pixels", toolTip="And dead or blinking ones, and cosmic rays")
         self.start = QtWidgets.QPushButton("Denoise")
         self.cancel = QtWidgets.QPushButton("Cancel")

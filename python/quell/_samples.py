@@ -1,5 +1,6 @@
 """NumPy's sample types, to and from the four that the library has."""
 
+import sys
 import zlib
 from typing import Any
 
@@ -26,14 +27,49 @@ def check_type(name: str, dtype: DType, kinds: str = "uifb") -> None:
         raise TypeError(f"{name} is {dtype}, but must be of an integer or float type")
 
 
-def as_array(name: str, given: Any) -> Any:
-    """An array that can be sliced. One that stays on disk until then, as Zarr's and HDF5's do, is not read."""
-    if isinstance(given, np.ma.MaskedArray) and np.any(given.mask):
+def is_dask(array: Any) -> bool:
+    return "dask.array" in sys.modules and isinstance(array, sys.modules["dask.array"].Array)
+
+
+def unmasked(given: Any, name: str) -> Array:
+    """The values as a plain array. NumPy would drop a mask without a word, and one within a list too."""
+    if isinstance(given, list | tuple) and not all(map(np.isscalar, given)):
+        given = [unmasked(item, name) for item in given]
+    values = np.asanyarray(given.compute() if is_dask(given) else given)
+    if np.ma.is_masked(values):
         raise ValueError(f"{name} has masked samples. Fill them first: NaN is passed through")
+    return np.asarray(values)
+
+
+class _Stored:
+    """An array that is read when it is sliced. Its type is that of the slices, which netCDF scales as it reads them."""
+
+    def __init__(self, name: str, array: Any) -> None:
+        self._name, self._array = name, array
+        self.shape = tuple(array.shape)
+        self.chunks = getattr(array, "shards", None) or getattr(array, "chunks", None)
+        self.dtype: DType = np.asarray(array[(slice(0, 1),) * len(self.shape)]).dtype
+
+    def __getitem__(self, index: Any) -> Array:
+        part = unmasked(self._array[index], self._name)
+        if part.dtype != self.dtype:
+            raise TypeError(f"{self._name} has parts of the types {self.dtype} and {part.dtype}. Convert it to one")
+        return part
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self[(slice(None),) * len(self.shape)], dtype)
+
+
+def as_array(name: str, given: Any, stays_lazy: bool = False) -> Any:
+    """An array that can be sliced. Of one that stays on disk until then, as Zarr's and HDF5's do, one sample is read."""
     if isinstance(given, np.ndarray | np.generic) or not isinstance(getattr(given, "dtype", None), np.dtype):
-        given = np.asarray(given)
+        given = unmasked(given, name)
     check_type(name, given.dtype)
-    return given
+    if is_dask(given) and any(np.isnan(given.shape)):
+        raise ValueError("The Dask array's shape is unknown. Call its compute_chunk_sizes() first")
+    if is_dask(given) and stays_lazy:
+        return given.map_blocks(unmasked, name, meta=np.empty((0,) * given.ndim, given.dtype))
+    return given if isinstance(given, np.ndarray) else _Stored(name, given)
 
 
 class Intake:

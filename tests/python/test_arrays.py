@@ -8,6 +8,17 @@ from support import FolderTest, noisy, same
 import quell
 
 
+class Stored:
+    """As a netCDF variable or an xarray is: read by slices, which may be scaled or masked, and with names for its axes."""
+
+    def __init__(self, values, scale=1, dims=None):
+        self.values, self.scale, self.dims = values, scale, dims
+        self.shape, self.dtype = values.shape, values.dtype
+
+    def __getitem__(self, index):
+        return self.values[index] * self.scale
+
+
 class Axes(unittest.TestCase):
     def test_the_noise_goes_and_the_input_stays(self):
         stack = noisy(6, 40, 48)
@@ -34,6 +45,24 @@ class Axes(unittest.TestCase):
         self.assertFalse(np.array_equal(quell.denoise(stack), quell.denoise(stack, span=0)))
         same(quell.denoise(stack[:2], axes="CYX")[1], quell.denoise(stack[1]))
 
+    def test_colour_and_the_network_get_no_span(self):
+        colour = noisy(3, 24, 24, 3)
+        same(quell.denoise(colour, axes="TYXS"), quell.denoise(colour, axes="TYXS", method="learned"))
+        grey = colour[..., 0]
+        same(quell.denoise(grey, method="learned"), quell.denoise(grey, method="learned", span=0))
+
+    def test_dims_name_the_axes_unless_they_are_given(self):
+        stack = noisy(2, 24, 32)
+        apart, in_time = quell.denoise(stack, axes="CYX"), quell.denoise(stack)
+        for dims in "CYX", ("channel", "y", "x"), ("band", "lat", "lon"):
+            same(quell.denoise(Stored(stack, dims=tuple(dims))), apart)
+        for dims in ("time", "lat", "lon"), ("dim_0", "dim_1", "dim_2"):
+            same(quell.denoise(Stored(stack, dims=dims)), in_time)
+        same(quell.denoise(Stored(stack.transpose(1, 2, 0), dims=("y", "x", "c"))), apart.transpose(1, 2, 0))
+        same(quell.denoise(Stored(stack, dims=tuple("CYX")), axes="TYX"), in_time)
+        with self.assertRaisesRegex(ValueError, "Give axes"):
+            quell.denoise(Stored(stack, dims=("y", "t", "other")))
+
     def test_alpha_passes(self):
         picture = noisy(40, 48, 4)
         result = quell.bilateral(picture, axes="YXS")
@@ -52,6 +81,18 @@ class Axes(unittest.TestCase):
 
 
 class Samples(unittest.TestCase):
+    def test_values_that_are_scaled_as_they_are_read_stay_so(self):
+        stack = noisy(3, 24, 32)
+        same(quell.denoise(Stored(stack, scale=0.01)), quell.denoise(stack * 0.01))
+
+    def test_a_mask_is_refused_wherever_it_lies(self):
+        stack = np.ma.masked_array(noisy(3, 24, 32), mask=False)
+        same(quell.bilateral(list(stack)), quell.bilateral(stack.data))
+        stack[2, 5, 5] = np.ma.masked
+        for given in list(stack), [list(frame) for frame in stack], Stored(stack):
+            with self.assertRaisesRegex(ValueError, "masked"):
+                quell.bilateral(given)
+
     def test_any_stride_gives_the_same(self):
         stack = noisy(3, 80, 96)
         unaligned = np.frombuffer(b"\0" + stack.tobytes(), np.uint16, offset=1).reshape(stack.shape)

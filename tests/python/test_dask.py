@@ -28,6 +28,13 @@ class Dask(unittest.TestCase):
             lazy = quell.nlmeans(da.from_array(stack, (1, 1, 20, 48)), axes="CTYX", **options)
             same(lazy.compute(), quell.nlmeans(stack, axes="CTYX", **options))
 
+    def test_a_mask_is_refused(self):
+        stack = da.ma.masked_greater(da.from_array(noisy(4, 24, 24), 2), 1100)
+        with self.assertRaisesRegex(ValueError, "masked"):
+            quell.bilateral(stack).compute()
+        with self.assertRaisesRegex(ValueError, "masked"):
+            quell.bilateral(stack, out=np.empty(stack.shape, np.float32))
+
     def test_out_is_filled_at_once(self):
         stack, out = noisy(5, 40, 48), np.zeros((5, 40, 48), np.float32)
         quell.denoise(da.from_array(stack, 2), out=out)
