@@ -34,13 +34,18 @@ Groups::Groups(Device &device, const FrameRing &ring, const Frames &source, int 
     : span_(span), in_span_(std::min(span, most_in_span)),
       arrival_(device, ring.launcher(), source, for_arrivals(ring.shape())),
       registration_(device, arrival_, {.fields = span + 1, .marks = 3 * span + slots, .links = slots}),
-      program_(ring.launcher().build(text(kernels::motion::shifts, kernels::motion::steps, kernels::denoise::scales, kernels::denoise::groups, kernels::denoise::realign),
-                                     Defines().set("MAX_MEMBERS", slots))),
+      program_(
+          ring.launcher().build(text(kernels::motion::shifts, kernels::motion::steps, kernels::denoise::scales,
+                                     kernels::denoise::clipped, kernels::denoise::groups, kernels::denoise::realign),
+                                Defines().set("MAX_MEMBERS", slots))),
       scales_(device, arrival_, program_), planes_size_(arrival_.pyramid()[1].start),
-      add_to_group_(program_, "add_to_group"), place_members_(program_, "place_members"),
-      compare_members_(program_, "compare_members"), move_members_(program_, "move_members"),
-      average_members_(program_, "average_members"), measure_variation_(program_, "measure_variation") {
+      mend_clipped_rows_(program_, "mend_clipped_rows"), add_to_group_(program_, "add_to_group"),
+      place_members_(program_, "place_members"), compare_members_(program_, "compare_members"),
+      move_members_(program_, "move_members"), average_members_(program_, "average_members"),
+      measure_variation_(program_, "measure_variation") {
     const auto floats = [&](size_t count) { return device.allocate(count * sizeof(float), "the long window of span"); };
+    raw_ = {floats(planes_size_), floats(planes_size_)};
+    mended_ = floats(planes_size_);
     buffer_ = floats(slots * start(1));
     arrived_scales_ = floats(scales_.size());
     placings_ = floats(registration_.field_size() * 2 * slots);
@@ -60,6 +65,8 @@ void Groups::launch(const cl::Kernel &kernel, const PaddedPlane &largest, int ma
 void Groups::add(int64_t frame) {
     arrival_.store(frame);
     const int64_t number = number_of(frame);
+    const bool has_previous = !held_.empty() && held_.back().last_frame == frame - 1;
+    std::swap(raw_[0], raw_[1]);
     if (held_.empty() || held_.back().number < number)
         held_.push_back({number, frame, frame, 0});
     while (held_.front().number <= number - slots)
@@ -71,15 +78,18 @@ void Groups::add(int64_t frame) {
 
     const auto set_source = [&](const cl::Buffer &planes, int first, cl_ulong offset, cl_ulong scatter_start) {
         set_arguments(add_to_group_, 0, planes, scales_.table(), first, registration_.fields(),
-                      registration_.field_start(frame), registration_.patches(), registration_.doubt(), buffer_, start(number) + offset,
-                      scatter_start, 1 / static_cast<float>(group.count));
+                      registration_.field_start(frame), registration_.patches(), registration_.doubt(), buffer_,
+                      start(number) + offset, scatter_start, 1 / static_cast<float>(group.count));
     };
     for (int plane = 0; plane < QUELL_MAX_PLANES; plane++) {
         if (!has_plane(arrival_.shape().planes, plane))
             continue;
-        set_source(arrival_.buffer(), Scales::index_of(plane), 0, 0);
+        set_arguments(mend_clipped_rows_, 0, arrival_.buffer(), raw_[1], cl_int{has_previous}, arrival_.plane(plane),
+                      mended_, raw_[0]);
+        arrival_.launcher().on_padded(mend_clipped_rows_, arrival_.plane(plane));
+        set_source(mended_, Scales::index_of(plane), 0, 0);
         launch(add_to_group_, arrival_.plane(plane), group_margin);
-        scales_.make(arrival_.buffer(), plane, arrived_scales_);
+        scales_.make(mended_, plane, arrived_scales_);
         set_source(arrived_scales_, Scales::index_of(plane, 0), planes_size_, scales_.size());
         launch(add_to_group_, scales_.at(plane, 0).plane, group_margin, Scales::count);
     }
@@ -111,7 +121,8 @@ void Groups::place_members(int64_t frame, int64_t earliest) {
     on_patches(place_members_);
 
     const auto own_member = static_cast<int>(std::ranges::find(members, 0, &Member::distance) - members.begin());
-    set_arguments(compare_members_, set_members(compare_members_), own_member, scales_.at(0, 0), cl_ulong{planes_size_}, totals_, comparisons_);
+    set_arguments(compare_members_, set_members(compare_members_), own_member, scales_.at(0, 0), cl_ulong{planes_size_},
+                  totals_, comparisons_);
     set_arguments(move_members_, 0, comparisons_, totals_, placings_, patches);
     for (int turn = 0; turn < realigning_turns; turn++) {
         launch(compare_members_, scales_.at(0, 0).plane, 0);

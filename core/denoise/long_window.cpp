@@ -102,8 +102,9 @@ void LongWindow::fit_brightness(const Window &window, int plane, const NoiseMode
 void LongWindow::choose(const Window &window, int plane, const NoiseModel &model, const cl::Buffer &result) {
     const PaddedPlane &padded = ring_.plane(plane);
     const cl_int2 blocks = count_cells_of(padded, block_side);
-    set_arguments(compare_, 0, lasting_, fitted_, result, padded, for_device(model, ring_.is_difference(plane)), ring_.buffer(),
-                  ring_.brightness(window.frame), ring_.subsampling(plane), differences_, blocks);
+    set_arguments(compare_, 0, lasting_, fitted_, result, padded, for_device(model, ring_.is_difference(plane)),
+                  ring_.buffer(), ring_.brightness(window.frame), ring_.subsampling(plane), gates_, differences_,
+                  blocks);
     ring_.launcher().on_blocks(compare_, blocks.s[0], blocks.s[1]);
     set_arguments(choose_, 0, fitted_, result, static_cast<float>(1 + window.starts.count), padded, differences_,
                   blocks, groups_.totals());

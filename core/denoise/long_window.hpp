@@ -6,9 +6,9 @@
 
 namespace quell {
 
-/// The stage for `span`. It denoises the mean of a long window, gives the places that vary the brightness that they have
-/// in the frame, and takes that in place of the short window's result wherever nothing has moved. What happens only
-/// once is lost in such a mean, so Events must follow.
+/// The stage for `span`. It denoises the mean of a long window, gives the places that vary the brightness that they
+/// have in the frame, and takes that in place of the short window's result wherever nothing has moved. What happens
+/// only once is lost in such a mean, so Events must follow.
 class LongWindow {
 public:
     /// The ring, the source, the classic stage and the spike filter, if there is one, must outlive this.
@@ -18,7 +18,8 @@ public:
     void accept(int64_t frame) { groups_.add(frame); }
     /// Enqueues the part of a frame's work that needs no noise model.
     void open(const Window &window) { groups_.average(window, window.frame - earlier_frames_); }
-    /// Then enqueues the improving of a plane of `result`, and the writing of its gates. The model must have some noise.
+    /// Then enqueues the improving of a plane of `result`, and the writing of its gates. The model must have some
+    /// noise.
     void run(const Window &window, int plane, const NoiseModel &model, double persistence, const cl::Buffer &result);
     /// For Events.
     [[nodiscard]] const cl::Buffer &gates() const { return gates_; }

@@ -15,20 +15,21 @@ constexpr int patch_turns = 3;
 } // namespace
 
 Registration::Registration(Device &device, const FrameRing &arrival, Memory memory)
-    : arrival_(arrival), memory_(memory),
-      patches_{{divide_up(arrival.plane(0).width, patch_side), divide_up(arrival.plane(0).height, patch_side)}},
+    : arrival_(arrival), memory_(memory), patches_{{divide_up(arrival.plane(0).width, patch_side),
+                                                    divide_up(arrival.plane(0).height, patch_side)}},
       pyramid_start_(arrival.pyramid()[1].start),
       template_size_(arrival.pyramid().back().start + arrival.pyramid().back().size() - pyramid_start_),
       templates_(device.allocate(2 * template_size_ * sizeof(float), "the drift")),
-      levels_(device.table(arrival.pyramid())), drift_(device.table(std::vector<cl_float4>(1))),
-      doubt_(device.one()), comparisons_(device.allocate(field_size() * sizeof(cl_float8), "the drift")),
+      levels_(device.table(arrival.pyramid())), drift_(device.table(std::vector<cl_float4>(1))), doubt_(device.one()),
+      comparisons_(device.allocate(field_size() * sizeof(cl_float8), "the drift")),
       heaves_(device.allocate(field_size() * sizeof(cl_float2), "the drift")),
       fields_(device.allocate(memory.fields * field_size() * sizeof(cl_float2), "the drift")),
       links_(device.table(std::vector<cl_float2>(memory.links * field_size()))),
       marks_(device.table(std::vector<cl_int2>(memory.marks))) {
-    const cl::Program program = arrival.launcher().build(
-        text(kernels::motion::team, kernels::motion::shifts, kernels::motion::steps, kernels::motion::drift, kernels::motion::patches),
-        Defines().set("TEAM_ITEMS", team_items));
+    const cl::Program program =
+        arrival.launcher().build(text(kernels::motion::team, kernels::motion::shifts, kernels::motion::steps,
+                                      kernels::motion::drift, kernels::motion::patches),
+                                 Defines().set("TEAM_ITEMS", team_items));
     find_drift_ = cl::Kernel(program, "find_drift");
     compare_patches_ = cl::Kernel(program, "compare_patches");
     measure_heave_ = cl::Kernel(program, "measure_heave");
@@ -52,14 +53,15 @@ void Registration::add(int64_t frame, int64_t group, bool is_late) {
     launcher.device().launch(find_drift_, {team_items}, {team_items});
     for (int turn = 0; turn < patch_turns; turn++) {
         const cl_int is_set = follows || turn > 0;
-        set_arguments(compare_patches_, 0, arrival_.buffer(), templates_, start, arrival_.pyramid()[1], drift_, heaves_, is_set, patches_, comparisons_);
+        set_arguments(compare_patches_, 0, arrival_.buffer(), templates_, start, arrival_.pyramid()[1], drift_, heaves_,
+                      is_set, patches_, comparisons_);
         launcher.on_blocks(compare_patches_, patches_.s[0], patches_.s[1]);
         if (turn == 0) {
             set_arguments(measure_heave_, 0, comparisons_, patches_, cl_int{follows}, drift_, marks_, mark_slot(frame));
             launcher.device().launch(measure_heave_, {team_items}, {team_items});
         }
-        set_arguments(move_patches_, 0, comparisons_, drift_, heaves_, is_set, fields_, field_start(frame), patches_, links_,
-                      cl_ulong{group % memory_.links * field_size()}, turn + 1 == patch_turns ? share : 0.0F);
+        set_arguments(move_patches_, 0, comparisons_, drift_, heaves_, is_set, fields_, field_start(frame), patches_,
+                      links_, cl_ulong{group % memory_.links * field_size()}, turn + 1 == patch_turns ? share : 0.0F);
         launcher.device().launch(move_patches_, cl::NDRange(patches_.s[0], patches_.s[1]), {16, 4});
     }
     add_to_template(group, share);

@@ -4,7 +4,8 @@
 
 namespace quell {
 
-/// Follows a recording whose frames are too dim for motion by blocks: its drift, its heave patch by patch, and its cuts.
+/// Follows a recording whose frames are too dim for motion by blocks: its drift, its heave patch by patch, and its
+/// cuts.
 ///
 /// Frames come in numbered groups. Each is registered to its group's template, the plain mean of the last frames of the
 /// group before. That depends on no earlier measurement, so no frame has an effect for ever.

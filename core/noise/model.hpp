@@ -50,9 +50,9 @@ double binomial_response(double frequency, int order, int halvings);
 
 struct PlaneNoise {
     NoiseModel model{};
-    double persistence = 1; ///< Frames that share the same noise, as those of a running mean do.
-    bool is_still = false;  ///< No neighbour shows the same picture with other noise.
-    bool is_steady = false; ///< It is grey, and little has moved since the frame before.
+    double persistence = 1;            ///< Frames that share the same noise, as those of a running mean do.
+    bool is_still = false;             ///< No neighbour shows the same picture with other noise.
+    bool is_steady = false;            ///< It is grey, and little has moved since the frame before.
     double darkest = 0, brightest = 0; ///< Of the levels, but for a fiftieth at each end.
 
     /// Whether the neighbours have so much of the frame's noise that they would only hide it.

@@ -34,8 +34,8 @@ Region find_picture(const SampledPlane &plane);
 /// The picture's blocks that can show noise, by index: not those in clipped areas, logos, cards or masks.
 std::vector<int> select_blocks(const SampledPlane &plane, Region picture);
 
-/// Whether the plane is text, a cartoon or a render. It is if its sharp detail lies amid runs of one value, which neither
-/// a lens nor an encoder leaves, and if no large part of it is noisy.
+/// Whether the plane is text, a cartoon or a render. It is if its sharp detail lies amid runs of one value, which
+/// neither a lens nor an encoder leaves, and if no large part of it is noisy.
 bool is_drawing(std::span<const BlockSample> samples, double white, bool may_be_photons);
 
 } // namespace quell

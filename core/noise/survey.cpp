@@ -6,8 +6,8 @@
 namespace quell {
 namespace {
 
-/// The flattest blocks at a level are those with up to `flat_tolerance` times the detail of this share of them. Of blocks
-/// that hold noise alone, that is about two thirds.
+/// The flattest blocks at a level are those with up to `flat_tolerance` times the detail of this share of them. Of
+/// blocks that hold noise alone, that is about two thirds.
 constexpr double flattest_share = 0.1, flat_tolerance = 2;
 /// No band counts as weaker than this share of the strongest.
 constexpr double weakest_band = 1e-4;
@@ -39,7 +39,8 @@ double detail_of(const BlockSample &sample, int half) {
 
 Tally tally_flattest(std::span<RankedBlock> blocks) {
     const auto last = std::max(std::min(std::ssize(blocks), ptrdiff_t{least_blocks}),
-                               static_cast<ptrdiff_t>(flattest_share * std::ssize(blocks))) - 1;
+                               static_cast<ptrdiff_t>(flattest_share * std::ssize(blocks))) -
+                      1;
     Tally tally;
     std::array<double, band_count> variances{};
     for (int half = 0; half < 2; half++) {

@@ -1,4 +1,5 @@
-// What sampled blocks say of the noise: its variance at each level and in each band, as far as their picture lets it show.
+// What sampled blocks say of the noise: its variance at each level and in each band, as far as their picture lets it
+// show.
 #pragma once
 
 #include <optional>
@@ -33,8 +34,9 @@ struct Survey {
     [[nodiscard]] Survey emptied() const { return {darkest, brightest, level}; }
     /// The same with its variances multiplied by `factor`.
     [[nodiscard]] Survey times(double factor) const;
-    /// This one's variance over the other's, at the levels that both have; NaN if there are none. Other noise differs in
-    /// the three coarsest bands and in the others, but a picture or a blur mostly in one. So it is the ratio nearer to 1.
+    /// This one's variance over the other's, at the levels that both have; NaN if there are none. Other noise differs
+    /// in the three coarsest bands and in the others, but a picture or a blur mostly in one. So it is the ratio nearer
+    /// to 1.
     [[nodiscard]] double ratio_to(const Survey &other) const;
 };
 

@@ -10,8 +10,8 @@ namespace {
 constexpr size_t remembered_frames = 16;
 /// Variances that differ by this factor are those of other noise. Closer ones count for more to each other.
 constexpr double other_noise = 1.5;
-/// Consecutive means of n frames differ by 1/n of their noise, and by twice that over two frames, within this tolerance.
-/// A still texture differs by no more over two, and a moving one by four times as much.
+/// Consecutive means of n frames differ by 1/n of their noise, and by twice that over two frames, within this
+/// tolerance. A still texture differs by no more over two, and a moving one by four times as much.
 constexpr double growth_tolerance = 0.4;
 constexpr double most_persistence = 32;
 

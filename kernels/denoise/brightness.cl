@@ -30,7 +30,14 @@ typedef float4 Moments;
 // A line explains most of a change, but not all. From these variances, in those of the noise, the rest exceeds the
 // noise too: on the middle scale, and in the detail.
 #define STRONG 6.0f
-#define RESTLESS 3.0f
+#define RESTLESS 2.8f
+// Restless detail is mostly something small that moves, which the mean would hold back. But tissue that heaves is never
+// quite still, and needs this much.
+#define MOVING_IN_HEAVE 12.0f
+// In deviations of the noise. A cell that is this bright on the coarsest scale shows changes of a few percent in single
+// frames, which may be too rare for the window to notice. Less contrast than PLAIN outlines no cell at all.
+#define PROMINENT 5.0f
+#define PLAIN 0.6f
 // Denoising a mean of fewer frames than this dims its cells by several percent, so all of them are fitted.
 #define FEW_FRAMES 8.0f
 
@@ -94,10 +101,10 @@ INLINE float2 ratios_at(int index, int2 at, VARIATION_PARAMS) {
     const float share = variation.noise_shares[index];
     const float variance = relative_variance(noise, level) + noise.slope * noise.slope * share * totals[1] / totals[0];
     // Along an edge, a blur meets the same samples twice.
-    const float folds = (at.x == 0 || at.x == plane.width - 1 ? 2 : 1) * (at.y == 0 || at.y == plane.height - 1 ? 2 : 1);
-    const float2 ratios =
-        (float2)(variances[plane.start + entry], variances[plane.start + variation.size + entry]) /
-        (share * variance * folds);
+    const float folds =
+        (at.x == 0 || at.x == plane.width - 1 ? 2 : 1) * (at.y == 0 || at.y == plane.height - 1 ? 2 : 1);
+    const float2 ratios = (float2)(variances[plane.start + entry], variances[plane.start + variation.size + entry]) /
+                          (share * variance * folds);
     return is_finite(ratios.x + ratios.y) ? ratios : (float2)1e6f;
 }
 
@@ -117,18 +124,23 @@ INLINE float fitted_share(float evidence) {
     return unit_range(evidence - VARIES + 0.5f);
 }
 
+INLINE float share_beyond(float value, float limit) {
+    return unit_range(2.0f * value / limit - 1.5f);
+}
+
 typedef struct {
     Moments moments;
     float evidence, wide_evidence; // That it varies more than its region: on the two finer scales, and on the coarsest.
     float region_evidence;         // That it varies at all on the coarsest.
-    float restless, strong;        // From 0 to 1.
+    float restless, strong;        // The variances of its detail and of the middle scale, in those of the noise.
     float darkest;
     float variance; // Of the noise.
-    float unused;
+    float wide_level;
 } Place;
 
 // One item for each place.
-kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 half_size, global Place *places, int2 size) {
+kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 half_size, global Place *places,
+                         int2 size) {
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
     if (at.x >= size.x || at.y >= size.y)
         return;
@@ -142,9 +154,9 @@ kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 h
     }
     Place place = {.moments = centred(sums, origin), .darkest = origin.x};
     const Scale middle = scales[variation.first_scale + 1];
-    place.variance =
-        relative_variance(noise, noise.by_brightness ? brightness_at(ring, brightness, middle.subsampling, at - SIDE / 2)
-                                                     : noise.pivot + noise.unit * place.moments.x);
+    place.variance = relative_variance(noise, noise.by_brightness
+                                                  ? brightness_at(ring, brightness, middle.subsampling, at - SIDE / 2)
+                                                  : noise.pivot + noise.unit * place.moments.x);
 
     float2 finest = 0.0f, around = 0.0f;
     float restless = 0.0f, brightest = origin.x, ring_top = -INFINITY;
@@ -165,32 +177,43 @@ kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 h
     place.evidence = evidence_of(finer, variation.persistence, totals) + SPOT_DISCOUNT * spot;
     place.wide_evidence = evidence_of(wide - common / variation.noise_shares[2], variation.persistence, totals);
     place.region_evidence = evidence_of(wide, variation.persistence, totals);
-    place.restless = unit_range(2.0f * restless / RESTLESS - 1.5f);
-    place.strong = unit_range(2.0f * own.x / STRONG - 1.5f);
+    place.restless = restless;
+    place.strong = own.x;
+    const PaddedPlane coarsest = scales[variation.first_scale + 2].plane;
+    place.wide_level = from_pivot(noise, means[coarsest.start + index_of(coarsest, at.x / 2, at.y / 2)]);
     places[at.y * size.x + at.x] = place;
 }
 
 // One item for each place. Writes its line times a weight, and that weight; and the gates for events.cl.
-kernel void fit_places(global const Place *places, int2 size, global float4 *lines, global const float *totals, global float4 *gates) {
+kernel void fit_places(global const Place *places, int2 size, global float4 *lines, global const float *totals,
+                       global float4 *gates) {
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
     if (at.x >= size.x || at.y >= size.y)
         return;
     const Place own = places[at.y * size.x + at.x];
     float ground = own.darkest, beside = 1.0f, nearby = 0.0f, least = INFINITY, region = 0.0f;
+    float top = own.moments.x, restless = 0.0f;
     UNROLL
     for (int near = 0; near < 25; near++) {
         const int2 step = (int2)(near % 5 - 2, near / 5 - 2);
         global const Place *other = &ENTRY(places, size, at + step);
         ground = min(ground, other->darkest);
         nearby = max(nearby, other->evidence);
-        beside = step.x * step.x + step.y * step.y <= 2 ? max(beside, other->evidence) : beside;
+        top = max(top, other->moments.x);
+        if (step.x * step.x + step.y * step.y <= 2) {
+            beside = max(beside, other->evidence);
+            restless = max(restless, other->restless);
+        }
         least = min(least, max(other->evidence, other->region_evidence));
         region += other->region_evidence / 25.0f;
     }
-    // The coarsest scale counts only where the finer ones do not say more exactly what it is that varies.
+    // Among cells, the coarsest scale counts only where the finer ones do not say more exactly which it is that varies.
+    const float to_deviations = rsqrt(own.variance), has_cells = share_beyond((top - ground) * to_deviations, PLAIN);
+    const float prominent = share_beyond((own.wide_level - ground) * to_deviations, PROMINENT) *
+                            (1.0f - share_beyond(nearby, 2.0f * VARIES));
     const float is_source = unit_range((own.evidence / beside - BLURRED_SHARE) * 3.0f + 0.5f);
-    const float varies =
-        max(fitted_share(own.evidence) * is_source, fitted_share(own.wide_evidence) * (1.0f - fitted_share(nearby)));
+    const float varies = max(fitted_share(own.evidence) * is_source,
+                             fitted_share(own.wide_evidence) * (1.0f - has_cells * fitted_share(nearby)));
 
     // A cell changes and its ground does not, so the line is tied to the ground, and one number less is fitted.
     // It is free where all round varies too, as with bleaching, and where the mean shows no shape.
@@ -199,13 +222,14 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
     const float tied = (1.0f - fitted_share(least)) * shape / (shape + faint);
     const float slope =
         (moments.w + tied * height * moments.y) / (moments.z + tied * height * height + (1.0f - tied) * faint);
-    const float share = max(varies, tied * unit_range(2.0f - totals[0] / FEW_FRAMES));
+    const float share = max(max(varies, prominent), tied * unit_range(2.0f - totals[0] / FEW_FRAMES));
     const float step = moments.y + tied * (slope * height - moments.y), weight = share + 1e-3f;
     const float2 line = (float2)(slope, step - slope * moments.x);
     const int entry = at.y * size.x + at.x;
     lines[entry] = (float4)(is_finite(line.x + line.y) ? weight * line : (float2)0.0f, weight, share);
-    gates[entry] = (float4)(own.restless, own.strong * is_source,
-                            unit_range(region - REGION_VARIES + 0.5f) * (1.0f - tied * fitted_share(beside)), 0.0f);
+    gates[entry] = (float4)(share_beyond(own.restless, RESTLESS), share_beyond(own.strong, STRONG) * is_source,
+                            unit_range(region - REGION_VARIES + 0.5f) * (1.0f - tied * fitted_share(beside)),
+                            share_beyond(restless, totals[2] > 0.0f ? MOVING_IN_HEAVE : RESTLESS));
 }
 
 // The lines reach this much further than their shares do, so that a small cell is fitted in full.
@@ -213,7 +237,7 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
 
 // Adds the lines, interpolated between the places, to the mean and to a block's width of its padding.
 kernel void add_lines(global const float *mean, PaddedPlane plane, Noise noise, global const float4 *lines, int2 size,
- global float *fitted) {
+                      global float *fitted) {
     const int x = get_global_id(0);
     if (x >= plane.width + SIDE)
         return;
@@ -225,7 +249,8 @@ kernel void add_lines(global const float *mean, PaddedPlane plane, Noise noise, 
         const float4 upper = left + share.x * (right - left), lower = below + share.x * (across - below);
         const float4 line = upper + share.y * (lower - upper);
         const long index = plane.start + index_of(plane, x, y);
-        const float change = unit_range(WIDENING * line.w) * (line.x * from_pivot(noise, mean[index]) + line.y) / line.z;
+        const float change =
+            unit_range(WIDENING * line.w) * (line.x * from_pivot(noise, mean[index]) + line.y) / line.z;
         fitted[index] = mean[index] + (line.w > 0.0f ? noise.unit * change : 0.0f);
     }
 }

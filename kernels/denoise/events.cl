@@ -57,8 +57,8 @@ INLINE float4 with_gate(float4 entry, int2 at, Level level, EVENT_PARAMS) {
     return entry;
 }
 
-// Reduction is by 1 3 3 1 along each axis, and repeats the edge. But there is no residual outside the plane, or the noise
-// would be larger along it.
+// Reduction is by 1 3 3 1 along each axis, and repeats the edge. But there is no residual outside the plane, or the
+// noise would be larger along it.
 INLINE float4 tap_weights(int tap, int2 at, int width, int height) {
     const float weight = (tap % 4 % 3 ? 0.375f : 0.125f) * (tap / 4 % 3 ? 0.375f : 0.125f);
     return (float4)(is_inside(at.x, width) && is_inside(at.y, height) ? weight : 0.0f, weight, weight, 0.0f);

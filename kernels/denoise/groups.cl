@@ -10,8 +10,8 @@
 // A group as a part of one frame's window.
 typedef struct {
     ulong start;
-    float count;                 // Of its frames that lie in the window.
-    int distance;                // In groups, from the frame's own.
+    float count;               // Of its frames that lie in the window.
+    int distance;              // In groups, from the frame's own.
     int first_mark, last_mark; // The slots of its first and last frame.
 } Member;
 
@@ -49,8 +49,8 @@ INLINE Row length_of(Row a, Row b) {
 // Adds the planes of a frame that are in the table `scales` (dimension 2) to a group, of which it is this `share`.
 // Their scatters lie `scatter_start` further on, or there are none if that is 0.
 kernel void add_to_group(global const float *frame, constant Scale *scales, int first_scale,
-                         global const float2 *fields, ulong field_start, int2 patches, global const float *doubt, global float *groups,
-                         ulong start, ulong scatter_start, float share) {
+                         global const float2 *fields, ulong field_start, int2 patches, global const float *doubt,
+                         global float *groups, ulong start, ulong scatter_start, float share) {
     const Scale scale = scales[first_scale + get_global_id(2)];
     const PaddedPlane plane = scale.plane;
     int2 corner;
@@ -81,8 +81,8 @@ INLINE float count_in_scene(Member member, global const int2 *marks, int own_mar
 // One item for each patch and each member (dimension 2). Writes the fields d with frame(p) = group(p + d(p)), and the
 // members, which count for nothing beyond a cut. `totals` gets the window's frames, its groups, and whether it heaves.
 kernel void place_members(Members all, global const float2 *fields, ulong field_start, int2 patches,
-                          global const float *doubt, global const float2 *links, int own_link, global const int2 *marks, int own_mark,
-                          global float2 *placings, global Member *members, global float *totals) {
+                          global const float *doubt, global const float2 *links, int own_link, global const int2 *marks,
+                          int own_mark, global float2 *placings, global Member *members, global float *totals) {
     const int2 patch = (int2)(get_global_id(0), get_global_id(1));
     if (patch.x >= patches.x || patch.y >= patches.y)
         return;
@@ -92,7 +92,8 @@ kernel void place_members(Members all, global const float2 *fields, ulong field_
     float2 shift = fields[field_start + number];
     for (int step = 0; step < abs(member.distance); step++) {
         const int link = (own_link + MAX_MEMBERS + (member.distance < 0 ? -1 - step : step)) % MAX_MEMBERS;
-        shift += (member.distance < 0 ? 1.0f : -1.0f) * warp_at(links + (long)link * size, patches, centre + shift).shift;
+        shift +=
+            (member.distance < 0 ? 1.0f : -1.0f) * warp_at(links + (long)link * size, patches, centre + shift).shift;
     }
     placings[(long)index * size + number] = settled(shift, *doubt);
     if (number > 0)

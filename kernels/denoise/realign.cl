@@ -52,5 +52,6 @@ kernel void move_members(global const float8 *comparisons, global const float *t
     const int2 patch = (int2)(get_global_id(0), get_global_id(1));
     const long start = (long)get_global_id(2) * patches.x * patches.y;
     if (totals[2] > 0.0f && patch.x < patches.x && patch.y < patches.y)
-        placings[start + patch.y * patches.x + patch.x] += step_of_patch(comparisons + start, patches, patch, LINK_ERROR);
+        placings[start + patch.y * patches.x + patch.x] +=
+            step_of_patch(comparisons + start, patches, patch, LINK_ERROR);
 }

@@ -43,7 +43,8 @@ INLINE float spot_share(Noise noise, float strength, float level, global const f
     }
     const float rise =
         rise_over(noise, strength, *centre, highest) / relative_variance(noise, noise.by_brightness ? level : highest);
-    const float height = rise_over(noise, strength, *centre, lowest) / relative_variance(noise, noise.by_brightness ? level : lowest);
+    const float height =
+        rise_over(noise, strength, *centre, lowest) / relative_variance(noise, noise.by_brightness ? level : lowest);
     return SPOT_SHARE * unit_range(min(rise - 1.0f, HIGH_SPOT * HIGH_SPOT / height));
 }
 

@@ -26,7 +26,8 @@ INLINE float4 cross_at(global const float *centre, PaddedPlane plane, int2 at, i
     return (float4)(centre[across.x], centre[across.y], centre[down.x], centre[down.y]);
 }
 
-// The neighbours of a sample that lie beyond `limit`, above it if `side` is 1 and below if it is -1. `last` is set to one of them.
+// The neighbours of a sample that lie beyond `limit`, above it if `side` is 1 and below if it is -1. `last` is set to
+// one of them.
 INLINE int count_beyond(global const float *centre, PaddedPlane plane, int2 at, float limit, float side, int2 *last) {
     int count = 0;
     for (int near = 0; near < 9; near++) {
@@ -50,7 +51,8 @@ INLINE bool is_isolated(global const float *centre, PaddedPlane plane, int2 at, 
 }
 
 INLINE float without_spike(global const float *centre, PaddedPlane plane, int2 at, Noise noise, float frames) {
-    const float near = median_of_four(cross_at(centre, plane, at, 1)), rise = *centre - near, relative = rise / noise.unit;
+    const float near = median_of_four(cross_at(centre, plane, at, 1)), rise = *centre - near,
+                relative = rise / noise.unit;
     const float score = relative * relative * frames;
     if (!(score > SPIKE * SPIKE * least_variance(noise, fmin(near, *centre), fmax(near, *centre))) &&
         !noise.by_brightness)

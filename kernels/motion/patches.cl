@@ -1,5 +1,5 @@
-// Heave: how far each patch of a frame has moved beyond the drift, so that frame(p) = template(p + d(p)). It is found on
-// the pyramids' level of half the size, where a patch is one block. Needs drift.cl.
+// Heave: how far each patch of a frame has moved beyond the drift, so that frame(p) = template(p + d(p)). It is found
+// on the pyramids' level of half the size, where a patch is one block. Needs drift.cl.
 //
 // Patches move only if the whole frame shows that it heaves. The evidence for that is that
 // patches which lie near each other, and share no noise, want the same step.
@@ -38,8 +38,8 @@ INLINE void load_gradient(Row rows[SIDE], global const float *samples, PaddedPla
 
 // One block for each patch. Writes its b, H (xx, yy, xy) and V. `heaves` is read only if it `is_set`.
 kernel void compare_patches(global const float *frame, global const float *templates, long template_start,
-                            PaddedPlane plane, global const Drift *drift, global const float2 *heaves,
- int is_set, int2 patches, global float8 *comparisons) {
+                            PaddedPlane plane, global const Drift *drift, global const float2 *heaves, int is_set,
+                            int2 patches, global float8 *comparisons) {
     DECLARE_EXCHANGE;
     const int2 patch = min((int2)(BLOCK_NUMBER, get_global_id(1)), patches - 1);
     Warp heave = {0.0f, 0.0f, 0.0f};
@@ -62,8 +62,8 @@ kernel void compare_patches(global const float *frame, global const float *templ
     EACH_ROW(row) {
         const Row x = 2.0f * COLUMN_NUMBERS + start.x;
         const float y = 2.0f * row + start.y;
-        other[row] += across[row] * (heave.across.x * x + heave.down.x * y) +
-                      down[row] * (heave.across.y * x + heave.down.y * y);
+        other[row] +=
+            across[row] * (heave.across.x * x + heave.down.x * y) + down[row] * (heave.across.y * x + heave.down.y * y);
     }
     subtract_centred(errors, other, 1.0f, exchange);
     Row own_across[SIDE], own_down[SIDE];
@@ -82,7 +82,8 @@ INLINE float3 compare_pair(float8 a, float8 b) {
 }
 
 // One work-group. Sets the drift's `heave`, and marks the frame as one that heaves or not.
-kernel void measure_heave(global const float8 *comparisons, int2 patches, int follows, global Drift *drift, global int2 *marks, int slot) {
+kernel void measure_heave(global const float8 *comparisons, int2 patches, int follows, global Drift *drift,
+                          global int2 *marks, int slot) {
     local float8 sums[TEAM_SUMS];
     const int2 room = max(patches - PAIR_DISTANCE, (int2)0), count = min(room, (int2)PAIR_LATTICE);
     float8 own = 0.0f;
@@ -100,8 +101,8 @@ kernel void measure_heave(global const float8 *comparisons, int2 patches, int fo
 }
 
 // One item for each patch. Makes its step, and moves the `link` towards its shift by `link_share`.
-kernel void move_patches(global const float8 *comparisons, global const Drift *drift, global float2 *heaves, int is_set, global float2 *fields,
- ulong field_start, int2 patches, global float2 *links, ulong link_start,
+kernel void move_patches(global const float8 *comparisons, global const Drift *drift, global float2 *heaves, int is_set,
+                         global float2 *fields, ulong field_start, int2 patches, global float2 *links, ulong link_start,
                          float link_share) {
     const int2 patch = (int2)(get_global_id(0), get_global_id(1));
     if (patch.x >= patches.x || patch.y >= patches.y)

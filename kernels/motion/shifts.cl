@@ -5,7 +5,7 @@
 // A block is taken to stretch by no more than this share.
 #define MOST_STRETCH 0.15f
 // A cubic loses fine detail between the samples, and a group is interpolated twice. More of its bend makes up for that.
-#define SHARPEN 1.25f
+#define SHARPEN 1.32f
 
 // A shift, and how it changes from one sample to the next.
 typedef struct {
@@ -31,9 +31,9 @@ INLINE Warp warp_of_patch(global const float2 *field, int2 patches, int2 patch) 
     global const float2 *own = field + patch.y * patches.x + patch.x;
     const float2 left = own[-before.x] - *own, right = own[after.x] - *own;
     const float2 up = own[-before.y * patches.x] - *own, down = own[after.y * patches.x] - *own;
-    return (Warp){*own + 0.125f * ((float)(before.x * after.x) * (left + right) + (float)(before.y * after.y) * (up + down)),
-                  (right - left) / (float)(PATCH_SIDE * max(steps.x, 1)),
-                  (down - up) / (float)(PATCH_SIDE * max(steps.y, 1))};
+    return (Warp){
+        *own + 0.125f * ((float)(before.x * after.x) * (left + right) + (float)(before.y * after.y) * (up + down)),
+        (right - left) / (float)(PATCH_SIDE * max(steps.x, 1)), (down - up) / (float)(PATCH_SIDE * max(steps.y, 1))};
 }
 
 // A shift whose square is within `doubt` is the noise of its measurement, and would only blur a still picture.
@@ -51,8 +51,8 @@ INLINE Row cubic_at(Row t, Row a, Row b, Row c, Row d) {
 // The block at `corner`, with each sample taken from where the warp leads, which is given for the block's centre.
 INLINE void load_warped(Row rows[SIDE], global const float *samples, PaddedPlane plane, int2 corner, Warp warp) {
     const float2 whole = floor(warp.shift), share = warp.shift - whole;
-    const int2 first = min(max(corner + convert_int2(whole) - 1, (int2)(-PAD)),
-                           (int2)(plane.width, plane.height) + PAD - SIDE - 3);
+    const int2 first =
+        min(max(corner + convert_int2(whole) - 1, (int2)(-PAD)), (int2)(plane.width, plane.height) + PAD - SIDE - 3);
     const Row columns = COLUMN_NUMBERS - 0.5f * (SIDE - 1);
     const Row across = share.x + warp.across.x * columns, down = share.y + warp.across.y * columns;
     Row lines[SIDE + 3];
@@ -67,7 +67,8 @@ INLINE void load_warped(Row rows[SIDE], global const float *samples, PaddedPlane
                              lines[row + 3]);
 }
 
-// Weighs the samples at -1 to 2 for the position t. A cubic B-spline smooths. Unlike interpolation, it moves fine detail as far as coarse.
+// Weighs the samples at -1 to 2 for the position t. A cubic B-spline smooths. Unlike interpolation, it moves fine
+// detail as far as coarse.
 INLINE float4 spline_weights(float t) {
     const float s = 1.0f - t;
     return (float4)(s * s * s, (3.0f * t - 6.0f) * t * t + 4.0f, (3.0f * s - 6.0f) * s * s + 4.0f, t * t * t) / 6.0f;

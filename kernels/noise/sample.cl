@@ -97,12 +97,14 @@ kernel void sample_blocks(global const float *ring, ulong frame, ulong other, Pa
 
     Row rows[SIDE], moved[SIDE], likewise[SIDE];
     load_mixed(rows, ring + frame, lattice, corner);
-    // A block's own vector was chosen to make its change small, noise and all. So one from further in is taken, unless it
-    // fits clearly worse.
+    // A block's own vector was chosen to make its change small, noise and all. So one from further in is taken, unless
+    // it fits clearly worse.
     const int2 inwards = corner + (int2)((2 * corner.x < room.x ? APART : -APART) / (1 << lattice->subsampling.x), 0);
     global const float *source = ring + (change ? other : frame);
-    const int2 motion = change ? direction * motion_of(vectors, field, neighbour, lattice->subsampling, corner) : (int2)0;
-    const int2 inner = change ? direction * motion_of(vectors, field, neighbour, lattice->subsampling, inwards) : (int2)0;
+    const int2 motion =
+        change ? direction * motion_of(vectors, field, neighbour, lattice->subsampling, corner) : (int2)0;
+    const int2 inner =
+        change ? direction * motion_of(vectors, field, neighbour, lattice->subsampling, inwards) : (int2)0;
     load_mixed(moved, source, lattice, keep_within(lattice->plane, corner + motion));
     load_mixed(likewise, source, lattice, keep_within(lattice->plane, corner + inner));
     Row excess = 0.0f;
