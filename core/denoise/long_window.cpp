@@ -7,7 +7,7 @@
 namespace quell {
 namespace {
 
-/// Mirrors Variation in denoise/brightness.cl.
+/// Mirrors Variation in denoise/places.cl.
 struct DeviceVariation {
     std::array<cl_float, Scales::count> noise_shares;
     cl_float persistence;
@@ -16,7 +16,7 @@ struct DeviceVariation {
 };
 static_assert(sizeof(DeviceVariation) == 32);
 
-/// Of Place in denoise/brightness.cl, and the samples on its side.
+/// Of Place in denoise/places.cl, and the samples on its side.
 constexpr size_t place_bytes = 3 * sizeof(cl_float4);
 constexpr int place_side = 4;
 
@@ -48,7 +48,7 @@ LongWindow::LongWindow(Device &device, const FrameRing &ring, const Frames &sour
     differences_ = for_cells(block_side, sizeof(float));
 
     const cl::Program program = ring.launcher().build(
-        text(kernels::denoise::scales, kernels::denoise::brightness, kernels::denoise::choose), {});
+        text(kernels::denoise::scales, kernels::denoise::places, kernels::denoise::brightness, kernels::denoise::choose), {});
     find_moments_ = cl::Kernel(program, "find_moments");
     judge_places_ = cl::Kernel(program, "judge_places");
     fit_places_ = cl::Kernel(program, "fit_places");

@@ -10,7 +10,7 @@ constexpr size_t team_items = 256;
 /// PATCH_SIDE in motion/shifts.cl.
 constexpr int patch_side = 16;
 /// A gradient leads about two samples in each.
-constexpr int patch_turns = 3;
+constexpr int patch_turns = 4;
 
 } // namespace
 

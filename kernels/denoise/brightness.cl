@@ -1,30 +1,17 @@
-// Gives each place of a long window's mean the brightness that it has in the frame. Needs scales.cl.
+// Gives each place of a long window's mean the brightness that it has in the frame. Needs places.cl.
 //
-// A place is 4x4 samples. Where one varies over the window by more than noise would, a line is fitted to the frame's
+// Where a place varies over the window by more than noise would, a line is fitted to the frame's
 // residual against the mean, over a Gaussian of 2.4 samples round it:
 //
 //     frame - mean = slope * (mean - its local level) + step.
 //
 // So the mean gives the shapes, and the frame's own photons give their brightness. Whether a place is fitted depends on
-// the whole window and not on the frame, which favours no moment and no sign. Levels are in the units of from_pivot().
-
-// Means over a Gaussian: of the window's mean m and the residual r, the variance of m, and their covariance.
-typedef float4 Moments;
+// the whole window and not on the frame, which favours no moment and no sign.
 
 // In deviations of chance. A place is half fitted if its variance exceeds the noise's by this much.
 #define VARIES 4.0f
-// A spot that the mean shows needs less, as such places are few, and a fit there makes no new shape.
-#define SPOT_DISCOUNT 2.0f
-// A region needs less still, as following its mean adds little noise.
+// A region needs less, as following its mean adds little noise.
 #define REGION_VARIES 1.5f
-// A change that a whole region shares is left to that mean, up to this share of the noise's variance.
-#define COMMON 0.05f
-// It is taken as this much larger, since chance adds to it.
-#define COMMON_MARGIN 1.4f
-// The share of the noise's variance by which its estimate may be off.
-#define MODEL_ERROR 0.06f
-// The share of the noise's variance that the denoised mean has left. Fainter shapes are no guide.
-#define FAINT 0.01f
 // A place that shows under this share of the evidence beside it has only the blur of its neighbour's activity.
 #define BLURRED_SHARE 0.55f
 // A line explains most of a change, but not all. From these variances, in those of the noise, the rest exceeds the
@@ -41,85 +28,6 @@ typedef float4 Moments;
 // Denoising a mean of fewer frames than this dims its cells by several percent, so all of them are fitted.
 #define FEW_FRAMES 8.0f
 
-INLINE int2 clamped(int2 at, int2 size) {
-    return min(max(at, (int2)0), size - 1);
-}
-
-INLINE int2 size_of(PaddedPlane plane) {
-    return (int2)(plane.width, plane.height);
-}
-
-// For buffers without padding.
-#define ENTRY(buffer, size, at) (buffer)[clamped(at, size).y * (size).x + clamped(at, size).x]
-
-// Sums are taken about `origin`, which keeps them precise. Returns them about their own means.
-INLINE Moments centred(Moments sums, float2 origin) {
-    return (Moments)(origin + sums.xy, sums.zw - sums.x * sums.xy);
-}
-
-// At half the size, by 1 3 3 1.
-kernel void find_moments(global const float *mean, global const float *frames, ulong frame, PaddedPlane plane,
-                         Noise noise, global Moments *moments, int2 size) {
-    const int2 at = (int2)(get_global_id(0), get_global_id(1));
-    if (at.x >= size.x || at.y >= size.y)
-        return;
-    const long centre = plane.start + index_of(plane, 2 * at.x, 2 * at.y);
-    const float to_units = 1.0f / noise.unit;
-    Moments sums = 0.0f;
-    UNROLL
-    for (int tap = 0; tap < 16; tap++) {
-        const int2 near = clamped(2 * at - 1 + (int2)(tap % 4, tap / 4), size_of(plane));
-        const long index = plane.start + index_of(plane, near.x, near.y);
-        const float m = to_units * (mean[index] - mean[centre]), r = to_units * (frames[frame + index] - mean[index]);
-        sums += (tap % 4 % 3 ? 0.375f : 0.125f) * (tap / 4 % 3 ? 0.375f : 0.125f) * (Moments)(m, r, m * m, m * r);
-    }
-    moments[at.y * size.x + at.x] = centred(sums, (float2)(from_pivot(noise, mean[centre]), 0.0f));
-}
-
-// What is measured of the window.
-typedef struct {
-    float noise_shares[SCALES]; // Of a sample's variance, in each scale.
-    float persistence;          // Frames that share their noise.
-    int first_scale;
-    ulong size; // From a scale's first variance to its second.
-} Variation;
-
-#define VARIATION_PARAMS                                                                                               \
-    constant Scale *scales, Variation variation, global const float *means, global const float *variances,             \
-        global const float *totals, Noise noise, global const float *ring, PaddedPlane brightness
-#define VARIATION_ARGS scales, variation, means, variances, totals, noise, ring, brightness
-
-// A scale's two variances, over that of its noise.
-INLINE float2 ratios_at(int index, int2 at, VARIATION_PARAMS) {
-    const Scale scale = scales[variation.first_scale + index];
-    const PaddedPlane plane = scale.plane, lit = scales[variation.first_scale + index % DETAIL].plane;
-    at = clamped(at, size_of(plane));
-    const long entry = index_of(plane, at.x, at.y);
-    const float level = noise.by_brightness ? brightness_at(ring, brightness, scale.subsampling, at - SIDE / 2)
-                                            : means[lit.start + entry];
-    // One photon more in each group tames the long tail of sparse counts.
-    const float share = variation.noise_shares[index];
-    const float variance = relative_variance(noise, level) + noise.slope * noise.slope * share * totals[1] / totals[0];
-    // Along an edge, a blur meets the same samples twice.
-    const float folds =
-        (at.x == 0 || at.x == plane.width - 1 ? 2 : 1) * (at.y == 0 || at.y == plane.height - 1 ? 2 : 1);
-    const float2 ratios = (float2)(variances[plane.start + entry], variances[plane.start + variation.size + entry]) /
-                          (share * variance * folds);
-    return is_finite(ratios.x + ratios.y) ? ratios : (float2)1e6f;
-}
-
-// How far a ratio of variances lies above 1, in deviations of chance: Wilson and Hilferty's rule for chi-square.
-INLINE float surprise_of(float ratio, float freedom) {
-    const float spread = (2.0f / max(freedom, 1.0f) + MODEL_ERROR * MODEL_ERROR) / 9.0f;
-    return ratio > 1.0f ? (exp2(log2(ratio) / 3.0f) - 1.0f + spread) * rsqrt(spread) : 0.0f;
-}
-
-INLINE float evidence_of(float2 ratios, float persistence, global const float *totals) {
-    const float frames = totals[0] / persistence;
-    return max(surprise_of(ratios.x, frames - 1.0f),
-               surprise_of(ratios.y / min(persistence, totals[0] / totals[1]), min(totals[1], frames) - 1.0f));
-}
-
 INLINE float fitted_share(float evidence) {
     return unit_range(evidence - VARIES + 0.5f);
 }
@@ -128,63 +36,7 @@ INLINE float share_beyond(float value, float limit) {
     return unit_range(2.0f * value / limit - 1.5f);
 }
 
-typedef struct {
-    Moments moments;
-    float evidence, wide_evidence; // That it varies more than its region: on the two finer scales, and on the coarsest.
-    float region_evidence;         // That it varies at all on the coarsest.
-    float restless, strong;        // The variances of its detail and of the middle scale, in those of the noise.
-    float darkest;
-    float variance; // Of the noise.
-    float wide_level;
-} Place;
-
-// One item for each place.
-kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 half_size, global Place *places,
-                         int2 size) {
-    const int2 at = (int2)(get_global_id(0), get_global_id(1));
-    if (at.x >= size.x || at.y >= size.y)
-        return;
-    const float2 origin = ENTRY(moments, half_size, 2 * at).xy;
-    Moments sums = 0.0f;
-    UNROLL
-    for (int tap = 0; tap < 36; tap++) {
-        const Moments near = ENTRY(moments, half_size, 2 * at - 2 + (int2)(tap % 6, tap / 6));
-        const float2 steps = near.xy - origin;
-        sums += binomial_weight(tap % 6) * binomial_weight(tap / 6) * (Moments)(steps, near.zw + steps.x * steps);
-    }
-    Place place = {.moments = centred(sums, origin), .darkest = origin.x};
-    const Scale middle = scales[variation.first_scale + 1];
-    place.variance = relative_variance(noise, noise.by_brightness
-                                                  ? brightness_at(ring, brightness, middle.subsampling, at - SIDE / 2)
-                                                  : noise.pivot + noise.unit * place.moments.x);
-
-    float2 finest = 0.0f, around = 0.0f;
-    float restless = 0.0f, brightest = origin.x, ring_top = -INFINITY;
-    NO_UNROLL
-    for (int quarter = 0; quarter < 4; quarter++) {
-        const int2 side = (int2)(quarter % 2, quarter / 2), fine = 2 * at + side;
-        finest = fmax(finest, ratios_at(0, fine, VARIATION_ARGS));
-        around += 0.25f * ratios_at(2, (at >> 1) + 2 * side - 1, VARIATION_ARGS);
-        restless = max(restless, ratios_at(DETAIL, fine, VARIATION_ARGS).y);
-        place.darkest = min(place.darkest, ENTRY(moments, half_size, fine).x);
-        brightest = max(brightest, ENTRY(moments, half_size, fine).x);
-        ring_top = max(ring_top, ENTRY(moments, half_size, fine + 3 * (2 * side - 1)).x);
-    }
-    const float spot = unit_range((brightest - ring_top) * rsqrt(FAINT * place.variance) - 2.0f);
-    const float2 own = ratios_at(1, at, VARIATION_ARGS), wide = ratios_at(2, at >> 1, VARIATION_ARGS);
-    const float2 common = clamp(COMMON_MARGIN * (around - 1.0f) * variation.noise_shares[2], 0.0f, COMMON);
-    const float2 finer = fmax(finest - common / variation.noise_shares[0], own - common / variation.noise_shares[1]);
-    place.evidence = evidence_of(finer, variation.persistence, totals) + SPOT_DISCOUNT * spot;
-    place.wide_evidence = evidence_of(wide - common / variation.noise_shares[2], variation.persistence, totals);
-    place.region_evidence = evidence_of(wide, variation.persistence, totals);
-    place.restless = restless;
-    place.strong = own.x;
-    const PaddedPlane coarsest = scales[variation.first_scale + 2].plane;
-    place.wide_level = from_pivot(noise, means[coarsest.start + index_of(coarsest, at.x / 2, at.y / 2)]);
-    places[at.y * size.x + at.x] = place;
-}
-
-// One item for each place. Writes its line times a weight, and that weight; and the gates for events.cl.
+// One item for each place. Writes its line times a weight, and that weight; and the three gates for events.cl, with how far something moves there.
 kernel void fit_places(global const Place *places, int2 size, global float4 *lines, global const float *totals,
                        global float4 *gates) {
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
@@ -193,6 +45,7 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
     const Place own = places[at.y * size.x + at.x];
     float ground = own.darkest, beside = 1.0f, nearby = 0.0f, least = INFINITY, region = 0.0f;
     float top = own.moments.x, restless = 0.0f;
+    float2 active = (float2)(0.0f, 1e-3f), quiet = active; // Sums of levels above this one's, and of their weights.
     UNROLL
     for (int near = 0; near < 25; near++) {
         const int2 step = (int2)(near % 5 - 2, near / 5 - 2);
@@ -200,6 +53,9 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
         ground = min(ground, other->darkest);
         nearby = max(nearby, other->evidence);
         top = max(top, other->moments.x);
+        const float2 level = (float2)(other->moments.x - own.moments.x, 1.0f);
+        active += fitted_share(other->evidence) * level;
+        quiet += (1.0f - fitted_share(other->evidence)) * level;
         if (step.x * step.x + step.y * step.y <= 2) {
             beside = max(beside, other->evidence);
             restless = max(restless, other->restless);
@@ -216,10 +72,11 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
                              fitted_share(own.wide_evidence) * (1.0f - has_cells * fitted_share(nearby)));
 
     // A cell changes and its ground does not, so the line is tied to the ground, and one number less is fitted.
-    // It is free where all round varies too, as with bleaching, and where the mean shows no shape.
+    // It is free where all round varies too, as with bleaching; where the mean shows no shape; and where what varies is darker than what does not.
     const Moments moments = own.moments;
     const float height = moments.x - ground, faint = FAINT * own.variance, shape = height * height + moments.z;
-    const float tied = (1.0f - fitted_share(least)) * shape / (shape + faint);
+    const float is_dark = share_beyond((quiet.x / quiet.y - active.x / active.y) * to_deviations, PLAIN) * fitted_share(nearby);
+    const float tied = (1.0f - max(fitted_share(least), is_dark)) * shape / (shape + faint);
     const float slope =
         (moments.w + tied * height * moments.y) / (moments.z + tied * height * height + (1.0f - tied) * faint);
     const float share = max(max(varies, prominent), tied * unit_range(2.0f - totals[0] / FEW_FRAMES));

@@ -1,6 +1,7 @@
 // The denoiser on what scientific cameras give: sparse counts, pulses, running means and bad pixels.
 #include <cmath>
 
+#include "reference/planes.hpp"
 #include "support/denoise.hpp"
 
 using namespace support;
@@ -12,6 +13,20 @@ protected:
     /// With this mean, and the same in every frame.
     [[nodiscard]] Clip scene(int frames, double photons) const {
         return moving_scene(real, frames, 0.2 * photons, 1.8 * photons, 0);
+    }
+
+    /// Soft discs with this many photons, on a dim ground.
+    [[nodiscard]] Clip cells(int frames, int count, double radius, double photons) const {
+        Plane plane(128, 96, 4);
+        Random random(1);
+        for (int cell = 0; cell < count; cell++) {
+            const int left = between(random, 16, 112), top = between(random, 16, 80);
+            for (int y = 0; y < 96; y++)
+                for (int x = 0; x < 128; x++)
+                    plane.at(x, y) = std::max(
+                        plane.at(x, y), 4 + photons / (1 + std::exp(2 * (std::hypot(x - left, y - top) - radius))));
+        }
+        return Clip(frames, {plane});
     }
 
     const Format real{"grayf32le", 128, 96};
@@ -62,6 +77,103 @@ TEST_F(Cameras, RunningMeansAreDenoisedAsWellAsWithTheGainGiven) {
 TEST_F(Cameras, AStillTextureIsNotTakenForARunningMean) {
     const Clip texture(8, with_noise(real, {real.blank(100)}, 6, 1)[0]);
     EXPECT_NEAR(denoise(real, with_noise(real, texture, 2, 2)).measured[4].at("sigma.0"), 2, 0.2);
+}
+
+TEST_F(Cameras, EveryDimSliceWithCorrelatedNoiseIsDenoised) {
+    for (const Format &format : {Format("gray", 128, 96), deep}) {
+        for (const double photons : {0.02, 0.1, 0.5}) {
+            // Each photon is a pulse of its own height, which lasts for a few samples.
+            Random random(1);
+            const Plane pulses = transformed(real, photographed(real, scene(1, photons), {1, 0, 0}, 1), [&](double count) {
+                return count > 0 ? std::gamma_distribution<double>(3 * count, 40)(random) : 0;
+            })[0][0];
+            const Clip slice = transformed(format, {{reference::binomial_blur(pulses, 3, reference::Border::mirror)}},
+                                           [](double sample) { return sample; });
+            EXPECT_GT(gain_db(scene(1, 120 * photons), slice, denoise(format, slice).clip), 1)
+                << format.name << ", " << photons;
+        }
+    }
+}
+
+TEST_F(Cameras, FramesOfOneBitAreDenoised) {
+    const Clip bits = transformed(deep, photographed(deep, Clip(3, deep.blank(0.5)), {1, 0, 0}, 1),
+                                  [](double count) { return count > 0; });
+    EXPECT_GT(gain_db(Clip(3, real.blank(1 - std::exp(-0.5))), bits, denoise(real, bits).clip), 10);
+}
+
+TEST_F(Cameras, SmallBrightCellsComeOutInEveryFrameAsWithTheCamerasFigures) {
+    for (const auto &[count, radius] : {std::pair{16, 3.0}, {1, 7.0}}) {
+        const Clip truth = cells(12, count, radius, 100), noisy = photographed(real, truth, {1, 0, 1}, 1);
+        for (const int span : {0, 32}) {
+            params.span = span;
+            params.gain = params.offset = params.readnoise = NAN;
+            const Clip measured = denoise(real, noisy).clip;
+            params.gain = params.readnoise = 1;
+            params.offset = 0;
+            const Clip given = denoise(real, noisy).clip;
+            for (int frame = 0; frame < 12; frame++)
+                EXPECT_GT(gain_db(truth[frame][0], given[frame][0], measured[frame][0]), -1)
+                    << count << " cells, span " << span << ", frame " << frame;
+        }
+    }
+}
+
+TEST_F(Cameras, OffsetRowsSaturatedRowsAndRegistrationCostLittle) {
+    params.span = 32;
+    const Clip truth = cells(40, 18, 5, 16), noisy = photographed(real, truth, {1, 0, 1}, 1);
+    const double plain = gain_db(truth, noisy, denoise(real, noisy).clip);
+    const auto changed = [&](Clip clip, const auto &value) {
+        for (int frame = 0; frame < 40; frame++)
+            clip[frame][0] = reference::plane_of(128, 96, [&](int x, int y) { return value(clip[frame][0], x, y, frame); });
+        return clip;
+    };
+    const auto error_of = [&](const Clip &result, const Clip &expected) {
+        const auto error = [&](const Plane &plane, int x, int y, int frame) {
+            return truth[frame][0].at(x, y) + plane.at(x, y) - expected[frame][0].at(x, y);
+        };
+        return plain - gain_db(truth, noisy, changed(result, error));
+    };
+
+    const auto offset = [](const Plane &plane, int x, int y, int) { return plane.at((x + 3 * (y % 2)) % 128, y); };
+    EXPECT_LT(error_of(denoise(real, changed(noisy, offset)).clip, changed(truth, offset)), 1.5);
+
+    const auto flashed = [](const Plane &plane, int x, int y, int frame) {
+        return frame % 8 == 0 && y >= 40 && y < 46 ? 4095 : plane.at(x, y);
+    };
+    EXPECT_LT(error_of(denoise(real, changed(noisy, flashed)).clip, changed(truth, flashed)), 1.5);
+
+    const auto registered = [](const Plane &plane, int x, int y, int frame) {
+        return reference::interpolate(plane, x + 0.5 * std::sin(frame * 2.1), y + 0.5 * std::sin(frame * 1.3));
+    };
+    const Clip errors = changed(noisy, [&](const Plane &plane, int x, int y, int frame) {
+        return plane.at(x, y) - truth[frame][0].at(x, y);
+    });
+    const Clip resampled = changed(errors, [&](const Plane &plane, int x, int y, int frame) {
+        return truth[frame][0].at(x, y) + registered(plane, x, y, frame);
+    });
+    EXPECT_LT(error_of(denoise(real, resampled).clip, truth), 1.5);
+}
+
+TEST_F(Cameras, PairsOfHotPixelsAreRemovedAndThinLinesAreNot) {
+    Clip truth(3, deep.blank(100));
+    for (Picture &picture : truth) {
+        for (int step = 0; step < 80; step++) {
+            picture[0].at(4 + step, 8 + step) += 40;
+            picture[0].at(124 - step / 2, 8 + step) += 200;
+        }
+    }
+    Clip clip = with_noise(deep, truth, 3, 1);
+    for (Picture &picture : clip) {
+        for (int pair = 0; pair < 3; pair++) {
+            picture[0].at(10 + 10 * pair, 70) += 300;
+            picture[0].at(10 + 10 * pair + (pair != 1), 70 + (pair != 0)) += 100 + 200 * pair;
+        }
+    }
+    params.spikes = QUELL_SPIKES_REMOVE;
+    for (const int span : {0, 8}) {
+        params.span = span;
+        EXPECT_LT(largest_difference(denoise(deep, clip).clip, truth), 15) << span; // Five deviations of the noise.
+    }
 }
 
 TEST_F(Cameras, SpikesAreRemovedAndSpotsAreNot) {

@@ -2,6 +2,7 @@
 // flat blocks, and an error of that size costs under 0.05 dB.
 #include <cmath>
 
+#include "reference/noise.hpp"
 #include "support/denoise.hpp"
 
 using namespace support;
@@ -27,6 +28,26 @@ protected:
     Format format{"gray", 320, 240};
     Clip scene = moving_scene(format, 4, 50, 200);
 };
+
+TEST_F(NoiseEstimate, FollowsItsReference) {
+    format = Format("grayf32le", 128, 96);
+    params.model = QUELL_MODEL_POISSON;
+    params.live = 1;
+    // With a texture that no other motion fits.
+    const Clip photons(20, with_noise(format, moving_scene(format, 1, 150, 900), 30, 1)[0]);
+    const Clip clip = photographed(format, photons, {2, 100, 3}, 2);
+    const std::vector<Measured> measured = denoise(format, clip).measured;
+    std::vector<Plane> frames;
+    for (size_t frame = 0; frame < clip.size(); frame++) {
+        frames.push_back(clip[frame][0]);
+        if (frame > 2 && frame < 19)
+            continue;
+        const reference::NoiseLine expected = reference::estimate_noise(frames);
+        // The device sums in floats.
+        EXPECT_NEAR(measured[frame].at("gain.0"), expected.gain, 1e-3) << frame;
+        EXPECT_NEAR(measured[frame].at("intercept.0"), expected.intercept, 1) << frame;
+    }
+}
 
 TEST_F(NoiseEstimate, WhiteNoiseInStillsAndVideo) {
     for (const double sigma : {2, 8, 20}) {

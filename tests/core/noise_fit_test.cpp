@@ -1,8 +1,6 @@
 // The estimator's arithmetic on the host, given blocks that no camera would.
 #include <gtest/gtest.h>
 
-#include "noise/evidence.hpp"
-#include "noise/ranking.hpp"
 #include "noise/tracker.hpp"
 #include "support/scenes.hpp"
 
@@ -28,35 +26,29 @@ std::vector<quell::BlockSample> odd_blocks(Random &random, int count) {
 }
 
 TEST(NoiseFit, SeededOddBlocksGiveAFiniteModel) {
-    for (unsigned seed = 0; seed < 5000; seed++) {
+    int fitted = 0;
+    for (unsigned seed = 0; seed < 3000; seed++) {
         Random random(seed);
-        const int columns = between(random, 1, 12);
-        const std::vector<quell::BlockSample> frame = odd_blocks(random, columns * between(random, 1, 12));
+        const int columns = between(random, 1, 12), count = columns * between(random, 1, 12);
+        const auto survey = [&] {
+            const std::vector<quell::BlockSample> blocks = odd_blocks(random, count);
+            const quell::SampledPlane plane = {blocks, columns};
+            return quell::Survey::of(blocks, quell::select_blocks(plane, quell::find_picture(plane)));
+        };
         const bool is_difference = seed % 2 == 1;
-        quell::Evidence evidence({frame, columns},
-                                 {is_difference ? QUELL_MODEL_GAUSSIAN : QUELL_MODEL_AUTO, true, is_difference});
-        if (between(random, 0, 1))
-            evidence.add_change(odd_blocks(random, static_cast<int>(frame.size())));
-        const quell::PlaneNoise noise = evidence.estimate();
-        const quell::NoiseModel model = quell::NoiseTracker().add(noise.model);
-        ASSERT_TRUE(std::isfinite(model.variance() + noise.spatial_variance) && model.variance() >= 0)
-            << "seed " << seed;
-        for (const float factor : model.whitening())
-            ASSERT_TRUE(std::isfinite(factor) && factor > 0) << "seed " << seed;
+        quell::NoiseTracker tracker(
+            {is_difference ? QUELL_MODEL_GAUSSIAN : QUELL_MODEL_AUTO, true, is_difference, !is_difference});
+        for (int frame = 0; frame < 2; frame++) {
+            quell::PlaneNoise noise;
+            if (const std::optional<quell::Survey> own = survey())
+                tracker.add(noise, *own, survey(), survey, survey);
+            ASSERT_TRUE(std::isfinite(noise.model.variance()) && noise.model.variance() >= 0) << "seed " << seed;
+            for (const float factor : noise.model.whitening())
+                ASSERT_TRUE(std::isfinite(factor) && factor > 0) << "seed " << seed;
+            fitted += noise.model.variance() > 0;
+        }
     }
-}
-
-TEST(NoiseFit, EachRankIsThatOfSortingWithTiesAndInfinitiesToo) {
-    Random random(1);
-    for (size_t count = 1; count < quell::few_values + 5; count++) {
-        std::vector<float> values(count);
-        for (float &value : values)
-            value = one_of<float>(random, {-INFINITY, -2, 0, INFINITY, static_cast<float>(between(random, -9, 9))});
-        std::vector<float> sorted = values;
-        std::ranges::sort(sorted);
-        for (size_t rank = 0; rank < count; rank++)
-            ASSERT_EQ(quell::ranked(values, rank), sorted[rank]) << rank << " of " << count;
-    }
+    EXPECT_GT(fitted, 1000);
 }
 
 } // namespace

@@ -59,6 +59,18 @@ TEST_F(Timelapse, FollowsDrift) {
     }
 }
 
+TEST_F(Timelapse, FollowsTissueThatHeaves) {
+    const Plane still = transformed(format, tissue(1), [](double photons) { return photons * photons / 2; })[0][0];
+    Clip truth(40, format.blank());
+    for (int frame = 0; frame < 40; frame++)
+        for (int y = 0; y < side; y++)
+            for (int x = 0; x < side; x++)
+                truth[frame][0].at(x, y) =
+                    reference::interpolate(still, x + 2 * std::sin(frame / 2.5) * std::sin(0.05 * y),
+                                           y + 2 * std::sin(frame / 6.0) * std::cos(0.04 * x + 0.02 * y));
+    EXPECT_GT(gain(truth, 16), gain(truth, 0) + 2);
+}
+
 TEST_F(Timelapse, FollowsBleachingAndAChangeOfExposure) {
     Clip truth = tissue(40);
     for (int frame = 0; frame < 40; frame++)
@@ -222,6 +234,21 @@ TEST_F(Timelapse, TinyClipComesOutAlikeFromBothFormsOfTheKernels) {
     const std::array results = {denoise_with(input, {false, {}}), denoise_with(input, {true, {}})};
     EXPECT_LT(largest_difference(results[0], results[1]), 0.05); // Sums are taken in another order.
     EXPECT_GT(gain_db(small.blank(100)[0], input.clip[1][0], results[1][1][0]), 6);
+}
+
+TEST_F(Timelapse, HeaveComesOutAlikeFromBothFormsOfTheKernels) {
+    Clip truth = tissue(10);
+    for (int frame = 1; frame < 10; frame++)
+        for (int y = 0; y < side; y++)
+            for (int x = 0; x < side; x++)
+                truth[frame][0].at(x, y) =
+                    reference::interpolate(truth[0][0], x + std::sin(frame) * std::sin(0.05 * y), y);
+    const Input input(format, with_noise(format, truth, 0.5, 1));
+    params.preset = QUELL_PRESET_FAST;
+    params.span = 8;
+    params.sigma = 0.5;
+    // A tenth of the noise: sums are taken in another order, and the steps of the motion magnify that.
+    EXPECT_LT(largest_difference(denoise_with(input, {false, {}}), denoise_with(input, {true, {}})), 0.05);
 }
 
 } // namespace

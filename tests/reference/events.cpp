@@ -1,38 +1,12 @@
 #include "reference/events.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "reference/planes.hpp"
+
 namespace reference {
 namespace {
-
-template <typename Value>
-Plane plane_of(int width, int height, const Value &value) {
-    Plane plane(width, height);
-    for (int y = 0; y < height; y++)
-        for (int x = 0; x < width; x++)
-            plane.at(x, y) = value(x, y);
-    return plane;
-}
-
-/// By 1 3 3 1, with zeros outside.
-Plane halved(const Plane &plane) {
-    return plane_of((plane.width + 1) / 2, (plane.height + 1) / 2, [&](int x, int y) {
-        constexpr std::array taps = {0.125, 0.375, 0.375, 0.125};
-        double sum = 0;
-        for (int down = 0; down < 4; down++)
-            for (int across = 0; across < 4; across++)
-                sum += taps[down] * taps[across] * read(plane, 2 * x - 1 + across, 2 * y - 1 + down, Border::zero);
-        return sum;
-    });
-}
-
-/// The same, as a mean of what lies inside.
-Plane halved_mean(const Plane &plane) {
-    const Plane sums = halved(plane), weights = halved(Plane(plane.width, plane.height, 1));
-    return plane_of(sums.width, sums.height, [&](int x, int y) { return sums.at(x, y) / weights.at(x, y); });
-}
 
 Plane widened(const Plane &plane) {
     return plane_of(plane.width, plane.height, [&](int x, int y) {
@@ -43,36 +17,42 @@ Plane widened(const Plane &plane) {
     });
 }
 
-/// What has been added so far, moved towards `finer` where the gates are open.
-Plane through_gates(const Plane &added, const Plane &gates, const Plane &finer) {
-    return plane_of(finer.width, finer.height, [&](int x, int y) {
-        const auto enlarged = [&](const Plane &plane) { return interpolate(plane, x / 2.0 - 0.25, y / 2.0 - 0.25); };
-        return std::lerp(enlarged(added), finer.at(x, y), enlarged(gates));
-    });
+/// The mean of the estimate on a ring round an entry of the level that has this step.
+double ground_round(const Plane &estimate, int x, int y, int step) {
+    constexpr std::array ring = {4, 3, 0, -3, -4, -3, 0, 3};
+    double sum = 0;
+    for (int index = 0; index < 8; index++)
+        sum += read(estimate, x * step + (ring[index] + 1) * step / 2, y * step + (ring[(index + 6) % 8] + 1) * step / 2,
+                    Border::clamp);
+    return sum / 8;
 }
 
 } // namespace
 
-Plane with_events(const Plane &frame, const Plane &estimate, const std::function<double(double)> &variance) {
-    constexpr std::array samples = {10.24, 49.9, 209.0, 846.0}, thresholds = {4.2, 3.6, 3.2, 3.0};
+Plane with_events(const Plane &frame, const Plane &estimate, const std::function<double(double)> &variance,
+                  const Gates *long_window) {
+    constexpr std::array samples = {10.24, 49.88, 209.1, 846.0}, thresholds = {5.2, 4.9, 4.6, 4.3};
     const auto score = [&](double residual, double level) {
         return std::abs(residual) / std::sqrt(variance(level + residual / 3));
     };
-    const int width = frame.width, height = frame.height;
+    const int width = frame.width, height = frame.height, count = long_window ? 3 : 4;
     const Plane residual = plane_of(width, height, [&](int x, int y) { return frame.at(x, y) - estimate.at(x, y); });
 
     std::vector<Plane> residuals = {residual}, gates;
-    Plane levels = plane_of((width + 1) / 2, (height + 1) / 2, [&](int x, int y) {
-        double sum = 0;
-        for (int corner = 0; corner < 4; corner++)
-            sum += read(estimate, 2 * x + corner % 2, 2 * y + corner / 2, Border::mirror);
-        return sum / 4;
-    });
-    for (size_t index = 0; index < samples.size(); index++, levels = halved_mean(levels)) {
-        const Plane &small = residuals.emplace_back(halved(residuals.back()));
+    Plane levels = estimate, region = residual;
+    for (int index = 0; index < count; index++) {
+        levels = binomial_blur(levels, 4, Border::clamp);
+        region = binomial_blur(region, 4, Border::clamp);
+        if (index == 0)
+            region = plane_of(region.width, region.height, [&](int x, int y) {
+                return long_window ? region.at(x, y) * enlarged(long_window->region, 2, x, y) : 0;
+            });
+        const Plane &small = residuals.emplace_back(binomial_blur(residuals.back(), 4, Border::zero));
         gates.push_back(widened(plane_of(small.width, small.height, [&](int x, int y) {
-            const double deviations = score(small.at(x, y), levels.at(x, y)) * std::sqrt(samples[index]);
-            return std::clamp(deviations - thresholds[index] + 0.5, 0.0, 1.0);
+            const double ground = ground_round(estimate, x, y, 2 << index);
+            const double object = unit_range(4 * (levels.at(x, y) - ground) / std::sqrt(variance(ground)) - 1);
+            const double threshold = long_window ? thresholds[index] : 0.9 * thresholds[index] - 1.3 * object;
+            return unit_range(score(small.at(x, y), levels.at(x, y)) * std::sqrt(samples[index]) - threshold + 0.5);
         })));
     }
 
@@ -80,17 +60,22 @@ Plane with_events(const Plane &frame, const Plane &estimate, const std::function
     const Plane faint = plane_of(width, height, [&](int x, int y) {
         return residual.at(x, y) / std::max(score(residual.at(x, y), estimate.at(x, y)) / 3, 1.0);
     });
-    residuals[0] = plane_of(width, height, [&](int x, int y) {
-        double sum = residual.at(x, y) - faint.at(x, y);
-        for (int down = -1; down <= 1; down++)
-            for (int across = -1; across <= 1; across++)
-                sum += (2 - std::abs(down)) * (2 - std::abs(across)) / 16.0 *
-                       read(faint, x + across, y + down, Border::clamp);
-        return sum;
-    });
-    Plane added(gates.back().width, gates.back().height);
-    for (size_t index = gates.size(); index-- > 0;)
-        added = through_gates(added, gates[index], residuals[index]);
+    const Plane smooth = binomial_blur(faint, 3, Border::clamp);
+    residuals[0] =
+        plane_of(width, height, [&](int x, int y) { return residual.at(x, y) - faint.at(x, y) + smooth.at(x, y); });
+
+    // What has been added so far moves towards the next finer residual where a gate is open.
+    Plane added = binomial_blur(region, 3, Border::clamp);
+    for (int index = count; index-- > 0;) {
+        const Plane &finer = residuals[index];
+        added = plane_of(finer.width, finer.height, [&](int x, int y) {
+            double gate = enlarged(gates[index], 2, x, y);
+            if (long_window && index > 0)
+                gate = std::max(gate, index == 2 ? long_window->middle.at(x, y)
+                                                 : unit_range(2 * enlarged(long_window->fine, 2, x, y)));
+            return std::lerp(enlarged(added, 2, x, y), finer.at(x, y), gate);
+        });
+    }
     return plane_of(width, height, [&](int x, int y) { return estimate.at(x, y) + added.at(x, y); });
 }
 

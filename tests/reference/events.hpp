@@ -7,7 +7,13 @@
 
 namespace reference {
 
+/// What a long window lets through, from 0 to 1, for each place of 4x4 samples.
+struct Gates {
+    Plane fine, middle, region;
+};
+
 /// The estimate with what stands out of the frame's residual put back. The noise is white, with `variance(level)`.
-Plane with_events(const Plane &frame, const Plane &estimate, const std::function<double(double)> &variance);
+Plane with_events(const Plane &frame, const Plane &estimate, const std::function<double(double)> &variance,
+                  const Gates *long_window = nullptr);
 
 } // namespace reference

@@ -1,0 +1,152 @@
+// What a long window and its frame show at each place of 4x4 samples: how far it varies over time beyond what noise
+// would give, and how the frame differs from the denoised mean round it. Levels are in the units of from_pivot().
+// Needs scales.cl.
+
+// Means over a Gaussian: of the window's mean m and the residual r, the variance of m, and their covariance.
+typedef float4 Moments;
+
+// A spot that the mean shows needs this many deviations less evidence, as such places are few, and a fit there makes no new shape.
+#define SPOT_DISCOUNT 2.0f
+// A change that a whole region shares is left to that mean, up to this share of the noise's variance.
+#define COMMON 0.05f
+// It is taken as this much larger, since chance adds to it.
+#define COMMON_MARGIN 1.4f
+// The share of the noise's variance by which its estimate may be off.
+#define MODEL_ERROR 0.06f
+// The share of the noise's variance that the denoised mean has left. Fainter shapes are no guide.
+#define FAINT 0.01f
+
+INLINE int2 clamped(int2 at, int2 size) {
+    return min(max(at, (int2)0), size - 1);
+}
+
+INLINE int2 size_of(PaddedPlane plane) {
+    return (int2)(plane.width, plane.height);
+}
+
+// For buffers without padding.
+#define ENTRY(buffer, size, at) (buffer)[clamped(at, size).y * (size).x + clamped(at, size).x]
+
+// Sums are taken about `origin`, which keeps them precise. Returns them about their own means.
+INLINE Moments centred(Moments sums, float2 origin) {
+    return (Moments)(origin + sums.xy, sums.zw - sums.x * sums.xy);
+}
+
+// At half the size, by 1 3 3 1.
+kernel void find_moments(global const float *mean, global const float *frames, ulong frame, PaddedPlane plane,
+                         Noise noise, global Moments *moments, int2 size) {
+    const int2 at = (int2)(get_global_id(0), get_global_id(1));
+    if (at.x >= size.x || at.y >= size.y)
+        return;
+    const long centre = plane.start + index_of(plane, 2 * at.x, 2 * at.y);
+    const float to_units = 1.0f / noise.unit;
+    Moments sums = 0.0f;
+    UNROLL
+    for (int tap = 0; tap < 16; tap++) {
+        const int2 near = clamped(2 * at - 1 + (int2)(tap % 4, tap / 4), size_of(plane));
+        const long index = plane.start + index_of(plane, near.x, near.y);
+        const float m = to_units * (mean[index] - mean[centre]), r = to_units * (frames[frame + index] - mean[index]);
+        sums += (tap % 4 % 3 ? 0.375f : 0.125f) * (tap / 4 % 3 ? 0.375f : 0.125f) * (Moments)(m, r, m * m, m * r);
+    }
+    moments[at.y * size.x + at.x] = centred(sums, (float2)(from_pivot(noise, mean[centre]), 0.0f));
+}
+
+// What is measured of the window.
+typedef struct {
+    float noise_shares[SCALES]; // Of a sample's variance, in each scale.
+    float persistence;          // Frames that share their noise.
+    int first_scale;
+    ulong size; // From a scale's first variance to its second.
+} Variation;
+
+#define VARIATION_PARAMS                                                                                               \
+    constant Scale *scales, Variation variation, global const float *means, global const float *variances,             \
+        global const float *totals, Noise noise, global const float *ring, PaddedPlane brightness
+#define VARIATION_ARGS scales, variation, means, variances, totals, noise, ring, brightness
+
+// A scale's two variances, over that of its noise.
+INLINE float2 ratios_at(int index, int2 at, VARIATION_PARAMS) {
+    const Scale scale = scales[variation.first_scale + index];
+    const PaddedPlane plane = scale.plane, lit = scales[variation.first_scale + index % DETAIL].plane;
+    at = clamped(at, size_of(plane));
+    const long entry = index_of(plane, at.x, at.y);
+    const float level = noise.by_brightness ? brightness_at(ring, brightness, scale.subsampling, at - SIDE / 2)
+                                            : means[lit.start + entry];
+    // One photon more in each group tames the long tail of sparse counts.
+    const float share = variation.noise_shares[index];
+    const float variance = relative_variance(noise, level) + noise.slope * noise.slope * share * totals[1] / totals[0];
+    // Along an edge, a blur meets the same samples twice.
+    const float folds =
+        (at.x == 0 || at.x == plane.width - 1 ? 2 : 1) * (at.y == 0 || at.y == plane.height - 1 ? 2 : 1);
+    const float2 ratios = (float2)(variances[plane.start + entry], variances[plane.start + variation.size + entry]) /
+                          (share * variance * folds);
+    return is_finite(ratios.x + ratios.y) ? ratios : (float2)1e6f;
+}
+
+// How far a ratio of variances lies above 1, in deviations of chance: Wilson and Hilferty's rule for chi-square.
+INLINE float surprise_of(float ratio, float freedom) {
+    const float spread = (2.0f / max(freedom, 1.0f) + MODEL_ERROR * MODEL_ERROR) / 9.0f;
+    return ratio > 1.0f ? (exp2(log2(ratio) / 3.0f) - 1.0f + spread) * rsqrt(spread) : 0.0f;
+}
+
+INLINE float evidence_of(float2 ratios, float persistence, global const float *totals) {
+    const float frames = totals[0] / persistence;
+    return max(surprise_of(ratios.x, frames - 1.0f),
+               surprise_of(ratios.y / min(persistence, totals[0] / totals[1]), min(totals[1], frames) - 1.0f));
+}
+
+typedef struct {
+    Moments moments;
+    float evidence, wide_evidence; // That it varies more than its region: on the two finer scales, and on the coarsest.
+    float region_evidence;         // That it varies at all on the coarsest.
+    float restless, strong;        // The variances of its detail and of the middle scale, in those of the noise.
+    float darkest; // The least mean of its four quarters.
+    float variance; // Of the noise.
+    float wide_level; // The mean on the coarsest scale.
+} Place;
+
+// One item for each place.
+kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 half_size, global Place *places,
+                         int2 size) {
+    const int2 at = (int2)(get_global_id(0), get_global_id(1));
+    if (at.x >= size.x || at.y >= size.y)
+        return;
+    const float2 origin = ENTRY(moments, half_size, 2 * at).xy;
+    Moments sums = 0.0f;
+    UNROLL
+    for (int tap = 0; tap < 36; tap++) {
+        const Moments near = ENTRY(moments, half_size, 2 * at - 2 + (int2)(tap % 6, tap / 6));
+        const float2 steps = near.xy - origin;
+        sums += binomial_weight(tap % 6) * binomial_weight(tap / 6) * (Moments)(steps, near.zw + steps.x * steps);
+    }
+    Place place = {.moments = centred(sums, origin), .darkest = origin.x};
+    const Scale middle = scales[variation.first_scale + 1];
+    place.variance = relative_variance(noise, noise.by_brightness
+                                                  ? brightness_at(ring, brightness, middle.subsampling, at - SIDE / 2)
+                                                  : noise.pivot + noise.unit * place.moments.x);
+
+    float2 finest = 0.0f, around = 0.0f;
+    float restless = 0.0f, brightest = origin.x, ring_top = -INFINITY;
+    NO_UNROLL
+    for (int quarter = 0; quarter < 4; quarter++) {
+        const int2 side = (int2)(quarter % 2, quarter / 2), fine = 2 * at + side;
+        finest = fmax(finest, ratios_at(0, fine, VARIATION_ARGS));
+        around += 0.25f * ratios_at(2, (at >> 1) + 2 * side - 1, VARIATION_ARGS);
+        restless = max(restless, ratios_at(DETAIL, fine, VARIATION_ARGS).y);
+        place.darkest = min(place.darkest, ENTRY(moments, half_size, fine).x);
+        brightest = max(brightest, ENTRY(moments, half_size, fine).x);
+        ring_top = max(ring_top, ENTRY(moments, half_size, fine + 3 * (2 * side - 1)).x);
+    }
+    const float spot = unit_range((brightest - ring_top) * rsqrt(FAINT * place.variance) - 2.0f);
+    const float2 own = ratios_at(1, at, VARIATION_ARGS), wide = ratios_at(2, at >> 1, VARIATION_ARGS);
+    const float2 common = clamp(COMMON_MARGIN * (around - 1.0f) * variation.noise_shares[2], 0.0f, COMMON);
+    const float2 finer = fmax(finest - common / variation.noise_shares[0], own - common / variation.noise_shares[1]);
+    place.evidence = evidence_of(finer, variation.persistence, totals) + SPOT_DISCOUNT * spot;
+    place.wide_evidence = evidence_of(wide - common / variation.noise_shares[2], variation.persistence, totals);
+    place.region_evidence = evidence_of(wide, variation.persistence, totals);
+    place.restless = restless;
+    place.strong = own.x;
+    const PaddedPlane coarsest = scales[variation.first_scale + 2].plane;
+    place.wide_level = from_pivot(noise, means[coarsest.start + index_of(coarsest, at.x / 2, at.y / 2)]);
+    places[at.y * size.x + at.x] = place;
+}

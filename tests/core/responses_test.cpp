@@ -1,0 +1,245 @@
+// What a scientist measures in a denoised time-lapse: that nothing is invented, and that responses keep their size.
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "reference/planes.hpp"
+#include "support/denoise.hpp"
+
+using namespace support;
+
+namespace {
+
+struct Cell {
+    double x, y, radius;
+
+    [[nodiscard]] bool covers(int column, int row) const { return std::hypot(column - x, row - y) <= radius; }
+
+    /// Its mean brightness in each frame.
+    [[nodiscard]] std::vector<double> trace(const Clip &clip) const {
+        std::vector<double> means;
+        for (const Picture &picture : clip) {
+            double sum = 0, count = 0;
+            for (int row = std::max<int>(y - radius, 0); row <= y + radius && row < picture[0].height; row++) {
+                for (int column = std::max<int>(x - radius, 0); column <= x + radius; column++) {
+                    sum += covers(column, row) ? picture[0].at(column, row) : 0;
+                    count += covers(column, row);
+                }
+            }
+            means.push_back(sum / count);
+        }
+        return means;
+    }
+};
+
+/// The least-squares slope of `values` against `pattern`.
+double slope_against(const std::vector<double> &pattern, const std::vector<double> &values) {
+    const double centre = std::reduce(pattern.begin(), pattern.end()) / static_cast<double>(pattern.size());
+    double products = 0, squares = 0;
+    for (size_t index = 0; index < pattern.size(); index++) {
+        products += (pattern[index] - centre) * values[index];
+        squares += (pattern[index] - centre) * (pattern[index] - centre);
+    }
+    return products / squares;
+}
+
+class Responses : public DenoiseTest {
+protected:
+    Responses() { params.span = 32; }
+
+    /// `photons(x, y, frame)` for each sample.
+    template <typename Photons>
+    [[nodiscard]] static Clip scene(int frames, const Photons &photons) {
+        Clip clip;
+        for (int frame = 0; frame < frames; frame++)
+            clip.push_back({reference::plane_of(side, side, [&](int x, int y) { return photons(x, y, frame); })});
+        return clip;
+    }
+
+    /// `count` across and down.
+    static std::vector<Cell> cells_in_rows(int count, double radius) {
+        std::vector<Cell> cells;
+        const double pitch = 1.0 * side / count;
+        for (int row = 0; row < count; row++)
+            for (int column = 0; column < count; column++)
+                cells.push_back({(column + 0.5) * pitch - 0.5, (row + 0.5) * pitch - 0.5, radius});
+        return cells;
+    }
+
+    /// The cell of cells_in_rows() that covers a sample, or -1.
+    static int cell_at(const std::vector<Cell> &cells, int x, int y) {
+        const auto count = static_cast<int>(std::lround(std::sqrt(cells.size())));
+        const int index = y * count / side * count + x * count / side;
+        return cells[index].covers(x, y) ? index : -1;
+    }
+
+    [[nodiscard]] Clip counted(const Clip &photons, unsigned seed = 1) const {
+        return photographed(format, photons, {1, 0, 0}, seed);
+    }
+
+    /// Every third cell answers a stimulus by 30%. Returns the share of that which shows in those, and in the others.
+    std::pair<double, double> kept_and_lent(const std::vector<Cell> &cells, double photons) {
+        std::vector<double> response(96);
+        for (int frame = 10; frame < 96; frame++)
+            response[frame] = 0.3 * photons * std::exp(-((frame - 10) % 30) / 6.0);
+        const auto answers = [](int index) { return (index + index / 8) % 3 == 0; };
+        const Clip truth = scene(96, [&](int x, int y, int frame) {
+            const int index = cell_at(cells, x, y);
+            return photons / 4 + (index < 0 ? 0 : photons + answers(index) * response[frame]);
+        });
+        const Clip result = denoise(format, counted(truth)).clip;
+        std::array<double, 2> sums{}, counts{};
+        for (int index = 0; index < std::ssize(cells); index++) {
+            sums[answers(index)] += slope_against(response, cells[index].trace(result));
+            counts[answers(index)]++;
+        }
+        return {sums[1] / counts[1], sums[0] / counts[0]};
+    }
+
+    static constexpr int side = 96;
+    const Format format{"grayf32le", side, side};
+};
+
+TEST_F(Responses, SilentCellsStaySilentWhenOthersAnswer) {
+    for (const int live : {0, 1}) {
+        params.live = live;
+        const auto [kept, lent] = kept_and_lent(cells_in_rows(4, 6), 4);
+        EXPECT_GT(kept, live ? 0.75 : 0.85) << live;
+        EXPECT_LT(std::abs(lent), 0.02) << live;
+    }
+}
+
+TEST_F(Responses, CellsThatTouchLendLittleToEachOther) {
+    // A blur of two samples across four contacts. The guide gives these figures, which fall short of those above.
+    const auto [kept, lent] = kept_and_lent(cells_in_rows(8, 6), 16);
+    EXPECT_GT(kept, 0.75);
+    EXPECT_LT(std::abs(lent), 0.04);
+}
+
+TEST_F(Responses, AStepKeepsItsSizeAndItsMomentAndItsPlace) {
+    const Cell disc = {24, 48, 10}, far = {80, 48, 14};
+    for (const bool is_half : {false, true}) {
+        const Clip truth = scene(64, [&](int x, int y, int frame) {
+            return frame >= 32 && (is_half ? x < side / 2 : disc.covers(x, y)) ? 105 : 100;
+        });
+        const Clip result = denoise(format, counted(truth)).clip;
+        const auto share = [&](const Cell &cell, int first) {
+            const std::vector<double> trace = cell.trace(result);
+            return (std::reduce(trace.begin() + first, trace.begin() + first + 8) / 8 - 100) / 5;
+        };
+        EXPECT_NEAR(share(disc, 24), 0, 0.1) << is_half;
+        EXPECT_NEAR(share(disc, 32), 1, 0.15) << is_half;
+        EXPECT_NEAR(share(far, 32) - share(far, 24), 0, 0.02) << is_half;
+    }
+}
+
+TEST_F(Responses, SeededChangesOfOneRegionLeaveTheRestAsItWas) {
+    params.gain = 1;
+    params.offset = params.readnoise = 0;
+    params.span = 16;
+    const std::vector<Cell> cells = cells_in_rows(8, 3.5);
+    const Clip before = counted(scene(32, [&](int x, int y, int) { return cell_at(cells, x, y) < 0 ? 4 : 16; }));
+    const Clip plain = denoise(format, before).clip;
+    for (unsigned seed = 0; seed < 4; seed++) {
+        Random random(seed);
+        const Cell region = {1.0 * between(random, 0, side), 1.0 * between(random, 0, side), 1.0 * between(random, 3, 14)};
+        const int first = between(random, 0, 24), length = one_of(random, {1, 5, 32}), added = one_of(random, {3, 10, 100});
+        const Clip light = counted(scene(32, [&](int x, int y, int frame) {
+            return region.covers(x, y) && frame >= first && frame < first + length ? added : 0;
+        }), seed);
+        const Clip result = denoise(format, scene(32, [&](int x, int y, int frame) {
+            return before[frame][0].at(x, y) + light[frame][0].at(x, y);
+        })).clip;
+        const Cell reach = {region.x, region.y, region.radius + 16};
+        const Clip changes = scene(32, [&](int x, int y, int frame) {
+            return reach.covers(x, y) ? 0 : result[frame][0].at(x, y) - plain[frame][0].at(x, y);
+        });
+        // A hundredth of the noise, as the region still has a say in the noise's spectrum and in the drift.
+        for (const Picture &picture : changes)
+            ASSERT_LT(rms_difference(picture[0], Plane(side, side)), 0.03) << "seed " << seed;
+    }
+}
+
+TEST_F(Responses, AnEmptyFieldGrowsNoSpots) {
+    const Clip noisy = counted(Clip(64, format.blank(10)));
+    const auto at_size_of_spot = [](const Picture &picture) {
+        return cropped(reference::binomial_blur(picture[0], 5, reference::Border::mirror), 3, 3, side - 6, side - 6);
+    };
+    const Plane empty(side - 6, side - 6, 10);
+    const double deviation = rms_difference(at_size_of_spot(noisy[0]), empty);
+    for (const auto &[span, live] : {std::pair{0, 0}, {32, 0}, {32, 1}}) {
+        params.span = span;
+        params.live = live;
+        const auto has_spot = [&](const Picture &picture) {
+            return largest_difference({{at_size_of_spot(picture)}}, {{empty}}) > 2.5 * deviation;
+        };
+        EXPECT_LE(std::ranges::count_if(denoise(format, noisy).clip, has_spot), 1) << span << ", " << live;
+    }
+}
+
+TEST_F(Responses, SpikesOfAFewPercentAreFoundAsWellAsInTheRawTrace) {
+    const std::vector<Cell> cells = cells_in_rows(3, 6);
+    const auto spikes = [](int index, int frame) { return (frame + 5 * index) % 16 == 0; };
+    const Clip noisy = counted(scene(64, [&](int x, int y, int frame) {
+        const int index = cell_at(cells, x, y);
+        return index < 0 ? 20 : 200 * (1 + 0.027 * spikes(index, frame));
+    }));
+    // A spike's height in deviations of the trace, from which recall follows at any threshold.
+    const auto clearness = [&](const Clip &clip) {
+        std::array<double, 2> sums{};
+        double squares = 0;
+        for (int index = 0; index < 9; index++) {
+            for (int frame = 0; const double value : cells[index].trace(clip)) {
+                const bool is_spike = spikes(index, frame++);
+                sums[is_spike] += (value - 200) / (9 * (is_spike ? 4 : 60));
+                squares += is_spike ? 0 : (value - 200) * (value - 200) / (9 * 60);
+            }
+        }
+        return (sums[1] - sums[0]) / std::sqrt(squares - sums[0] * sums[0]);
+    };
+    EXPECT_GT(clearness(denoise(format, noisy).clip), 0.95 * clearness(noisy));
+}
+
+TEST_F(Responses, ASpotThatWalksKeepsItsDiffusion) {
+    constexpr int frames = 64;
+    constexpr double width = 1.3;
+    Random random(1);
+    std::normal_distribution<double> step(0, 0.3);
+    Clip truth(frames, format.blank(10));
+    std::vector<std::vector<Cell>> paths;
+    for (Cell spot : cells_in_rows(3, 4)) {
+        paths.emplace_back();
+        for (Picture &picture : truth) {
+            paths.back().push_back(spot = {spot.x + step(random), spot.y + step(random), 4});
+            add_spot(picture[0], spot.x, spot.y, width, 160 / (2 * std::numbers::pi * width * width));
+        }
+    }
+    const auto located = [&](const Plane &plane, Cell spot) {
+        for (int turn = 0; turn < 8; turn++) {
+            Cell sums = {0, 0, 0};
+            for (int index = 0; index < 81; index++) {
+                const int x = static_cast<int>(spot.x) + index % 9 - 4, y = static_cast<int>(spot.y) + index / 9 - 4;
+                const double weight =
+                    (plane.at(x, y) - 10) * std::exp(-0.5 * std::pow(std::hypot(x - spot.x, y - spot.y) / width, 2));
+                sums = {sums.x + weight * x, sums.y + weight * y, sums.radius + weight};
+            }
+            spot = {sums.x / sums.radius, sums.y / sums.radius, 4};
+        }
+        return spot;
+    };
+    const auto diffusion = [&](const Clip &clip) {
+        std::vector<double> squares(4);
+        for (std::vector<Cell> path : paths) {
+            for (int frame = 0; frame < frames; frame++)
+                path[frame] = located(clip[frame][0], path[frame]);
+            for (int lag = 1; lag <= 4; lag++)
+                for (int frame = 4; frame < frames; frame++)
+                    squares[lag - 1] +=
+                        std::pow(std::hypot(path[frame].x - path[frame - lag].x, path[frame].y - path[frame - lag].y), 2);
+        }
+        return slope_against({1, 2, 3, 4}, squares);
+    };
+    EXPECT_NEAR(diffusion(denoise(format, counted(truth)).clip) / diffusion(truth), 1, 0.15);
+}
+
+} // namespace

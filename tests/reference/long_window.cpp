@@ -1,0 +1,216 @@
+#include "reference/long_window.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "reference/classic.hpp"
+#include "reference/planes.hpp"
+
+namespace reference {
+namespace {
+
+constexpr int detail = 3;
+
+/// Scales 0 to 2 are blurred and halved in turn. The last is the detail of the first.
+Plane at_scale(const Plane &plane, int scale) {
+    Plane small = binomial_blur(plane, 6, Border::mirror);
+    for (int more = 0; more < scale % detail; more++)
+        small = binomial_blur(small, 6, Border::mirror);
+    if (scale != detail)
+        return small;
+    const Plane smooth = binomial_blur(small, 5, Border::mirror);
+    return plane_of(small.width, small.height, [&](int x, int y) { return small.at(x, y) - smooth.at(x, y); });
+}
+
+/// The variance that white noise of 1 has at a scale: the energy that one sample of each phase sends to it.
+double noise_share(int scale) {
+    const int step = 2 << scale % detail;
+    double energy = 0;
+    for (int phase = 0; phase < step * step; phase++) {
+        Plane impulse(48, 48);
+        impulse.at(20 + phase % step, 20 + phase / step) = 1;
+        for (const double sample : at_scale(impulse, scale).samples)
+            energy += sample * sample;
+    }
+    return energy;
+}
+
+Plane mean_of(const std::vector<Plane> &planes) {
+    return plane_of(planes[0].width, planes[0].height, [&](int x, int y) {
+        double sum = 0;
+        for (const Plane &plane : planes)
+            sum += plane.at(x, y);
+        return sum / static_cast<double>(planes.size());
+    });
+}
+
+/// At one scale: the variance over the frames, and the slow one from the groups' means, over that of the noise.
+struct Variation {
+    Plane fast, slow, mean;
+    double share;
+};
+
+Variation variation_at(const std::vector<Plane> &frames, int group_size, PhotonNoise noise, int scale) {
+    std::vector<Plane> small(frames.size());
+    std::ranges::transform(frames, small.begin(), [&](const Plane &frame) { return at_scale(frame, scale); });
+    const Plane mean = mean_of(small), levels = at_scale(mean_of(frames), scale % detail);
+    const int count = static_cast<int>(frames.size()), groups = count / group_size;
+    Variation variation = {mean, mean, mean, noise_share(scale)};
+    for (int y = 0; y < mean.height; y++) {
+        for (int x = 0; x < mean.width; x++) {
+            std::vector<double> sums(groups), squares(groups);
+            for (int frame = 0; frame < count; frame++) {
+                sums[frame / group_size] += small[frame].at(x, y) - mean.at(x, y);
+                squares[frame / group_size] += std::pow(small[frame].at(x, y) - mean.at(x, y), 2);
+            }
+            std::ranges::sort(squares);
+            const int folds = (x % (mean.width - 1) ? 1 : 2) * (y % (mean.height - 1) ? 1 : 2);
+            const double expected = folds * variation.share *
+                                    (noise.at(levels.at(x, y)) + noise.gain * noise.gain * variation.share / group_size);
+            const double usual = std::reduce(squares.begin(), squares.end() - 2) / (count - 2 * group_size);
+            const double between = std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) / group_size;
+            variation.fast.at(x, y) = std::reduce(squares.begin(), squares.end()) / (count - 1) / expected;
+            variation.slow.at(x, y) = (scale == detail ? usual : between / (groups - 1)) / expected;
+        }
+    }
+    return variation;
+}
+
+double near(const Plane &plane, int x, int y) {
+    return read(plane, x, y, Border::clamp);
+}
+
+/// The least or the greatest value within a distance of a sample.
+double extreme(const Plane &plane, int x, int y, int distance, double sign) {
+    double found = -INFINITY;
+    for (int down = -distance; down <= distance; down++)
+        for (int across = -distance; across <= distance; across++)
+            found = std::max(found, sign * near(plane, x + across, y + down));
+    return sign * found;
+}
+
+/// The greatest, times `sign`, of the four samples of half the size that lie `distance` out from a place's corners.
+double quarters(const Plane &plane, int x, int y, double sign = 1, int distance = 0) {
+    double found = -INFINITY;
+    for (const int down : {-distance, 1 + distance})
+        for (const int across : {-distance, 1 + distance})
+            found = std::max(found, sign * near(plane, 2 * x + across, 2 * y + down));
+    return sign * found;
+}
+
+double surprise(double ratio, int freedom) {
+    const double spread = (2.0 / freedom + 0.06 * 0.06) / 9;
+    return ratio > 1 ? (std::cbrt(ratio) - 1 + spread) / std::sqrt(spread) : 0;
+}
+
+double fitted(double evidence) {
+    return unit_range(evidence - 3.5);
+}
+
+double beyond(double value, double limit) {
+    return unit_range(2 * value / limit - 1.5);
+}
+
+Plane denoised(const Plane &mean, PhotonNoise noise, int frames) {
+    BlockNoise of_mean = {[&](int, int, double level) { return noise.at(level) / frames; }, {}};
+    of_mean.whitening.fill(1);
+    const Plane pilot = shrink(mean, {}, of_mean, {8});
+    return shrink(mean, {}, of_mean, {8, &pilot});
+}
+
+} // namespace
+
+LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonNoise noise) {
+    const int count = static_cast<int>(frames.size());
+    const Plane mean = denoised(mean_of(frames), noise, count), &frame = frames.back();
+    const auto locally = [&](const auto &value) {
+        const Plane full = plane_of(mean.width, mean.height, [&](int x, int y) {
+            return value(mean.at(x, y), frame.at(x, y) - mean.at(x, y));
+        });
+        return binomial_blur(binomial_blur(full, 4, Border::clamp), 6, Border::clamp);
+    };
+    const Plane level = locally([](double m, double) { return m; }), rest = locally([](double, double r) { return r; });
+    const Plane squares = locally([](double m, double) { return m * m; });
+    const Plane products = locally([](double m, double r) { return m * r; });
+    const Plane halved = binomial_blur(mean, 4, Border::clamp);
+    const auto on_places = [&](const auto &value) { return plane_of(level.width, level.height, value); };
+
+    const Variation fine = variation_at(frames, group_size, noise, 0), middle = variation_at(frames, group_size, noise, 1);
+    const Variation wide = variation_at(frames, group_size, noise, 2);
+    const Variation details = variation_at(frames, group_size, noise, detail);
+    // `ratio` gets the fast or the slow variances, and the variance that the region has in common.
+    const auto evidence_of = [&](int x, int y, const auto &ratio) {
+        double most = 0;
+        for (Plane Variation::*kind : {&Variation::fast, &Variation::slow}) {
+            double around = 0;
+            for (int corner = 0; corner < 4; corner++)
+                around += near(wide.*kind, x / 2 + corner % 2 * 2 - 1, y / 2 + corner / 2 * 2 - 1) / 4;
+            const double common = std::clamp(1.4 * (around - 1) * wide.share, 0.0, 0.05);
+            most = std::max(most, surprise(ratio(kind, common), (kind == &Variation::fast ? count : count / group_size) - 1));
+        }
+        return most;
+    };
+    const Plane evidence = on_places([&](int x, int y) {
+        const double peak = quarters(halved, x, y) - quarters(halved, x, y, 1, 3);
+        return 2 * unit_range(10 * peak / std::sqrt(noise.at(level.at(x, y))) - 2) +
+               evidence_of(x, y, [&](auto kind, double common) {
+                   return std::max(quarters(fine.*kind, x, y) - common / fine.share,
+                                   (middle.*kind).at(x, y) - common / middle.share);
+               });
+    });
+    const auto on_wide = [&](double less) {
+        return on_places([&](int x, int y) {
+            return evidence_of(x, y, [&](auto kind, double common) {
+                return (wide.*kind).at(x / 2, y / 2) - less * common / wide.share;
+            });
+        });
+    };
+    const Plane wide_evidence = on_wide(1), region_evidence = on_wide(0);
+    const Plane any = on_places([&](int x, int y) { return std::max(evidence.at(x, y), region_evidence.at(x, y)); });
+    const Plane darkest = on_places([&](int x, int y) { return quarters(halved, x, y, -1); });
+
+    Plane slopes = level, steps = level, weights = level, shares = level;
+    Gates gates = {level, level, level};
+    for (int y = 0; y < level.height; y++) {
+        for (int x = 0; x < level.width; x++) {
+            const double own = level.at(x, y), deviation = std::sqrt(noise.at(own));
+            double region = 0, active = 0, active_sum = 0, quiet_sum = 0;
+            for (int index = 0; index < 25; index++) {
+                const auto at = [&](const Plane &plane) { return near(plane, x + index % 5 - 2, y + index / 5 - 2); };
+                region += at(region_evidence) / 25;
+                active += fitted(at(evidence));
+                active_sum += fitted(at(evidence)) * (at(level) - own);
+                quiet_sum += (1 - fitted(at(evidence))) * (at(level) - own);
+            }
+            const double ground = extreme(darkest, x, y, 2, -1), nearby = extreme(evidence, x, y, 2, 1);
+            const double beside = std::max(extreme(evidence, x, y, 1, 1), 1.0);
+            const double is_source = unit_range(3 * (evidence.at(x, y) / beside - 0.55) + 0.5);
+            const double has_cells = beyond((extreme(level, x, y, 2, 1) - ground) / deviation, 0.6);
+            const double darker = (quiet_sum / (25.001 - active) - active_sum / (active + 0.001)) / deviation;
+
+            const double spread = squares.at(x, y) - own * own, faint = 0.01 * noise.at(own), height = own - ground;
+            const double loose = std::max(fitted(extreme(any, x, y, 2, -1)), beyond(darker, 0.6) * fitted(nearby));
+            const double tied = (1 - loose) * (height * height + spread) / (height * height + spread + faint);
+            const double slope = (products.at(x, y) - (own - tied * height) * rest.at(x, y)) /
+                                 (spread + tied * height * height + (1 - tied) * faint);
+            shares.at(x, y) =
+                std::max({fitted(evidence.at(x, y)) * is_source,
+                          fitted(wide_evidence.at(x, y)) * (1 - has_cells * fitted(nearby)),
+                          beyond((wide.mean.at(x / 2, y / 2) - ground) / deviation, 5) * (1 - beyond(nearby, 8)),
+                          tied * unit_range(2 - count / 8.0)});
+            const double weight = weights.at(x, y) = shares.at(x, y) + 0.001;
+            slopes.at(x, y) = weight * slope;
+            steps.at(x, y) = weight * (std::lerp(rest.at(x, y), slope * height, tied) - slope * own);
+            gates.fine.at(x, y) = beyond(quarters(details.slow, x, y), 2.8);
+            gates.middle.at(x, y) = beyond(middle.fast.at(x, y), 6) * is_source;
+            gates.region.at(x, y) = unit_range(region - 1) * (1 - tied * fitted(beside));
+        }
+    }
+    const auto with_line = [&](int x, int y) {
+        const double line = enlarged(slopes, 4, x, y) * mean.at(x, y) + enlarged(steps, 4, x, y);
+        return mean.at(x, y) + unit_range(1.7 * enlarged(shares, 4, x, y)) * line / enlarged(weights, 4, x, y);
+    };
+    return {plane_of(mean.width, mean.height, with_line), gates};
+}
+
+} // namespace reference

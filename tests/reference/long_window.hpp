@@ -1,0 +1,23 @@
+// The denoiser's long window in double precision, for frames that do not move.
+#pragma once
+
+#include "reference/events.hpp"
+
+namespace reference {
+
+/// White noise with variance = gain * level + intercept.
+struct PhotonNoise {
+    double gain, intercept;
+
+    [[nodiscard]] double at(double level) const { return gain * level + intercept; }
+};
+
+struct LongResult {
+    Plane fitted; ///< The denoised mean, with the brightness that its places have in the last frame.
+    Gates gates;
+};
+
+/// The window is all of `frames`, in groups of `group_size`.
+LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonNoise noise);
+
+} // namespace reference
