@@ -17,7 +17,7 @@ struct DeviceVariation {
 static_assert(sizeof(DeviceVariation) == 32);
 
 /// Of Place in denoise/places.cl, and the samples on its side.
-constexpr size_t place_bytes = 3 * sizeof(cl_float4);
+constexpr size_t place_bytes = 4 * sizeof(cl_float4);
 constexpr int place_side = 4;
 
 const ClassicRecipe mean_recipe = {.passes = {{8, false}, {8, true}}, .still_passes = {}, .has_coarse_scale = false};

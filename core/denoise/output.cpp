@@ -38,6 +38,11 @@ struct Finish {
 };
 static_assert(sizeof(Finish) == 20);
 
+/// Under a tenth of a photon a sample, single photons pass for events, and putting them back would add light.
+bool is_starved(const NoiseModel &model) {
+    return model.variance() < 0.1 * model.gain * model.gain;
+}
+
 } // namespace
 
 Output::Output(Device &device, const FrameRing &ring, const StreamSpec &spec, const Storage &storage)
@@ -84,7 +89,7 @@ void Output::write(const Window &window, const FrameNoise &noise, const PlaneStr
         // Grey frames may be photon counts, and the network shifts the darkest of those.
         if (classic[plane] > 0 || (ring_.layout().colour_plane_count() == 1 && !params.repair))
             balancings[plane] = {clips_ && !rgb ? static_cast<float>(1 / deviation) : 0, !is_short || !is_difference,
-                                 !is_short};
+                                 !is_short && !is_starved(noise[plane].model)};
     }
 
     const Launcher &launcher = ring_.launcher();

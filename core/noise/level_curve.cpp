@@ -7,8 +7,9 @@ namespace {
 constexpr double model_error = 0.022;
 /// In squared standard errors: a slope or a bend counts from five.
 constexpr double least_significance = 25;
-/// Where photons are expected, a slope counts from three.
-constexpr double expected_significance = 9;
+/// Where photons are expected, a rising slope fades in, and half of it counts from this. Even an empty field needs its
+/// slope, which tells how long the tail of its noise is.
+constexpr double expected_significance = 1;
 /// The logarithm of a bend is expected to differ by this much between neighbouring bins.
 constexpr double bend_step = 0.35;
 /// The most that the variance rises from a bin to the next.
@@ -47,8 +48,9 @@ NoiseModel fit_line(const std::vector<Bin> &bins, NoiseShape shape) {
         const double significance = gain * gain * spread;
         if (shape.slope == QUELL_MODEL_POISSON)
             gain = std::max(gain, 0.0);
-        else if (shape.slope == QUELL_MODEL_GAUSSIAN ||
-                 significance < (shape.expects_photons ? expected_significance : least_significance))
+        else if (shape.slope == QUELL_MODEL_AUTO && shape.expects_photons && gain > 0)
+            gain /= 1 + std::pow(expected_significance / significance, 2);
+        else if (shape.slope == QUELL_MODEL_GAUSSIAN || significance < least_significance)
             gain = 0;
         model.gain = gain;
         model.intercept = (variances - gain * levels) / sum - gain * darkest;

@@ -9,7 +9,7 @@ namespace quell {
 
 /// What a fit may find.
 struct NoiseShape {
-    quell_model slope; ///< GAUSSIAN: none. POISSON: any that rises. AUTO: any that is significant.
+    quell_model slope; ///< GAUSSIAN: none. POISSON: any that rises. AUTO: as far as it is significant.
     bool may_bend;
     bool may_be_blotchy;          ///< As in colour, which cameras blur, and where little picture could be taken for it.
     bool expects_photons = false; ///< As in grey, which is mostly a scientific camera's.

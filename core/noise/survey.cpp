@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 
 namespace quell {
 namespace {
 
 /// The flattest blocks at a level are those with up to `flat_tolerance` times the detail of this share of them. Of
-/// blocks that hold noise alone, that is about two thirds.
+/// blocks that hold noise alone, that is about two thirds. Where it is under half, picture abounds, and the tolerance shrinks.
 constexpr double flattest_share = 0.1, flat_tolerance = 2;
 /// No band counts as weaker than this share of the strongest.
 constexpr double weakest_band = 1e-4;
@@ -38,7 +40,7 @@ double detail_of(const BlockSample &sample, int half) {
 }
 
 Tally tally_flattest(std::span<RankedBlock> blocks) {
-    const auto last = std::max(std::min(std::ssize(blocks), ptrdiff_t{least_blocks}),
+    const auto last = std::max(std::min(std::ssize(blocks), ptrdiff_t{2}),
                                static_cast<ptrdiff_t>(flattest_share * std::ssize(blocks))) -
                       1;
     Tally tally;
@@ -47,9 +49,13 @@ Tally tally_flattest(std::span<RankedBlock> blocks) {
         for (RankedBlock &block : blocks)
             block.rank = detail_of(*block.sample, 1 - half);
         std::ranges::nth_element(blocks, blocks.begin() + last, {}, &RankedBlock::rank);
+        const double detail = blocks[last].rank;
+        const auto alike = static_cast<double>(std::ranges::count_if(blocks, [&](const RankedBlock &block) { return block.rank <= flat_tolerance * detail; }));
+        const double share = alike / static_cast<double>(blocks.size() + 2); // A block or two say little.
+        const double limit = detail * std::pow(flat_tolerance, std::min(2 * share, 1.0));
         double count = 0, levels = 0;
         for (const RankedBlock &block : blocks) {
-            if (block.rank > flat_tolerance * blocks[last].rank)
+            if (block.rank > limit)
                 continue;
             count++;
             levels += block.sample->brightness;
@@ -59,9 +65,9 @@ Tally tally_flattest(std::span<RankedBlock> blocks) {
         for (const int band : halves[half])
             variances[band] /= count;
         tally.count += count / 2;
+        tally.share += share / 2;
         tally.level += levels / count / 2;
     }
-    tally.share = tally.count / static_cast<double>(blocks.size());
     const double least = weakest_band * std::ranges::max(variances);
     for (int band = 0; band < band_count; band++)
         tally.logs[band] = std::log(std::max(variances[band], least));
@@ -78,17 +84,17 @@ double shortfall(double count) {
 std::optional<Survey> Survey::of(std::span<const BlockSample> samples, const std::vector<int> &usable) {
     if (usable.size() < least_blocks)
         return std::nullopt;
-    Survey survey = {INFINITY, -INFINITY};
-    for (const int index : usable) {
-        const double level = samples[index].brightness;
-        survey.darkest = std::min(survey.darkest, level);
-        survey.brightest = std::max(survey.brightest, level);
-        survey.level += level;
-    }
-    survey.level /= static_cast<double>(usable.size());
+    std::vector<double> levels(usable.size());
+    std::ranges::transform(usable, levels.begin(), [&](int index) { return samples[index].brightness; });
+    std::ranges::partial_sort(levels, levels.begin() + least_blocks, std::greater());
+    // A few blocks far above all others hold cosmic rays or the like.
+    const double darkest = std::ranges::min(levels), limit = darkest + 2 * (levels[least_blocks - 1] - darkest);
+    std::erase_if(levels, [&](double level) { return level > limit; });
+    Survey survey = {darkest, levels[0], std::reduce(levels.begin(), levels.end()) / static_cast<double>(levels.size())};
     std::array<std::vector<RankedBlock>, max_bend_points> sorted;
     for (const int index : usable)
-        sorted[tally_for(survey, samples[index].brightness)].push_back({0, &samples[index]});
+        if (samples[index].brightness <= limit)
+            sorted[tally_for(survey, samples[index].brightness)].push_back({0, &samples[index]});
     for (int index = 0; index < max_bend_points; index++)
         if (!sorted[index].empty())
             survey.tallies[index] = tally_flattest(sorted[index]);

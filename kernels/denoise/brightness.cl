@@ -14,10 +14,14 @@
 #define REGION_VARIES 1.5f
 // A place that shows under this share of the evidence beside it has only the blur of its neighbour's activity.
 #define BLURRED_SHARE 0.55f
-// A line explains most of a change, but not all. From these variances, in those of the noise, the rest exceeds the
+// A line explains most of a change, but not around. From these variances, in those of the noise, the rest exceeds the
 // noise too: on the middle scale, and in the detail.
 #define STRONG 6.0f
-#define RESTLESS 2.8f
+#define RESTLESS 2.5f
+// So does the rest of one frame's change, from this many deviations.
+#define SUDDEN 5.0f
+// Places vary alike if the weakest has this share of the variance of the strongest, each relative to its light.
+#define ALIKE 0.25f
 // Restless detail is mostly something small that moves, which the mean would hold back. But tissue that heaves is never
 // quite still, and needs this much.
 #define MOVING_IN_HEAVE 12.0f
@@ -36,57 +40,100 @@ INLINE float share_beyond(float value, float limit) {
     return unit_range(2.0f * value / limit - 1.5f);
 }
 
-// One item for each place. Writes its line times a weight, and that weight; and the three gates for events.cl, with how far something moves there.
+// What the 5x5 places round one show. Those `beside` it are the 3x3.
+typedef struct {
+    Moments moments;
+    float ground, top;            // The least and the greatest level.
+    float nearby, beside, least;  // The most evidence, the most beside it, and the least on any scale.
+    float region;                 // The mean evidence on the coarsest scale.
+    float restless;               // The most beside it.
+    float flank;                  // Whether it lies on the flank of a cell that varies.
+    float darker;                 // How far those that vary lie below the others, in deviations.
+    float alike;                  // Whether all vary strongly, and in proportion to their light.
+} Surroundings;
+
+INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
+    const Place own = places[at.y * size.x + at.x];
+    const float to_deviations = rsqrt(own.variance);
+    Surroundings around = {.ground = own.darkest, .top = own.moments.x, .beside = 1.0f, .least = INFINITY};
+    Moments sums = 0.0f;
+    float2 active = (float2)(0.0f, 1e-3f), quiet = active; // Sums of heights above this place, and of their weights.
+    float weakest = INFINITY, strongest = 0.0f;
+    NO_UNROLL
+    for (int near = 0; near < 25; near++) {
+        const int2 step = (int2)(near % 5 - 2, near / 5 - 2);
+        const Place other = ENTRY(places, size, at + step);
+        const float2 steps = other.moments.xy - own.moments.xy, height = (float2)(steps.x * to_deviations, 1.0f);
+        const float varies = fitted_share(other.evidence), excess = (other.strong - 1.0f) * own.variance / other.variance;
+        sums += (Moments)(steps, other.moments.zw + steps.x * steps) * (1.0f / 25.0f);
+        active += varies * height;
+        quiet += (1.0f - varies) * height;
+        weakest = min(weakest, excess);
+        strongest = max(strongest, excess);
+        around.ground = min(around.ground, other.darkest);
+        around.top = max(around.top, other.moments.x);
+        around.nearby = max(around.nearby, other.evidence);
+        around.least = min(around.least, max(other.evidence, other.region_evidence));
+        around.region += other.region_evidence * (1.0f / 25.0f);
+        if (step.x * step.x + step.y * step.y <= 2) {
+            around.beside = max(around.beside, other.evidence);
+            around.restless = max(around.restless, other.restless);
+            around.flank = max(around.flank, varies * share_beyond(height.x, 2.0f * PLAIN));
+        }
+    }
+    around.moments = centred(sums, own.moments.xy);
+    around.darker = quiet.x / quiet.y - active.x / active.y;
+    around.alike = weakest > 0.0f ? share_beyond(weakest, 1.0f) * share_beyond(weakest / strongest, ALIKE) : 0.0f;
+    return around;
+}
+
+// The slope, and the value at a level of 0. A line that is wholly `tied` is 0 at the ground, and a free one has the
+// mean residual at the mean level.
+INLINE float2 fit_line(Moments moments, float ground, float tied, float faint) {
+    const float height = moments.x - ground;
+    const float slope =
+        (moments.w + tied * height * moments.y) / (moments.z + tied * height * height + (1.0f - tied) * faint);
+    return (float2)(slope, moments.y + tied * (slope * height - moments.y) - slope * moments.x);
+}
+
+// One item for each place. Writes its line times a weight, that weight, and the share of the line that is to be added.
+// `gates` gets the three for events.cl, and how far something moves there.
 kernel void fit_places(global const Place *places, int2 size, global float4 *lines, global const float *totals,
                        global float4 *gates) {
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
     if (at.x >= size.x || at.y >= size.y)
         return;
-    const Place own = places[at.y * size.x + at.x];
-    float ground = own.darkest, beside = 1.0f, nearby = 0.0f, least = INFINITY, region = 0.0f;
-    float top = own.moments.x, restless = 0.0f;
-    float2 active = (float2)(0.0f, 1e-3f), quiet = active; // Sums of levels above this one's, and of their weights.
-    UNROLL
-    for (int near = 0; near < 25; near++) {
-        const int2 step = (int2)(near % 5 - 2, near / 5 - 2);
-        global const Place *other = &ENTRY(places, size, at + step);
-        ground = min(ground, other->darkest);
-        nearby = max(nearby, other->evidence);
-        top = max(top, other->moments.x);
-        const float2 level = (float2)(other->moments.x - own.moments.x, 1.0f);
-        active += fitted_share(other->evidence) * level;
-        quiet += (1.0f - fitted_share(other->evidence)) * level;
-        if (step.x * step.x + step.y * step.y <= 2) {
-            beside = max(beside, other->evidence);
-            restless = max(restless, other->restless);
-        }
-        least = min(least, max(other->evidence, other->region_evidence));
-        region += other->region_evidence / 25.0f;
-    }
-    // Among cells, the coarsest scale counts only where the finer ones do not say more exactly which it is that varies.
-    const float to_deviations = rsqrt(own.variance), has_cells = share_beyond((top - ground) * to_deviations, PLAIN);
-    const float prominent = share_beyond((own.wide_level - ground) * to_deviations, PROMINENT) *
-                            (1.0f - share_beyond(nearby, 2.0f * VARIES));
-    const float is_source = unit_range((own.evidence / beside - BLURRED_SHARE) * 3.0f + 0.5f);
-    const float varies = max(fitted_share(own.evidence) * is_source,
-                             fitted_share(own.wide_evidence) * (1.0f - has_cells * fitted_share(nearby)));
-
-    // A cell changes and its ground does not, so the line is tied to the ground, and one number less is fitted.
-    // It is free where all round varies too, as with bleaching; where the mean shows no shape; and where what varies is darker than what does not.
-    const Moments moments = own.moments;
-    const float height = moments.x - ground, faint = FAINT * own.variance, shape = height * height + moments.z;
-    const float is_dark = share_beyond((quiet.x / quiet.y - active.x / active.y) * to_deviations, PLAIN) * fitted_share(nearby);
-    const float tied = (1.0f - max(fitted_share(least), is_dark)) * shape / (shape + faint);
-    const float slope =
-        (moments.w + tied * height * moments.y) / (moments.z + tied * height * height + (1.0f - tied) * faint);
-    const float share = max(max(varies, prominent), tied * unit_range(2.0f - totals[0] / FEW_FRAMES));
-    const float step = moments.y + tied * (slope * height - moments.y), weight = share + 1e-3f;
-    const float2 line = (float2)(slope, step - slope * moments.x);
     const int entry = at.y * size.x + at.x;
+    const Place own = places[entry];
+    const Surroundings around = look_round(places, size, at);
+    const float to_deviations = rsqrt(own.variance), faint = FAINT * own.variance;
+    const float few = unit_range(2.0f - totals[0] / FEW_FRAMES);
+
+    // A cell changes and its ground does not, so the line is tied to the ground, and one number less is fitted. It is
+    // free where all round varies too, where the mean shows no shape, and where what varies is darker than the rest.
+    const float height = own.moments.x - around.ground, shape = height * height + own.moments.z;
+    const float loose = max(fitted_share(around.least), share_beyond(around.darker, PLAIN) * fitted_share(around.nearby));
+    const float tied = (1.0f - loose) * shape / (shape + faint);
+    // Bleaching and exposure are fitted over all the surroundings, which adds less noise. Cells keep their own line.
+    const float wide = around.alike * (1.0f - share_beyond((own.moments.x - around.moments.x) * to_deviations, PLAIN));
+    const float2 narrow_line = fit_line(own.moments, around.ground, tied, faint);
+    const float2 line = narrow_line + wide * (fit_line(around.moments, 0.0f, 0.0f, faint) - narrow_line);
+
+    // Among cells, the coarsest scale counts only where the finer ones do not say more exactly which it is that varies.
+    const float is_source = unit_range((own.evidence / around.beside - BLURRED_SHARE) * 3.0f + 0.5f);
+    const float has_cells = share_beyond((around.top - around.ground) * to_deviations, PLAIN);
+    const float varies = max(fitted_share(own.evidence) * is_source,
+                             fitted_share(own.wide_evidence) * (1.0f - has_cells * fitted_share(around.nearby)));
+    const float prominent = share_beyond((own.wide_level - around.ground) * to_deviations, PROMINENT) *
+                            (1.0f - share_beyond(around.nearby, 2.0f * VARIES));
+    const float share = max(max(varies, prominent), max(around.alike, tied * max(around.flank, few))), weight = share + 1e-3f;
     lines[entry] = (float4)(is_finite(line.x + line.y) ? weight * line : (float2)0.0f, weight, share);
-    gates[entry] = (float4)(share_beyond(own.restless, RESTLESS), share_beyond(own.strong, STRONG) * is_source,
-                            unit_range(region - REGION_VARIES + 0.5f) * (1.0f - tied * fitted_share(beside)),
-                            share_beyond(restless, totals[2] > 0.0f ? MOVING_IN_HEAVE : RESTLESS));
+
+    const float strong = is_source * max(share_beyond(own.strong, STRONG), unit_range(own.sudden - SUDDEN + 0.5f));
+    const float region = max(unit_range(around.region - REGION_VARIES + 0.5f), few);
+    gates[entry] = (1.0f - around.alike) * (float4)(share_beyond(own.restless, RESTLESS), strong, 0.0f,
+                            share_beyond(around.restless, totals[2] > 0.0f ? MOVING_IN_HEAVE : RESTLESS)) +
+                   (float4)(0.0f, 0.0f, region * (1.0f - tied * has_cells * fitted_share(around.beside)), 0.0f);
 }
 
 // The lines reach this much further than their shares do, so that a small cell is fitted in full.

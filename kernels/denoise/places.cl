@@ -64,6 +64,11 @@ typedef struct {
         global const float *totals, Noise noise, global const float *ring, PaddedPlane brightness
 #define VARIATION_ARGS scales, variation, means, variances, totals, noise, ring, brightness
 
+// Along an edge, a blur meets the same samples twice, and leaves more of their noise.
+INLINE float folds_at(int2 at, int2 size) {
+    return (at.x == 0 || at.x == size.x - 1 ? 2 : 1) * (at.y == 0 || at.y == size.y - 1 ? 2 : 1);
+}
+
 // A scale's two variances, over that of its noise.
 INLINE float2 ratios_at(int index, int2 at, VARIATION_PARAMS) {
     const Scale scale = scales[variation.first_scale + index];
@@ -75,11 +80,8 @@ INLINE float2 ratios_at(int index, int2 at, VARIATION_PARAMS) {
     // One photon more in each group tames the long tail of sparse counts.
     const float share = variation.noise_shares[index];
     const float variance = relative_variance(noise, level) + noise.slope * noise.slope * share * totals[1] / totals[0];
-    // Along an edge, a blur meets the same samples twice.
-    const float folds =
-        (at.x == 0 || at.x == plane.width - 1 ? 2 : 1) * (at.y == 0 || at.y == plane.height - 1 ? 2 : 1);
     const float2 ratios = (float2)(variances[plane.start + entry], variances[plane.start + variation.size + entry]) /
-                          (share * variance * folds);
+                          (share * variance * folds_at(at, size_of(plane)));
     return is_finite(ratios.x + ratios.y) ? ratios : (float2)1e6f;
 }
 
@@ -100,6 +102,7 @@ typedef struct {
     float evidence, wide_evidence; // That it varies more than its region: on the two finer scales, and on the coarsest.
     float region_evidence;         // That it varies at all on the coarsest.
     float restless, strong;        // The variances of its detail and of the middle scale, in those of the noise.
+    float sudden; // How far the frame differs from the mean here, in deviations.
     float darkest; // The least mean of its four quarters.
     float variance; // Of the noise.
     float wide_level; // The mean on the coarsest scale.
@@ -145,7 +148,8 @@ kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 h
     place.wide_evidence = evidence_of(wide - common / variation.noise_shares[2], variation.persistence, totals);
     place.region_evidence = evidence_of(wide, variation.persistence, totals);
     place.restless = restless;
-    place.strong = own.x;
+    place.strong = 1.0f + (own.x - 1.0f) * folds_at(at, size);
+    place.sudden = fabs(place.moments.y) * rsqrt(place.variance * variation.noise_shares[1] * folds_at(at, size));
     const PaddedPlane coarsest = scales[variation.first_scale + 2].plane;
     place.wide_level = from_pivot(noise, means[coarsest.start + index_of(coarsest, at.x / 2, at.y / 2)]);
     places[at.y * size.x + at.x] = place;

@@ -9,6 +9,8 @@
 // In samples of the frame. A larger shift must stand this many deviations out of the noise to be believed.
 #define USUAL_DRIFT 0.25f
 #define BELIEVED 3.0f
+// A squared difference, in units of the usual one between neighbouring samples.
+#define UNEXPLAINED 9.0f
 
 // A cut leaves less than this share of the likeness, whose fall must be this many times what noise gives one sample.
 #define CUT_SHARE 0.3f
@@ -49,9 +51,11 @@ INLINE float8 compare_level(global const float *frame, global const float *templ
         const float3 f = scale * read_smoothed(frame + index_of(plane, at.x, at.y), plane.pitch, (float2)0.0f);
         const float3 g = scale * read_smoothed(template + index_of(plane, at.x + whole.x, at.y + whole.y), plane.pitch,
                                                shift - floor(shift));
-        const float2 b = g.xy * (f.z - g.z);
+        // A difference that neither noise nor a shift explains is a change of brightness, and counts for little.
+        const float error = f.z - g.z;
+        const float2 pull = g.xy / (1.0f + error * error / (UNEXPLAINED + 2.0f * (g.x * g.x + g.y * g.y))), b = pull * error;
         const float cosine = (g.x * f.x + g.y * f.y) * rsqrt((g.x * g.x + g.y * g.y) * (f.x * f.x + f.y * f.y));
-        sums += (float8)(b, g.xy * f.xy, 0.5f * (g.x * f.y + g.y * f.x), b.x * b.x + b.y * b.y,
+        sums += (float8)(b, pull * f.xy, 0.5f * (pull.x * f.y + pull.y * f.x), b.x * b.x + b.y * b.y,
                          is_finite(cosine) ? cosine : 0.0f, 1.0f);
     }
     return sums;

@@ -138,7 +138,7 @@ TEST_F(Cameras, OffsetRowsSaturatedRowsAndRegistrationCostLittle) {
     EXPECT_LT(error_of(denoise(real, changed(noisy, offset)).clip, changed(truth, offset)), 1.5);
 
     const auto flashed = [](const Plane &plane, int x, int y, int frame) {
-        return frame % 8 == 0 && y >= 40 && y < 46 ? 4095 : plane.at(x, y);
+        return frame % 8 == 4 && y >= 40 && y < 46 ? 4095 : plane.at(x, y);
     };
     EXPECT_LT(error_of(denoise(real, changed(noisy, flashed)).clip, changed(truth, flashed)), 1.5);
 

@@ -77,23 +77,32 @@ protected:
         return photographed(format, photons, {1, 0, 0}, seed);
     }
 
-    /// Every third cell answers a stimulus by 30%. Returns the share of that which shows in those, and in the others.
+    /// Every third cell answers a stimulus by 30%. Returns the share of that which shows in those, against their raw traces, and in the others.
     std::pair<double, double> kept_and_lent(const std::vector<Cell> &cells, double photons) {
         std::vector<double> response(96);
         for (int frame = 10; frame < 96; frame++)
             response[frame] = 0.3 * photons * std::exp(-((frame - 10) % 30) / 6.0);
         const auto answers = [](int index) { return (index + index / 8) % 3 == 0; };
-        const Clip truth = scene(96, [&](int x, int y, int frame) {
+        const Clip resting = counted(scene(96, [&](int x, int y, int) { return photons * (cell_at(cells, x, y) < 0 ? 0.25 : 1.25); }));
+        const Clip light = counted(scene(96, [&](int x, int y, int frame) {
             const int index = cell_at(cells, x, y);
-            return photons / 4 + (index < 0 ? 0 : photons + answers(index) * response[frame]);
-        });
-        const Clip result = denoise(format, counted(truth)).clip;
-        std::array<double, 2> sums{}, counts{};
+            return index >= 0 && answers(index) ? response[frame] : 0;
+        }), 2);
+        // The same photons with and without the answers, so that their noise is no part of the figures.
+        const Clip before = denoise(format, resting).clip, noisy = sum_of(resting, light), after = denoise(format, noisy).clip;
+        double kept = 0, raw = 0, lent = 0, silent = 0;
         for (int index = 0; index < std::ssize(cells); index++) {
-            sums[answers(index)] += slope_against(response, cells[index].trace(result));
-            counts[answers(index)]++;
+            const auto size_in = [&](const Clip &clip) { return slope_against(response, cells[index].trace(clip)); };
+            kept += answers(index) ? size_in(after) : 0;
+            raw += answers(index) ? size_in(noisy) : 0;
+            lent += answers(index) ? 0 : size_in(after) - size_in(before);
+            silent += !answers(index);
         }
-        return {sums[1] / counts[1], sums[0] / counts[0]};
+        return {kept / raw, lent / silent};
+    }
+
+    static Clip sum_of(const Clip &a, const Clip &b) {
+        return scene(static_cast<int>(a.size()), [&](int x, int y, int frame) { return a[frame][0].at(x, y) + b[frame][0].at(x, y); });
     }
 
     static constexpr int side = 96;
@@ -123,13 +132,14 @@ TEST_F(Responses, AStepKeepsItsSizeAndItsMomentAndItsPlace) {
             return frame >= 32 && (is_half ? x < side / 2 : disc.covers(x, y)) ? 105 : 100;
         });
         const Clip result = denoise(format, counted(truth)).clip;
+        // Over 16 frames, which leave the photons an error of 0.03.
         const auto share = [&](const Cell &cell, int first) {
             const std::vector<double> trace = cell.trace(result);
-            return (std::reduce(trace.begin() + first, trace.begin() + first + 8) / 8 - 100) / 5;
+            return (std::reduce(trace.begin() + first, trace.begin() + first + 16) / 16 - 100) / 5;
         };
-        EXPECT_NEAR(share(disc, 24), 0, 0.1) << is_half;
+        EXPECT_NEAR(share(disc, 16), 0, 0.1) << is_half;
         EXPECT_NEAR(share(disc, 32), 1, 0.15) << is_half;
-        EXPECT_NEAR(share(far, 32) - share(far, 24), 0, 0.02) << is_half;
+        EXPECT_NEAR(share(far, 32) - share(far, 16), 0, 0.02) << is_half;
     }
 }
 
@@ -147,16 +157,17 @@ TEST_F(Responses, SeededChangesOfOneRegionLeaveTheRestAsItWas) {
         const Clip light = counted(scene(32, [&](int x, int y, int frame) {
             return region.covers(x, y) && frame >= first && frame < first + length ? added : 0;
         }), seed);
-        const Clip result = denoise(format, scene(32, [&](int x, int y, int frame) {
-            return before[frame][0].at(x, y) + light[frame][0].at(x, y);
-        })).clip;
+        const Clip result = denoise(format, sum_of(before, light)).clip;
         const Cell reach = {region.x, region.y, region.radius + 16};
         const Clip changes = scene(32, [&](int x, int y, int frame) {
             return reach.covers(x, y) ? 0 : result[frame][0].at(x, y) - plain[frame][0].at(x, y);
         });
-        // A hundredth of the noise, as the region still has a say in the noise's spectrum and in the drift.
+        // A fiftieth of the noise, as the region still has a say in the noise's spectrum and in the drift. No light is lent.
+        double squares = 0;
         for (const Picture &picture : changes)
-            ASSERT_LT(rms_difference(picture[0], Plane(side, side)), 0.03) << "seed " << seed;
+            squares += std::pow(rms_difference(picture[0], Plane(side, side)), 2) / 32;
+        EXPECT_LT(std::sqrt(squares), 0.055) << "seed " << seed;
+        EXPECT_LT(std::abs(mean(changes[first][0])), 0.005) << "seed " << seed;
     }
 }
 

@@ -44,6 +44,10 @@ Plane mean_of(const std::vector<Plane> &planes) {
     });
 }
 
+int folds_at(const Plane &plane, int x, int y) {
+    return (x % (plane.width - 1) ? 1 : 2) * (y % (plane.height - 1) ? 1 : 2);
+}
+
 /// At one scale: the variance over the frames, and the slow one from the groups' means, over that of the noise.
 struct Variation {
     Plane fast, slow, mean;
@@ -64,8 +68,7 @@ Variation variation_at(const std::vector<Plane> &frames, int group_size, PhotonN
                 squares[frame / group_size] += std::pow(small[frame].at(x, y) - mean.at(x, y), 2);
             }
             std::ranges::sort(squares);
-            const int folds = (x % (mean.width - 1) ? 1 : 2) * (y % (mean.height - 1) ? 1 : 2);
-            const double expected = folds * variation.share *
+            const double expected = folds_at(mean, x, y) * variation.share *
                                     (noise.at(levels.at(x, y)) + noise.gain * noise.gain * variation.share / group_size);
             const double usual = std::reduce(squares.begin(), squares.end() - 2) / (count - 2 * group_size);
             const double between = std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) / group_size;
@@ -169,15 +172,24 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
     const Plane any = on_places([&](int x, int y) { return std::max(evidence.at(x, y), region_evidence.at(x, y)); });
     const Plane darkest = on_places([&](int x, int y) { return quarters(halved, x, y, -1); });
 
+    const Plane excess = on_places([&](int x, int y) { return (middle.fast.at(x, y) - 1) * folds_at(level, x, y); });
+
     Plane slopes = level, steps = level, weights = level, shares = level;
     Gates gates = {level, level, level};
     for (int y = 0; y < level.height; y++) {
         for (int x = 0; x < level.width; x++) {
             const double own = level.at(x, y), deviation = std::sqrt(noise.at(own));
-            double region = 0, active = 0, active_sum = 0, quiet_sum = 0;
+            double region = 0, active = 0, active_sum = 0, quiet_sum = 0, flank = 0, weakest = INFINITY, strongest = 0;
+            std::array<double, 4> around{}; // The means of the level, the residual, and their products.
             for (int index = 0; index < 25; index++) {
                 const auto at = [&](const Plane &plane) { return near(plane, x + index % 5 - 2, y + index / 5 - 2); };
                 region += at(region_evidence) / 25;
+                for (int moment = 0; const Plane *plane : {&level, &rest, &squares, &products})
+                    around[moment++] += at(*plane) / 25;
+                weakest = std::min(weakest, at(excess) * noise.at(own) / noise.at(at(level)));
+                strongest = std::max(strongest, at(excess) * noise.at(own) / noise.at(at(level)));
+                if (std::abs(index % 5 - 2) < 2 && std::abs(index / 5 - 2) < 2)
+                    flank = std::max(flank, fitted(at(evidence)) * beyond((at(level) - own) / deviation, 1.2));
                 active += fitted(at(evidence));
                 active_sum += fitted(at(evidence)) * (at(level) - own);
                 quiet_sum += (1 - fitted(at(evidence))) * (at(level) - own);
@@ -193,17 +205,21 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double tied = (1 - loose) * (height * height + spread) / (height * height + spread + faint);
             const double slope = (products.at(x, y) - (own - tied * height) * rest.at(x, y)) /
                                  (spread + tied * height * height + (1 - tied) * faint);
+            const double alike = weakest > 0 ? beyond(weakest, 1) * beyond(weakest / strongest, 0.25) : 0;
+            const double few = unit_range(2 - count / 8.0), shared = alike * (1 - beyond((own - around[0]) / deviation, 0.6));
+            const double wide_slope = (around[3] - around[0] * around[1]) / (around[2] - around[0] * around[0] + faint);
             shares.at(x, y) =
                 std::max({fitted(evidence.at(x, y)) * is_source,
                           fitted(wide_evidence.at(x, y)) * (1 - has_cells * fitted(nearby)),
                           beyond((wide.mean.at(x / 2, y / 2) - ground) / deviation, 5) * (1 - beyond(nearby, 8)),
-                          tied * unit_range(2 - count / 8.0)});
+                          alike, tied * std::max(flank, few)});
             const double weight = weights.at(x, y) = shares.at(x, y) + 0.001;
-            slopes.at(x, y) = weight * slope;
-            steps.at(x, y) = weight * (std::lerp(rest.at(x, y), slope * height, tied) - slope * own);
-            gates.fine.at(x, y) = beyond(quarters(details.slow, x, y), 2.8);
-            gates.middle.at(x, y) = beyond(middle.fast.at(x, y), 6) * is_source;
-            gates.region.at(x, y) = unit_range(region - 1) * (1 - tied * fitted(beside));
+            slopes.at(x, y) = weight * std::lerp(slope, wide_slope, shared);
+            steps.at(x, y) = weight * std::lerp(std::lerp(rest.at(x, y), slope * height, tied) - slope * own, around[1] - wide_slope * around[0], shared);
+            const double sudden = std::abs(rest.at(x, y)) / deviation / std::sqrt(middle.share * folds_at(level, x, y));
+            gates.fine.at(x, y) = (1 - alike) * beyond(quarters(details.slow, x, y), 2.5);
+            gates.middle.at(x, y) = (1 - alike) * is_source * std::max(beyond(1 + excess.at(x, y), 6), unit_range(sudden - 4.5));
+            gates.region.at(x, y) = std::max(unit_range(region - 1), few) * (1 - tied * has_cells * fitted(beside));
         }
     }
     const auto with_line = [&](int x, int y) {

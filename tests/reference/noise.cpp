@@ -67,8 +67,10 @@ Patch flattest_of(const std::vector<Patch> &blocks) {
                     details[index] += blocks[index].bands[band] / (1 + frequency_of(band));
         std::vector<double> sorted = details;
         std::ranges::sort(sorted);
-        const double limit = 2 * sorted[std::max(std::min<size_t>(blocks.size(), 4), blocks.size() / 10) - 1];
-        const auto count = static_cast<double>(std::ranges::upper_bound(sorted, limit) - sorted.begin());
+        const double detail = sorted[std::max(std::min<size_t>(blocks.size(), 2), blocks.size() / 10) - 1];
+        const auto count_to = [&](double most) { return static_cast<double>(std::ranges::upper_bound(sorted, most) - sorted.begin()); };
+        const double share = count_to(2 * detail) / static_cast<double>(blocks.size() + 2);
+        const double limit = detail * std::pow(2, std::min(2 * share, 1.0)), count = count_to(limit);
         for (size_t index = 0; index < blocks.size(); index++) {
             const double weight = details[index] <= limit ? 1 / count : 0;
             flattest.level += weight * blocks[index].level / 2;
@@ -76,8 +78,8 @@ Patch flattest_of(const std::vector<Patch> &blocks) {
                 flattest.bands[band] += frequency_of(band) % 2 == half ? weight * blocks[index].bands[band] : 0;
         }
         flattest.count += count / 2;
+        flattest.share += share / 2;
     }
-    flattest.share = flattest.count / static_cast<double>(blocks.size());
     return flattest;
 }
 
