@@ -40,7 +40,8 @@ static_assert(sizeof(Finish) == 20);
 
 /// Under a tenth of a photon a sample, single photons pass for events, and putting them back would add light.
 bool is_starved(const NoiseModel &model) {
-    return model.variance() < 0.1 * model.gain * model.gain;
+    const double light = model.gain > 0 ? model.line_at(model.level) / model.gain : INFINITY; // Above black.
+    return light * light < 0.1 * model.variance();
 }
 
 } // namespace

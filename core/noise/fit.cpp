@@ -76,7 +76,8 @@ Bin to_bin(const Tally &tally, const Bands &spectrum) {
     const double variance = std::max(std::min(from(2), from(4)), from(2) - leak);
     const double doubt = std::min(leak, std::abs(variance - from(5))) + std::min(leak, texture_leak * variance);
     // Where under half of the blocks are flat, so that picture abounds, even those may hold some.
-    return {tally.level, variance, doubt + variance * std::max(0.5 / tally.share - 1, 0.0), tally.count};
+    const double crowding = std::max(0.5 / tally.share - 1, 0.0);
+    return {tally.level, variance / (1 + texture_leak / 2 * std::min(crowding, 1.0)), doubt + variance * crowding, tally.count};
 }
 
 } // namespace

@@ -133,7 +133,7 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
     const float region = max(unit_range(around.region - REGION_VARIES + 0.5f), few);
     gates[entry] = (1.0f - around.alike) * (float4)(share_beyond(own.restless, RESTLESS), strong, 0.0f,
                             share_beyond(around.restless, totals[2] > 0.0f ? MOVING_IN_HEAVE : RESTLESS)) +
-                   (float4)(0.0f, 0.0f, region * (1.0f - tied * has_cells * fitted_share(around.beside)), 0.0f);
+                   (float4)(0.0f, 0.0f, region * (1.0f - (1.0f - around.alike) * has_cells * fitted_share(around.beside)), 0.0f);
 }
 
 // The lines reach this much further than their shares do, so that a small cell is fitted in full.

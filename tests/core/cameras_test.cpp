@@ -24,7 +24,7 @@ protected:
             for (int y = 0; y < 96; y++)
                 for (int x = 0; x < 128; x++)
                     plane.at(x, y) = std::max(
-                        plane.at(x, y), 4 + photons / (1 + std::exp(2 * (std::hypot(x - left, y - top) - radius))));
+                        plane.at(x, y), 4 + photons / (1 + std::exp(1.7 * (std::hypot(x - left, y - top) - radius))));
         }
         return Clip(frames, {plane});
     }

@@ -219,7 +219,7 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double sudden = std::abs(rest.at(x, y)) / deviation / std::sqrt(middle.share * folds_at(level, x, y));
             gates.fine.at(x, y) = (1 - alike) * beyond(quarters(details.slow, x, y), 2.5);
             gates.middle.at(x, y) = (1 - alike) * is_source * std::max(beyond(1 + excess.at(x, y), 6), unit_range(sudden - 4.5));
-            gates.region.at(x, y) = std::max(unit_range(region - 1), few) * (1 - tied * has_cells * fitted(beside));
+            gates.region.at(x, y) = std::max(unit_range(region - 1), few) * (1 - (1 - alike) * has_cells * fitted(beside));
         }
     }
     const auto with_line = [&](int x, int y) {

@@ -186,9 +186,10 @@ NoiseLine fit_line(const Levels &levels, const BandVariances &spectrum) {
         const auto white = [&, &bands = patch.bands](int band) { return bands[band] / spectrum[band]; };
         const double fine = band_mean(2, 6, white), leak = 0.3 * std::max(band_mean(0, 1, white) - fine, 0.0);
         const double variance = std::clamp(band_mean(4, 6, white), fine - leak, fine);
+        const double crowding = std::max(0.5 / patch.share - 1, 0.0);
         const double doubt = std::min(leak, std::abs(variance - band_mean(5, 6, white))) +
-                             std::min(leak, 0.3 * variance) + variance * std::max(0.5 / patch.share - 1, 0.0);
-        points.push_back({patch.level, variance, doubt, patch.count});
+                             std::min(leak, 0.3 * variance) + variance * crowding;
+        points.push_back({patch.level, variance / (1 + 0.15 * std::min(crowding, 1.0)), doubt, patch.count});
     }
     const double least = 0.7 * std::ranges::min(points, {}, &Point::variance).variance;
     NoiseLine line{};
