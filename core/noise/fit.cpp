@@ -77,7 +77,8 @@ Bin to_bin(const Tally &tally, const Bands &spectrum) {
     const double doubt = std::min(leak, std::abs(variance - from(5))) + std::min(leak, texture_leak * variance);
     // Where under half of the blocks are flat, so that picture abounds, even those may hold some.
     const double crowding = std::max(0.5 / tally.share - 1, 0.0);
-    return {tally.level, variance / (1 + texture_leak / 2 * std::min(crowding, 1.0)), doubt + variance * crowding, tally.count};
+    return {tally.level, variance / (1 + texture_leak / 2 * std::min(crowding, 1.0)), doubt + variance * crowding,
+            tally.count};
 }
 
 } // namespace

@@ -9,7 +9,8 @@ namespace quell {
 namespace {
 
 /// The flattest blocks at a level are those with up to `flat_tolerance` times the detail of this share of them. Of
-/// blocks that hold noise alone, that is about two thirds. Where it is under half, picture abounds, and the tolerance shrinks.
+/// blocks that hold noise alone, that is about two thirds. Where it is under half, picture abounds, and the tolerance
+/// shrinks.
 constexpr double flattest_share = 0.1, flat_tolerance = 2;
 /// No band counts as weaker than this share of the strongest.
 constexpr double weakest_band = 1e-4;
@@ -50,7 +51,8 @@ Tally tally_flattest(std::span<RankedBlock> blocks) {
             block.rank = detail_of(*block.sample, 1 - half);
         std::ranges::nth_element(blocks, blocks.begin() + last, {}, &RankedBlock::rank);
         const double detail = blocks[last].rank;
-        const auto alike = static_cast<double>(std::ranges::count_if(blocks, [&](const RankedBlock &block) { return block.rank <= flat_tolerance * detail; }));
+        const auto alike = static_cast<double>(std::ranges::count_if(
+            blocks, [&](const RankedBlock &block) { return block.rank <= flat_tolerance * detail; }));
         const double share = alike / static_cast<double>(blocks.size() + 2); // A block or two say little.
         const double limit = detail * std::pow(flat_tolerance, std::min(2 * share, 1.0));
         double count = 0, levels = 0;
@@ -90,7 +92,8 @@ std::optional<Survey> Survey::of(std::span<const BlockSample> samples, const std
     // A few blocks far above all others hold cosmic rays or the like.
     const double darkest = std::ranges::min(levels), limit = darkest + 2 * (levels[least_blocks - 1] - darkest);
     std::erase_if(levels, [&](double level) { return level > limit; });
-    Survey survey = {darkest, levels[0], std::reduce(levels.begin(), levels.end()) / static_cast<double>(levels.size())};
+    Survey survey = {darkest, levels[0],
+                     std::reduce(levels.begin(), levels.end()) / static_cast<double>(levels.size())};
     std::array<std::vector<RankedBlock>, max_bend_points> sorted;
     for (const int index : usable)
         if (samples[index].brightness <= limit)

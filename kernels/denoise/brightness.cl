@@ -43,13 +43,12 @@ INLINE float share_beyond(float value, float limit) {
 // What the 5x5 places round one show. Those `beside` it are the 3x3.
 typedef struct {
     Moments moments;
-    float ground, top;            // The least and the greatest level.
-    float nearby, beside, least;  // The most evidence, the most beside it, and the least on any scale.
-    float region;                 // The mean evidence on the coarsest scale.
-    float restless;               // The most beside it.
-    float flank;                  // Whether it lies on the flank of a cell that varies.
-    float darker;                 // How far those that vary lie below the others, in deviations.
-    float alike;                  // Whether all vary strongly, and in proportion to their light.
+    float ground, top;           // The least and the greatest level.
+    float nearby, beside, least; // The most evidence, the most beside it, and the least on any scale.
+    float region;                // The mean evidence on the coarsest scale.
+    float restless;              // The most beside it.
+    float darker;                // How far those that vary lie below the others, in deviations.
+    float alike;                 // Whether all vary strongly, and in proportion to their light.
 } Surroundings;
 
 INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
@@ -64,7 +63,8 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
         const int2 step = (int2)(near % 5 - 2, near / 5 - 2);
         const Place other = ENTRY(places, size, at + step);
         const float2 steps = other.moments.xy - own.moments.xy, height = (float2)(steps.x * to_deviations, 1.0f);
-        const float varies = fitted_share(other.evidence), excess = (other.strong - 1.0f) * own.variance / other.variance;
+        const float varies = fitted_share(other.evidence),
+                    excess = (other.strong - 1.0f) * own.variance / other.variance;
         sums += (Moments)(steps, other.moments.zw + steps.x * steps) * (1.0f / 25.0f);
         active += varies * height;
         quiet += (1.0f - varies) * height;
@@ -78,7 +78,6 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
         if (step.x * step.x + step.y * step.y <= 2) {
             around.beside = max(around.beside, other.evidence);
             around.restless = max(around.restless, other.restless);
-            around.flank = max(around.flank, varies * share_beyond(height.x, 2.0f * PLAIN));
         }
     }
     around.moments = centred(sums, own.moments.xy);
@@ -112,7 +111,8 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
     // A cell changes and its ground does not, so the line is tied to the ground, and one number less is fitted. It is
     // free where all round varies too, where the mean shows no shape, and where what varies is darker than the rest.
     const float height = own.moments.x - around.ground, shape = height * height + own.moments.z;
-    const float loose = max(fitted_share(around.least), share_beyond(around.darker, PLAIN) * fitted_share(around.nearby));
+    const float loose =
+        max(fitted_share(around.least), share_beyond(around.darker, PLAIN) * fitted_share(around.nearby));
     const float tied = (1.0f - loose) * shape / (shape + faint);
     // Bleaching and exposure are fitted over all the surroundings, which adds less noise. Cells keep their own line.
     const float wide = around.alike * (1.0f - share_beyond((own.moments.x - around.moments.x) * to_deviations, PLAIN));
@@ -126,14 +126,15 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
                              fitted_share(own.wide_evidence) * (1.0f - has_cells * fitted_share(around.nearby)));
     const float prominent = share_beyond((own.wide_level - around.ground) * to_deviations, PROMINENT) *
                             (1.0f - share_beyond(around.nearby, 2.0f * VARIES));
-    const float share = max(max(varies, prominent), max(around.alike, tied * max(around.flank, few))), weight = share + 1e-3f;
+    const float share = max(max(varies, prominent), max(around.alike, tied * few)), weight = share + 1e-3f;
     lines[entry] = (float4)(is_finite(line.x + line.y) ? weight * line : (float2)0.0f, weight, share);
 
     const float strong = is_source * max(share_beyond(own.strong, STRONG), unit_range(own.sudden - SUDDEN + 0.5f));
     const float region = max(unit_range(around.region - REGION_VARIES + 0.5f), few);
-    gates[entry] = (1.0f - around.alike) * (float4)(share_beyond(own.restless, RESTLESS), strong, 0.0f,
-                            share_beyond(around.restless, totals[2] > 0.0f ? MOVING_IN_HEAVE : RESTLESS)) +
-                   (float4)(0.0f, 0.0f, region * (1.0f - (1.0f - around.alike) * has_cells * fitted_share(around.beside)), 0.0f);
+    gates[entry] =
+        (1.0f - around.alike) * (float4)(share_beyond(own.restless, RESTLESS), strong, 0.0f,
+                                         share_beyond(around.restless, totals[2] > 0.0f ? MOVING_IN_HEAVE : RESTLESS)) +
+        (float4)(0.0f, 0.0f, region * (1.0f - (1.0f - around.alike) * has_cells * fitted_share(around.beside)), 0.0f);
 }
 
 // The lines reach this much further than their shares do, so that a small cell is fitted in full.

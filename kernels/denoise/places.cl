@@ -5,7 +5,8 @@
 // Means over a Gaussian: of the window's mean m and the residual r, the variance of m, and their covariance.
 typedef float4 Moments;
 
-// A spot that the mean shows needs this many deviations less evidence, as such places are few, and a fit there makes no new shape.
+// A spot that the mean shows needs this many deviations less evidence, as such places are few, and a fit there makes no
+// new shape.
 #define SPOT_DISCOUNT 2.0f
 // A change that a whole region shares is left to that mean, up to this share of the noise's variance.
 #define COMMON 0.05f
@@ -102,10 +103,10 @@ typedef struct {
     float evidence, wide_evidence; // That it varies more than its region: on the two finer scales, and on the coarsest.
     float region_evidence;         // That it varies at all on the coarsest.
     float restless, strong;        // The variances of its detail and of the middle scale, in those of the noise.
-    float sudden; // How far the frame differs from the mean here, in deviations.
-    float darkest; // The least mean of its four quarters.
-    float variance; // Of the noise.
-    float wide_level; // The mean on the coarsest scale.
+    float sudden;                  // How far the frame differs from the mean here, in deviations.
+    float darkest;                 // The least mean of its four quarters.
+    float variance;                // Of the noise.
+    float wide_level;              // The mean on the coarsest scale.
 } Place;
 
 // One item for each place.

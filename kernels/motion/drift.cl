@@ -53,7 +53,8 @@ INLINE float8 compare_level(global const float *frame, global const float *templ
                                                shift - floor(shift));
         // A difference that neither noise nor a shift explains is a change of brightness, and counts for little.
         const float error = f.z - g.z;
-        const float2 pull = g.xy / (1.0f + error * error / (UNEXPLAINED + 2.0f * (g.x * g.x + g.y * g.y))), b = pull * error;
+        const float2 pull = g.xy / (1.0f + error * error / (UNEXPLAINED + 2.0f * (g.x * g.x + g.y * g.y))),
+                     b = pull * error;
         const float cosine = (g.x * f.x + g.y * f.y) * rsqrt((g.x * g.x + g.y * g.y) * (f.x * f.x + f.y * f.y));
         sums += (float8)(b, pull * f.xy, 0.5f * (pull.x * f.y + pull.y * f.x), b.x * b.x + b.y * b.y,
                          is_finite(cosine) ? cosine : 0.0f, 1.0f);

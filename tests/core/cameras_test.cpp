@@ -84,9 +84,10 @@ TEST_F(Cameras, EveryDimSliceWithCorrelatedNoiseIsDenoised) {
         for (const double photons : {0.02, 0.1, 0.5}) {
             // Each photon is a pulse of its own height, which lasts for a few samples.
             Random random(1);
-            const Plane pulses = transformed(real, photographed(real, scene(1, photons), {1, 0, 0}, 1), [&](double count) {
-                return count > 0 ? std::gamma_distribution<double>(3 * count, 40)(random) : 0;
-            })[0][0];
+            const Plane pulses =
+                transformed(real, photographed(real, scene(1, photons), {1, 0, 0}, 1), [&](double count) {
+                    return count > 0 ? std::gamma_distribution<double>(3 * count, 40)(random) : 0;
+                })[0][0];
             const Clip slice = transformed(format, {{reference::binomial_blur(pulses, 3, reference::Border::mirror)}},
                                            [](double sample) { return sample; });
             EXPECT_GT(gain_db(scene(1, 120 * photons), slice, denoise(format, slice).clip), 1)
@@ -124,7 +125,8 @@ TEST_F(Cameras, OffsetRowsSaturatedRowsAndRegistrationCostLittle) {
     const double plain = gain_db(truth, noisy, denoise(real, noisy).clip);
     const auto changed = [&](Clip clip, const auto &value) {
         for (int frame = 0; frame < 40; frame++)
-            clip[frame][0] = reference::plane_of(128, 96, [&](int x, int y) { return value(clip[frame][0], x, y, frame); });
+            clip[frame][0] =
+                reference::plane_of(128, 96, [&](int x, int y) { return value(clip[frame][0], x, y, frame); });
         return clip;
     };
     const auto error_of = [&](const Clip &result, const Clip &expected) {
@@ -145,9 +147,8 @@ TEST_F(Cameras, OffsetRowsSaturatedRowsAndRegistrationCostLittle) {
     const auto registered = [](const Plane &plane, int x, int y, int frame) {
         return reference::interpolate(plane, x + 0.5 * std::sin(frame * 2.1), y + 0.5 * std::sin(frame * 1.3));
     };
-    const Clip errors = changed(noisy, [&](const Plane &plane, int x, int y, int frame) {
-        return plane.at(x, y) - truth[frame][0].at(x, y);
-    });
+    const Clip errors = changed(
+        noisy, [&](const Plane &plane, int x, int y, int frame) { return plane.at(x, y) - truth[frame][0].at(x, y); });
     const Clip resampled = changed(errors, [&](const Plane &plane, int x, int y, int frame) {
         return truth[frame][0].at(x, y) + registered(plane, x, y, frame);
     });

@@ -77,19 +77,24 @@ protected:
         return photographed(format, photons, {1, 0, 0}, seed);
     }
 
-    /// Every third cell answers a stimulus by 30%. Returns the share of that which shows in those, against their raw traces, and in the others.
+    /// Every third cell answers a stimulus by 30%. Returns the share of that which shows in those, against their raw
+    /// traces, and in the others.
     std::pair<double, double> kept_and_lent(const std::vector<Cell> &cells, double photons) {
         std::vector<double> response(96);
         for (int frame = 10; frame < 96; frame++)
             response[frame] = 0.3 * photons * std::exp(-((frame - 10) % 30) / 6.0);
         const auto answers = [](int index) { return (index + index / 8) % 3 == 0; };
-        const Clip resting = counted(scene(96, [&](int x, int y, int) { return photons * (cell_at(cells, x, y) < 0 ? 0.25 : 1.25); }));
-        const Clip light = counted(scene(96, [&](int x, int y, int frame) {
-            const int index = cell_at(cells, x, y);
-            return index >= 0 && answers(index) ? response[frame] : 0;
-        }), 2);
+        const Clip resting =
+            counted(scene(96, [&](int x, int y, int) { return photons * (cell_at(cells, x, y) < 0 ? 0.25 : 1.25); }));
+        const Clip light = counted(scene(96,
+                                         [&](int x, int y, int frame) {
+                                             const int index = cell_at(cells, x, y);
+                                             return index >= 0 && answers(index) ? response[frame] : 0;
+                                         }),
+                                   2);
         // The same photons with and without the answers, so that their noise is no part of the figures.
-        const Clip before = denoise(format, resting).clip, noisy = sum_of(resting, light), after = denoise(format, noisy).clip;
+        const Clip before = denoise(format, resting).clip, noisy = sum_of(resting, light),
+                   after = denoise(format, noisy).clip;
         double kept = 0, raw = 0, lent = 0, silent = 0;
         for (int index = 0; index < std::ssize(cells); index++) {
             const auto size_in = [&](const Clip &clip) { return slope_against(response, cells[index].trace(clip)); };
@@ -102,7 +107,8 @@ protected:
     }
 
     static Clip sum_of(const Clip &a, const Clip &b) {
-        return scene(static_cast<int>(a.size()), [&](int x, int y, int frame) { return a[frame][0].at(x, y) + b[frame][0].at(x, y); });
+        return scene(static_cast<int>(a.size()),
+                     [&](int x, int y, int frame) { return a[frame][0].at(x, y) + b[frame][0].at(x, y); });
     }
 
     static constexpr int side = 96;
@@ -152,17 +158,23 @@ TEST_F(Responses, SeededChangesOfOneRegionLeaveTheRestAsItWas) {
     const Clip plain = denoise(format, before).clip;
     for (unsigned seed = 0; seed < 4; seed++) {
         Random random(seed);
-        const Cell region = {1.0 * between(random, 0, side), 1.0 * between(random, 0, side), 1.0 * between(random, 3, 14)};
-        const int first = between(random, 0, 24), length = one_of(random, {1, 5, 32}), added = one_of(random, {3, 10, 100});
-        const Clip light = counted(scene(32, [&](int x, int y, int frame) {
-            return region.covers(x, y) && frame >= first && frame < first + length ? added : 0;
-        }), seed);
+        const Cell region = {1.0 * between(random, 0, side), 1.0 * between(random, 0, side),
+                             1.0 * between(random, 3, 14)};
+        const int first = between(random, 0, 24), length = one_of(random, {1, 5, 32}),
+                  added = one_of(random, {3, 10, 100});
+        const Clip light =
+            counted(scene(32,
+                          [&](int x, int y, int frame) {
+                              return region.covers(x, y) && frame >= first && frame < first + length ? added : 0;
+                          }),
+                    seed);
         const Clip result = denoise(format, sum_of(before, light)).clip;
         const Cell reach = {region.x, region.y, region.radius + 16};
         const Clip changes = scene(32, [&](int x, int y, int frame) {
             return reach.covers(x, y) ? 0 : result[frame][0].at(x, y) - plain[frame][0].at(x, y);
         });
-        // A fiftieth of the noise, as the region still has a say in the noise's spectrum and in the drift. No light is lent.
+        // A fiftieth of the noise, as the region still has a say in the noise's spectrum and in the drift. No light is
+        // lent.
         double squares = 0;
         for (const Picture &picture : changes)
             squares += std::pow(rms_difference(picture[0], Plane(side, side)), 2) / 32;
@@ -245,8 +257,8 @@ TEST_F(Responses, ASpotThatWalksKeepsItsDiffusion) {
                 path[frame] = located(clip[frame][0], path[frame]);
             for (int lag = 1; lag <= 4; lag++)
                 for (int frame = 4; frame < frames; frame++)
-                    squares[lag - 1] +=
-                        std::pow(std::hypot(path[frame].x - path[frame - lag].x, path[frame].y - path[frame - lag].y), 2);
+                    squares[lag - 1] += std::pow(
+                        std::hypot(path[frame].x - path[frame - lag].x, path[frame].y - path[frame - lag].y), 2);
         }
         return slope_against({1, 2, 3, 4}, squares);
     };

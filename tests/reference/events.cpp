@@ -22,8 +22,8 @@ double ground_round(const Plane &estimate, int x, int y, int step) {
     constexpr std::array ring = {4, 3, 0, -3, -4, -3, 0, 3};
     double sum = 0;
     for (int index = 0; index < 8; index++)
-        sum += read(estimate, x * step + (ring[index] + 1) * step / 2, y * step + (ring[(index + 6) % 8] + 1) * step / 2,
-                    Border::clamp);
+        sum += read(estimate, x * step + (ring[index] + 1) * step / 2,
+                    y * step + (ring[(index + 6) % 8] + 1) * step / 2, Border::clamp);
     return sum / 8;
 }
 

@@ -68,8 +68,9 @@ Variation variation_at(const std::vector<Plane> &frames, int group_size, PhotonN
                 squares[frame / group_size] += std::pow(small[frame].at(x, y) - mean.at(x, y), 2);
             }
             std::ranges::sort(squares);
-            const double expected = folds_at(mean, x, y) * variation.share *
-                                    (noise.at(levels.at(x, y)) + noise.gain * noise.gain * variation.share / group_size);
+            const double expected =
+                folds_at(mean, x, y) * variation.share *
+                (noise.at(levels.at(x, y)) + noise.gain * noise.gain * variation.share / group_size);
             const double usual = std::reduce(squares.begin(), squares.end() - 2) / (count - 2 * group_size);
             const double between = std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) / group_size;
             variation.fast.at(x, y) = std::reduce(squares.begin(), squares.end()) / (count - 1) / expected;
@@ -127,9 +128,8 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
     const int count = static_cast<int>(frames.size());
     const Plane mean = denoised(mean_of(frames), noise, count), &frame = frames.back();
     const auto locally = [&](const auto &value) {
-        const Plane full = plane_of(mean.width, mean.height, [&](int x, int y) {
-            return value(mean.at(x, y), frame.at(x, y) - mean.at(x, y));
-        });
+        const Plane full = plane_of(mean.width, mean.height,
+                                    [&](int x, int y) { return value(mean.at(x, y), frame.at(x, y) - mean.at(x, y)); });
         return binomial_blur(binomial_blur(full, 4, Border::clamp), 6, Border::clamp);
     };
     const Plane level = locally([](double m, double) { return m; }), rest = locally([](double, double r) { return r; });
@@ -138,7 +138,8 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
     const Plane halved = binomial_blur(mean, 4, Border::clamp);
     const auto on_places = [&](const auto &value) { return plane_of(level.width, level.height, value); };
 
-    const Variation fine = variation_at(frames, group_size, noise, 0), middle = variation_at(frames, group_size, noise, 1);
+    const Variation fine = variation_at(frames, group_size, noise, 0),
+                    middle = variation_at(frames, group_size, noise, 1);
     const Variation wide = variation_at(frames, group_size, noise, 2);
     const Variation details = variation_at(frames, group_size, noise, detail);
     // `ratio` gets the fast or the slow variances, and the variance that the region has in common.
@@ -149,7 +150,8 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             for (int corner = 0; corner < 4; corner++)
                 around += near(wide.*kind, x / 2 + corner % 2 * 2 - 1, y / 2 + corner / 2 * 2 - 1) / 4;
             const double common = std::clamp(1.4 * (around - 1) * wide.share, 0.0, 0.05);
-            most = std::max(most, surprise(ratio(kind, common), (kind == &Variation::fast ? count : count / group_size) - 1));
+            most = std::max(most,
+                            surprise(ratio(kind, common), (kind == &Variation::fast ? count : count / group_size) - 1));
         }
         return most;
     };
@@ -179,7 +181,7 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
     for (int y = 0; y < level.height; y++) {
         for (int x = 0; x < level.width; x++) {
             const double own = level.at(x, y), deviation = std::sqrt(noise.at(own));
-            double region = 0, active = 0, active_sum = 0, quiet_sum = 0, flank = 0, weakest = INFINITY, strongest = 0;
+            double region = 0, active = 0, active_sum = 0, quiet_sum = 0, weakest = INFINITY, strongest = 0;
             std::array<double, 4> around{}; // The means of the level, the residual, and their products.
             for (int index = 0; index < 25; index++) {
                 const auto at = [&](const Plane &plane) { return near(plane, x + index % 5 - 2, y + index / 5 - 2); };
@@ -188,8 +190,6 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
                     around[moment++] += at(*plane) / 25;
                 weakest = std::min(weakest, at(excess) * noise.at(own) / noise.at(at(level)));
                 strongest = std::max(strongest, at(excess) * noise.at(own) / noise.at(at(level)));
-                if (std::abs(index % 5 - 2) < 2 && std::abs(index / 5 - 2) < 2)
-                    flank = std::max(flank, fitted(at(evidence)) * beyond((at(level) - own) / deviation, 1.2));
                 active += fitted(at(evidence));
                 active_sum += fitted(at(evidence)) * (at(level) - own);
                 quiet_sum += (1 - fitted(at(evidence))) * (at(level) - own);
@@ -206,20 +206,24 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double slope = (products.at(x, y) - (own - tied * height) * rest.at(x, y)) /
                                  (spread + tied * height * height + (1 - tied) * faint);
             const double alike = weakest > 0 ? beyond(weakest, 1) * beyond(weakest / strongest, 0.25) : 0;
-            const double few = unit_range(2 - count / 8.0), shared = alike * (1 - beyond((own - around[0]) / deviation, 0.6));
+            const double few = unit_range(2 - count / 8.0),
+                         shared = alike * (1 - beyond((own - around[0]) / deviation, 0.6));
             const double wide_slope = (around[3] - around[0] * around[1]) / (around[2] - around[0] * around[0] + faint);
             shares.at(x, y) =
                 std::max({fitted(evidence.at(x, y)) * is_source,
                           fitted(wide_evidence.at(x, y)) * (1 - has_cells * fitted(nearby)),
-                          beyond((wide.mean.at(x / 2, y / 2) - ground) / deviation, 5) * (1 - beyond(nearby, 8)),
-                          alike, tied * std::max(flank, few)});
+                          beyond((wide.mean.at(x / 2, y / 2) - ground) / deviation, 5) * (1 - beyond(nearby, 8)), alike,
+                          tied * few});
             const double weight = weights.at(x, y) = shares.at(x, y) + 0.001;
             slopes.at(x, y) = weight * std::lerp(slope, wide_slope, shared);
-            steps.at(x, y) = weight * std::lerp(std::lerp(rest.at(x, y), slope * height, tied) - slope * own, around[1] - wide_slope * around[0], shared);
+            steps.at(x, y) = weight * std::lerp(std::lerp(rest.at(x, y), slope * height, tied) - slope * own,
+                                                around[1] - wide_slope * around[0], shared);
             const double sudden = std::abs(rest.at(x, y)) / deviation / std::sqrt(middle.share * folds_at(level, x, y));
             gates.fine.at(x, y) = (1 - alike) * beyond(quarters(details.slow, x, y), 2.5);
-            gates.middle.at(x, y) = (1 - alike) * is_source * std::max(beyond(1 + excess.at(x, y), 6), unit_range(sudden - 4.5));
-            gates.region.at(x, y) = std::max(unit_range(region - 1), few) * (1 - (1 - alike) * has_cells * fitted(beside));
+            gates.middle.at(x, y) =
+                (1 - alike) * is_source * std::max(beyond(1 + excess.at(x, y), 6), unit_range(sudden - 4.5));
+            gates.region.at(x, y) =
+                std::max(unit_range(region - 1), few) * (1 - (1 - alike) * has_cells * fitted(beside));
         }
     }
     const auto with_line = [&](int x, int y) {

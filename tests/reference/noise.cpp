@@ -68,7 +68,9 @@ Patch flattest_of(const std::vector<Patch> &blocks) {
         std::vector<double> sorted = details;
         std::ranges::sort(sorted);
         const double detail = sorted[std::max(std::min<size_t>(blocks.size(), 2), blocks.size() / 10) - 1];
-        const auto count_to = [&](double most) { return static_cast<double>(std::ranges::upper_bound(sorted, most) - sorted.begin()); };
+        const auto count_to = [&](double most) {
+            return static_cast<double>(std::ranges::upper_bound(sorted, most) - sorted.begin());
+        };
         const double share = count_to(2 * detail) / static_cast<double>(blocks.size() + 2);
         const double limit = detail * std::pow(2, std::min(2 * share, 1.0)), count = count_to(limit);
         for (size_t index = 0; index < blocks.size(); index++) {
