@@ -47,6 +47,8 @@ Groups::Groups(Device &device, const FrameRing &ring, const Frames &source, int 
     raw_ = {floats(planes_size_), floats(planes_size_)};
     mended_ = floats(planes_size_);
     buffer_ = floats(slots * start(1));
+    // A large shift reads beyond the margins that are written.
+    device.queue().enqueueFillBuffer(buffer_, 0.0F, 0, slots * start(1) * sizeof(float));
     arrived_scales_ = floats(scales_.size());
     placings_ = floats(registration_.field_size() * 2 * slots);
     members_ = device.table(std::vector<Member>(slots));

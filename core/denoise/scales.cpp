@@ -5,8 +5,8 @@
 namespace quell {
 namespace {
 
-/// DETAIL and SCALE_MARGIN in denoise/scales.cl.
-constexpr int detail_scale = 3, scale_margin = 8;
+/// DETAIL in denoise/scales.cl.
+constexpr int detail_scale = 3;
 
 int halvings_of(int scale) {
     return scale == detail_scale ? 1 : scale + 1;
@@ -59,7 +59,7 @@ void Scales::make(const cl::Buffer &planes, int plane, const cl::Buffer &scales)
         else
             set_arguments(reduce_, 0, scale == 0 ? planes : scales, at(plane, scale - 1).plane, scales, own);
         device_.launch(scale == detail_scale ? find_detail_ : reduce_,
-                       cl::NDRange(own.width + 2 * scale_margin, own.height + 2 * scale_margin), {32, 4});
+                       cl::NDRange(own.width + 2 * plane_padding, own.height + 2 * plane_padding), {32, 4});
     }
 }
 

@@ -10,7 +10,7 @@ constexpr size_t team_items = 256;
 /// PATCH_SIDE in motion/shifts.cl.
 constexpr int patch_side = 16;
 /// A gradient leads about two samples in each.
-constexpr int patch_turns = 4;
+constexpr int patch_turns = 3;
 
 } // namespace
 
@@ -54,7 +54,7 @@ void Registration::add(int64_t frame, int64_t group, bool is_late) {
     for (int turn = 0; turn < patch_turns; turn++) {
         const cl_int is_set = follows || turn > 0;
         set_arguments(compare_patches_, 0, arrival_.buffer(), templates_, start, arrival_.pyramid()[1], drift_, heaves_,
-                      is_set, patches_, comparisons_);
+                      is_set, turn, patches_, comparisons_);
         launcher.on_blocks(compare_patches_, patches_.s[0], patches_.s[1]);
         if (turn == 0) {
             set_arguments(measure_heave_, 0, comparisons_, patches_, cl_int{follows}, drift_, marks_, mark_slot(frame));

@@ -24,7 +24,7 @@
 #define ALIKE 0.25f
 // Restless detail is mostly something small that moves, which the mean would hold back. But tissue that heaves is never
 // quite still, and needs this much.
-#define MOVING_IN_HEAVE 12.0f
+#define MOVING_IN_HEAVE 24.0f
 // In deviations of the noise. A cell that is this bright on the coarsest scale shows changes of a few percent in single
 // frames, which may be too rare for the window to notice. Less contrast than PLAIN outlines no cell at all.
 #define PROMINENT 5.0f

@@ -3,8 +3,6 @@
 
 #define SCALES 4
 #define DETAIL 3
-// Of their padding, this many samples are filled in, as a mirror image.
-#define SCALE_MARGIN 8
 
 typedef struct {
     PaddedPlane plane;
@@ -15,11 +13,11 @@ INLINE float binomial_weight(int tap) {
     return (tap == 0 || tap == 5 ? 1.0f : tap == 1 || tap == 4 ? 5.0f : 10.0f) / 32.0f;
 }
 
-// Whether this item has a sample of the scale or its margin; its place; and the sample that it shows.
+// Whether this item has a sample of the scale or of its mirrored padding; its place; and the sample that it shows.
 INLINE bool find_sample(int2 *at, int2 *inside, PaddedPlane scale) {
-    *at = (int2)(get_global_id(0), get_global_id(1)) - SCALE_MARGIN;
+    *at = (int2)(get_global_id(0), get_global_id(1)) - PAD;
     *inside = (int2)(fold(at->x, scale.width, BORDER_MIRROR), fold(at->y, scale.height, BORDER_MIRROR));
-    return at->x < scale.width + SCALE_MARGIN && at->y < scale.height + SCALE_MARGIN;
+    return at->x < scale.width + PAD && at->y < scale.height + PAD;
 }
 
 kernel void reduce_scale(global const float *from, PaddedPlane finer, global float *to, PaddedPlane scale) {

@@ -10,7 +10,7 @@
 #define USUAL_DRIFT 0.25f
 #define BELIEVED 3.0f
 // A squared difference, in units of the usual one between neighbouring samples.
-#define UNEXPLAINED 9.0f
+#define UNEXPLAINED 16.0f
 
 // A cut leaves less than this share of the likeness, whose fall must be this many times what noise gives one sample.
 #define CUT_SHARE 0.3f

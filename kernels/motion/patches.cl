@@ -39,8 +39,10 @@ INLINE void load_gradient(Row rows[SIDE], global const float *samples, PaddedPla
 // One block for each patch. Writes its b, H (xx, yy, xy) and V. `heaves` is read only if it `is_set`.
 kernel void compare_patches(global const float *frame, global const float *templates, long template_start,
                             PaddedPlane plane, global const Drift *drift, global const float2 *heaves, int is_set,
-                            int2 patches, global float8 *comparisons) {
+                            int turn, int2 patches, global float8 *comparisons) {
     DECLARE_EXCHANGE;
+    if (turn > 0 && drift->heave == 0.0f) // All items leave, or none.
+        return;
     const int2 patch = min((int2)(BLOCK_NUMBER, get_global_id(1)), patches - 1);
     Warp heave = {0.0f, 0.0f, 0.0f};
     if (is_set)

@@ -5,7 +5,7 @@
 // A block is taken to stretch by no more than this share.
 #define MOST_STRETCH 0.15f
 // A cubic loses fine detail between the samples, and a group is interpolated twice. More of its bend makes up for that.
-#define SHARPEN 1.28f
+#define SHARPEN 1.24f
 
 // A shift, and how it changes from one sample to the next.
 typedef struct {

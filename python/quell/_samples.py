@@ -61,7 +61,7 @@ class _Stored:
 
 
 def as_array(name: str, given: Any, stays_lazy: bool = False) -> Any:
-    """An array that can be sliced. Of one that stays on disk until then, as Zarr's and HDF5's do, one sample is read."""
+    """An array that can be sliced. Of one on disk, as Zarr's and HDF5's are, only one sample is read until then."""
     if isinstance(given, np.ndarray | np.generic) or not isinstance(getattr(given, "dtype", None), np.dtype):
         given = unmasked(given, name)
     check_type(name, given.dtype)

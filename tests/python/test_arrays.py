@@ -9,7 +9,7 @@ import quell
 
 
 class Stored:
-    """As a netCDF variable or an xarray is: read by slices, which may be scaled or masked, and with names for its axes."""
+    """Like a netCDF variable or an xarray: it names its axes, and its slices may be scaled or masked."""
 
     def __init__(self, values, scale=1, dims=None):
         self.values, self.scale, self.dims = values, scale, dims
