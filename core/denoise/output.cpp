@@ -27,14 +27,22 @@ struct Restoring {
 
 struct Balancing {
     cl_float to_room;
-    cl_int is_local;
+    cl_int is_local, is_kept;
 };
+static_assert(sizeof(Restoring) == 152 && sizeof(Balancing) == 12);
 
 struct Finish {
     cl_float keep, mid_grey;
     cl_int show, dither;
     cl_float to_units;
 };
+static_assert(sizeof(Finish) == 20);
+
+/// Under a tenth of a photon a sample, single photons pass for events, and putting them back would add light.
+bool is_starved(const NoiseModel &model) {
+    const double light = model.gain > 0 ? model.line_at(model.level) / model.gain : INFINITY; // Above black.
+    return light * light < 0.1 * model.variance();
+}
 
 } // namespace
 
@@ -74,14 +82,15 @@ void Output::write(const Window &window, const FrameNoise &noise, const PlaneStr
         if (deviation == 0)
             continue;
         const bool is_difference = ring_.is_difference(plane);
-        // The mean of a square of colour is itself a blotch. A long window has less noise than such a mean, or a spot.
+        // The mean of a square of colour is itself a blotch. A long window keeps means and spots by itself.
         const bool is_short = params.span == 0;
         if (classic[plane] > 0)
             restorings[plane] = {ring_.subsampling(plane), for_device(noise[plane].model, is_difference),
                                  static_cast<float>(classic[plane]), is_short};
         // Grey frames may be photon counts, and the network shifts the darkest of those.
         if (classic[plane] > 0 || (ring_.layout().colour_plane_count() == 1 && !params.repair))
-            balancings[plane] = {clips_ && !rgb ? static_cast<float>(1 / deviation) : 0, is_short && !is_difference};
+            balancings[plane] = {clips_ && !rgb ? static_cast<float>(1 / deviation) : 0, !is_short || !is_difference,
+                                 !is_short && !is_starved(noise[plane].model)};
     }
 
     const Launcher &launcher = ring_.launcher();

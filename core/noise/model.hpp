@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <optional>
+#include <functional>
 
 #include "noise/curve.hpp"
 #include "quell/quell.h"
@@ -35,21 +35,25 @@ struct NoiseModel {
     [[nodiscard]] double variance() const { return variance_at(level); }
     /// The same model with its variance multiplied by `factor`.
     [[nodiscard]] NoiseModel times(double factor) const;
+    /// The share of the variance that passes a filter, given what shares_passed() says of that.
+    [[nodiscard]] double share_of(const Bands &passed) const;
     /// 1 / the relative deviation of each term of a spectrum, at 8 * horizontal + vertical frequency.
     [[nodiscard]] std::array<float, 64> whitening() const;
 };
 
+/// For a filter with this response to the angular frequencies across and down: the share of the variance of white noise
+/// that passes it through each band.
+Bands shares_passed(const std::function<double(double, double)> &response);
+
+/// The response along one axis of a binomial blur with `order` + 1 taps, made before each of several halvings.
+double binomial_response(double frequency, int order, int halvings);
+
 struct PlaneNoise {
     NoiseModel model{};
-    /// The variance that the frame shows by itself. It exceeds the model's on texture, and where an encoder has
-    /// frozen the noise.
-    double spatial_variance = 0;
-    double persistence = 1;                        ///< Frames that share the same noise, as those of a running mean do.
-    bool is_still = false;                         ///< No neighbour shows the same picture with other noise.
-    bool is_repeated = false;                      ///< The earlier neighbours and the next one are exact copies.
-    bool is_steady = false;                        ///< It is grey, and little has moved since the frame before.
-    double darkest = 0, median = 0, brightest = 0; ///< Of the levels, but for a fiftieth at each end.
-    std::optional<double> drawn_detail{};          ///< Its amplitude, if the plane looks like text or a cartoon.
+    double persistence = 1;            ///< Frames that share the same noise, as those of a running mean do.
+    bool is_still = false;             ///< No neighbour shows the same picture with other noise.
+    bool is_steady = false;            ///< It is grey, and little has moved since the frame before.
+    double darkest = 0, brightest = 0; ///< Of the levels, but for a fiftieth at each end.
 
     /// Whether the neighbours have so much of the frame's noise that they would only hide it.
     [[nodiscard]] bool shares_noise() const { return persistence > 3; }
