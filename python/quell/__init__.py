@@ -7,6 +7,7 @@ from ._device import Device, devices
 from ._functions import bandpass, bilateral, convolve, deconvolve, denoise, nlmeans
 from ._library import DeviceError, version
 from ._live import Denoiser
+from ._optics import psf
 
 __all__ = [
     "Denoiser",
@@ -19,6 +20,7 @@ __all__ = [
     "denoise",
     "devices",
     "nlmeans",
+    "psf",
 ]
 
 

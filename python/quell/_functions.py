@@ -1,17 +1,19 @@
 """The filters as functions of arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ._axes import Axes
+from ._depth import is_deep, volume_job
 from ._filter import in_own_units, result_type
 from ._job import Job, Progress, guide_axes
 from ._lazy import filter_lazily, is_dask
 from ._options import Option, Settings
 from ._samples import Array, as_array
+from ._volumes import VolumeOptions
 
 # A NumPy array, unless a Dask array went in, or `out` is of another kind.
 Result = Array | Any
@@ -33,12 +35,12 @@ def denoise(
     array: of any integer or float type. A memmap, Zarr or HDF5 array is read a few frames at a time, and a Dask array
         gives a Dask array.
     axes: a letter for each axis: T time, Z depth, C channel, S the samples of RGB, Y and X. YX or TYX if left out.
-        Neighbours are taken along T, else along Z. Each index of any other axis is a stream of its own.
+        With Z, it denoises volumes. Neighbours are taken along T. Each index of any other axis is a stream of its own.
     dtype: of the result, which is in the array's own units. Default float32.
     out: an array of the same shape to fill and return.
     progress: called with the frames done and their total. An exception that it raises ends the work.
-    options: those of FFmpeg's filter `quell`, such as strength, preset, span (32 along T), spikes, gain, offset,
-        readnoise and device.
+    options: those of FFmpeg's filter `quell`, such as strength, preset, span (32 along T, or 8 for volumes),
+        spikes, gain, offset, readnoise and device. For volumes, `memory` caps the device's memory in MiB.
     """
     return _apply("denoise", array, axes, dtype, out, progress, options)
 
@@ -89,8 +91,9 @@ def convolve(
     progress: Progress | None = None,
     **options: Option,
 ) -> Result:
-    """Convolves each frame with a 2D kernel of any size, which is scaled to sum to 1 unless normalize=False.
+    """Convolves each frame with a 2D kernel, or each volume with one that has the axes ZYX.
 
+    The kernel has any size, and is scaled to sum to 1 unless normalize=False.
     The options are those of `quell_convolve`, such as mode and border. The other arguments are as for `denoise`.
     """
     return _apply("convolve", array, axes, dtype, out, progress, options, kernel=as_array("The kernel", kernel))
@@ -104,14 +107,16 @@ def deconvolve(
     dtype: DTypeLike | None = None,
     out: Any = None,
     progress: Progress | None = None,
-    **options: Option,
+    **options: Option | Sequence[float],
 ) -> Result:
-    """Undoes the blur of a 2D `psf`, or of a Gaussian that is `fwhm` samples wide, in each frame.
+    """Undoes the blur of a `psf`, or of a Gaussian that is `fwhm` samples wide.
 
+    It works on volumes if the PSF has the axes ZYX, or fwhm is three numbers (z, y, x), and else on each frame.
     The options are those of `quell_deconvolve`, such as method ("wiener" or "rl"), noise, iterations and offset.
     The other arguments are as for `denoise`.
     """
-    if (psf is None) == (not options.get("fwhm")):
+    fwhm: Any = options.get("fwhm")
+    if (psf is None) != bool(np.ndim(fwhm) or fwhm):
         raise ValueError("deconvolve takes either a psf or fwhm")
     kernel = None if psf is None else as_array("The PSF", psf)
     return _apply("deconvolve", array, axes, dtype, out, progress, options, kernel=kernel)
@@ -138,7 +143,7 @@ def _as_planes(kernel: Array, axes: Axes) -> Array:
         return kernel[None]
     if kernel.ndim == 3 and axes.size("S") > 1 and kernel.shape[2] in (3, 4):
         return np.moveaxis(kernel, 2, 0)
-    raise ValueError(f"The kernel or PSF has the shape {kernel.shape}, but must have the axes YX, or YXS for RGB")
+    raise ValueError(f"The kernel or PSF has the shape {kernel.shape}, but must have the axes YX, ZYX, or YXS for RGB")
 
 
 def check_out(out: Any, array: Any, dtype: Any) -> None:
@@ -167,17 +172,19 @@ def _apply(
     dtype: DTypeLike | None,
     out: Any,
     progress: Progress | None,
-    options: Mapping[str, Option],
+    options: Mapping[str, object],
     kernel: Any = None,
     guide: Any = None,
 ) -> Result:
     array = as_array("The array", given)
     if any(np.isnan(array.shape)):
         raise ValueError("The Dask array's shape is unknown. Call its compute_chunk_sizes() first")
+    options = dict(options)
+    for_volumes = VolumeOptions.taken_from(options)
+    if letters is None and len(array.shape) == 3 and is_deep(kernel, for_volumes):
+        letters = "ZYX"
     axes = Axes.of(tuple(array.shape), letters)
     settings = Settings(name).updated(options)
-    if name == "denoise" and axes.along == "T":
-        settings = settings.with_defaults(span=SPAN_IN_TIME)
     in_own_units(settings, array.dtype)
     if (paths := settings.paths()) and axes.stream_count > 1:
         raise ValueError(f"{paths[0]} is written by one stream, but the array has {axes.stream_count}")
@@ -188,13 +195,23 @@ def _apply(
         check_out(out, array, dtype)
         _check_apart(out, array)
         _check_apart(out, guide)
-    planes = None if kernel is None else _as_planes(np.array(kernel), axes)
-    job = Job(settings, axes.letters, result_type(settings, array.dtype, dtype if out is None else out.dtype), planes)
+    result = result_type(settings, array.dtype, dtype if out is None else out.dtype)
+    is_lazy = is_dask(array) and out is None
+    if is_lazy and progress:
+        raise ValueError("A Dask array is filtered when it is computed: use Dask's own progress bar")
+    if not is_lazy and out is None:
+        out = np.empty(array.shape, result)
+    if volumes := volume_job(settings, for_volumes, array, axes, result, kernel):
+        if is_lazy:
+            return volumes.run_lazily(array)
+        volumes.run(array, out, progress)
+        return out
 
-    if is_dask(array) and out is None:
-        if progress:
-            raise ValueError("A Dask array is filtered when it is computed: use Dask's own progress bar")
+    if name == "denoise" and axes.along == "T":
+        settings = settings.with_defaults(span=SPAN_IN_TIME)
+    planes = None if kernel is None else _as_planes(np.array(kernel), axes)
+    job = Job(settings, axes.letters, result, planes)
+    if is_lazy:
         return filter_lazily(job, array, guide)
-    out = np.empty(array.shape, job.dtype) if out is None else out
     job.run(array, guide, out, progress)
     return out

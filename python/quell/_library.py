@@ -71,7 +71,8 @@ class Library:
 
         header, path = _locate()
         self.ffi: Any = cffi.FFI()
-        self.ffi.cdef(_declarations(header.read_text(encoding="utf-8")))
+        for each in (header, header.with_name("volume.h")):
+            self.ffi.cdef(_declarations(each.read_text(encoding="utf-8")))
         try:
             self.c: Any = self.ffi.dlopen(path)
         except OSError as error:

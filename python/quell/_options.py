@@ -21,7 +21,7 @@ Value = int | float | bytes
 _NAMES = {"sigma_s": "sigmaS", "sigma_r": "sigmaR", "smallest": "small", "largest": "large"}
 # Integers that are on or off, and what "auto" is for each.
 _SWITCHES = {"live": None, "joint": None, "dither": "QUELL_UNSET", "normalize": "QUELL_UNSET"}
-_SWITCHES["interlaced"] = "QUELL_AUTO"
+_SWITCHES |= {"interlaced": "QUELL_AUTO", "accelerate": "QUELL_UNSET"}
 
 
 @dataclass(frozen=True)

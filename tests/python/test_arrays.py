@@ -29,8 +29,8 @@ class Axes(unittest.TestCase):
 
     def test_span_is_32_along_time_only(self):
         stack = noisy(12, 40, 48)
-        same(quell.denoise(stack), quell.denoise(stack, axes="ZYX", span=32))
-        same(quell.denoise(stack, axes="ZYX"), quell.denoise(stack, span=0))
+        same(quell.denoise(stack), quell.denoise(stack, span=32))
+        same(quell.denoise(stack[:3], axes="ZYX"), quell.denoise(stack[:3], span=0))  # Too thin for a volume.
         self.assertFalse(np.array_equal(quell.denoise(stack), quell.denoise(stack, span=0)))
         same(quell.denoise(stack[:2], axes="CYX")[1], quell.denoise(stack[1]))
 
