@@ -1,4 +1,4 @@
-"""The napari plugin: one widget that denoises a layer into a new one."""
+"""The napari plugin: one widget that denoises or deconvolves a layer into a new one."""
 
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,8 +9,10 @@ from napari.layers import Image
 from napari.viewer import Viewer
 from qtpy import QtCore, QtWidgets
 
-from ._functions import SPAN_IN_TIME, denoise
+from ._depth import SPAN_OF_VOLUMES
+from ._functions import SPAN_IN_TIME, deconvolve, denoise
 from ._library import DeviceError, version
+from ._napari_blur import BlurForm
 from ._options import fields
 from ._samples import Array
 
@@ -36,21 +38,26 @@ def _guess_axes(layer: Any) -> str:
 class _Task:
     """One run in a thread of its own. It touches no widget: the widget looks at it from time to time."""
 
-    def __init__(self, layer: Any, options: dict[str, Any]) -> None:
+    def __init__(self, layer: Any, options: dict[str, Any], blur: dict[str, Any] | None) -> None:
         self.done, self.total = 0, 0
         self.cancelled = threading.Event()
         self.attributes = {name: getattr(layer, name) for name in _INHERITED + _INHERITED_LOOKS}
-        self.attributes["name"] = f"{layer.name} denoised"
+        self.attributes["name"] = f"{layer.name} {'deconvolved' if blur else 'denoised'}"
         self.attributes["metadata"] = {**layer.metadata, "quell": {"version": version(), **options}}
+        if blur:
+            self.attributes["metadata"]["quell"]["deconvolve"] = {key: blur[key] for key in blur.keys() - {"psf"}}
         pool = ThreadPoolExecutor(1, "quell")
         data = layer.data[0] if layer.multiscale else layer.data
-        self.result: Future[Array] = pool.submit(self._run, data, layer.rgb, options)
+        self.result: Future[Array] = pool.submit(self._run, data, layer.rgb, options, blur)
         pool.shutdown(wait=False)
 
-    def _run(self, data: Any, is_rgb: bool, options: dict[str, Any]) -> Array:
+    def _run(self, data: Any, is_rgb: bool, options: dict[str, Any], blur: dict[str, Any] | None) -> Array:
         # napari shows RGB floats on a scale of 0 to 1, so RGB keeps its type.
         out = np.empty(data.shape, data.dtype if is_rgb else np.float32)
-        denoise(data, out=out, progress=self._report, **options)
+        if not blur or options["strength"] or options["spikes"] == "remove":
+            data = denoise(data, out=out, progress=self._report, **options)
+        if blur:
+            deconvolve(data, axes=options["axes"], out=out, progress=self._report, **blur)
         return out
 
     def _report(self, done: int, total: int) -> None:
@@ -77,8 +84,11 @@ class DenoiseWidget(QtWidgets.QWidget):  # type: ignore[misc]
             if value == options["preset"].default:
                 self.preset.setCurrentText(word)
         self.span = QtWidgets.QSpinBox(minimum=-1, maximum=128, value=-1, specialValueText="auto")
-        self.span.setToolTip(f"Frames used on each side. auto is {SPAN_IN_TIME} along T, and else the preset's")
+        self.span.setToolTip(
+            f"Frames used on each side. auto is {SPAN_IN_TIME} along T, and {SPAN_OF_VOLUMES} for volumes"
+        )
         self.spikes = QtWidgets.QCheckBox("Remove hot pixels", toolTip="And dead or blinking ones, and cosmic rays")
+        self.blur = BlurForm()
         self.start = QtWidgets.QPushButton("Denoise")
         self.cancel = QtWidgets.QPushButton("Cancel")
         self.progress = QtWidgets.QProgressBar()
@@ -87,6 +97,7 @@ class DenoiseWidget(QtWidgets.QWidget):  # type: ignore[misc]
         self._lay_out()
 
         self.layer.currentIndexChanged.connect(self._show_layer)
+        self.blur.toggled.connect(lambda wanted: self.start.setText("Run" if wanted else "Denoise"))
         self.start.clicked.connect(self._start)
         self.cancel.clicked.connect(self._cancel)
         self._timer.timeout.connect(self._poll)
@@ -102,7 +113,7 @@ class DenoiseWidget(QtWidgets.QWidget):  # type: ignore[misc]
         buttons = QtWidgets.QHBoxLayout()
         buttons.addWidget(self.start)
         buttons.addWidget(self.cancel)
-        for row in (self.spikes, buttons, self.progress, self.status):
+        for row in (self.spikes, self.blur, buttons, self.progress, self.status):
             form.addRow(row)
 
     def _chosen(self) -> Any:
@@ -118,6 +129,7 @@ class DenoiseWidget(QtWidgets.QWidget):  # type: ignore[misc]
                 self.layer.addItem(layer.name)
                 layer.events.name.connect(self._list_layers)
             self.layer.setCurrentIndex(self._layers.index(wanted) if wanted in self._layers else 0)
+        self.blur.offer(self._layers)
         if self._chosen() is not before:
             self._show_layer()
         self._enable()
@@ -134,7 +146,12 @@ class DenoiseWidget(QtWidgets.QWidget):  # type: ignore[misc]
         options |= {"preset": self.preset.currentText(), "spikes": "remove" if self.spikes.isChecked() else "keep"}
         if self.span.value() >= 0:
             options["span"] = self.span.value()
-        self._task = _Task(self._chosen(), options)
+        try:
+            blur = self.blur.keywords(self._chosen(), options["axes"].upper()) if self.blur.isChecked() else None
+        except ValueError as error:
+            self.status.setText(str(error))
+            return
+        self._task = _Task(self._chosen(), options, blur)
         self.destroyed.connect(self._task.cancelled.set)
         self.status.setText("Starting. The first run on a device builds its kernels.")
         self._enable()

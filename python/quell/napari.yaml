@@ -4,7 +4,7 @@ categories: ["Image Processing"]
 contributions:
   commands:
     - id: quell-denoise.widget
-      title: Denoise a layer
+      title: Denoise or deconvolve a layer
       python_name: quell._napari:DenoiseWidget
   widgets:
     - command: quell-denoise.widget

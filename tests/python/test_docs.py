@@ -15,6 +15,12 @@ class Examples(FolderTest):
         photons = np.random.default_rng(1).poisson(20, (8, 2, 64, 64))
         stack = (2.2 * photons + 100).astype(np.uint16)
         tifffile.imwrite(self.folder / "stack.tif", stack, imagej=True, metadata={"axes": "TCYX"})
+        z, y, x = np.ogrid[-8:8, -24:24, -24:24]
+        ball = np.exp(-(z**2) / 8 - (y**2 + x**2) / 4)
+        scale = {"resolution": (10, 10), "metadata": {"axes": "ZYX", "spacing": 0.25, "unit": "um"}}
+        for name, photons in ("zstack", 5 + 100 * np.roll(ball, 9, 2)), ("bead", 5000 * ball[2:, 12:32, 16:36]):
+            counts = 2 * np.random.default_rng(2).poisson(photons) + 100
+            tifffile.imwrite(self.folder / f"{name}.tif", counts.astype(np.uint16), imagej=True, **scale)
         for channel, day in enumerate(["day1", "day2"]):
             (self.folder / day).mkdir()
             for time, frame in enumerate(stack[:, channel]):

@@ -2,29 +2,32 @@
 
 import argparse
 import contextlib
+import dataclasses
 import functools
 import logging
-import math
-import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
-from .._functions import SPAN_IN_TIME, denoise
+from .._functions import SPAN_IN_TIME, deconvolve, denoise
 from .._library import version
 from .._options import Field, Option, Settings, fields
 from .._samples import FLOAT32, DType
+from .blur import Blur, add_arguments, psf_files
 from .conversion import Treatment, as_command, convert, describe, doubt_about, same_type, say
+from .formats import as_tiffs, is_foreign, with_foreign_files
 from .model import RGB, Form, Stack
-from .plan import Plan, make_plan
-from .streams import Input, Output, split
+from .plan import SUFFIXES, Plan, make_plan
+from .streams import Frame, Input, Output, split
 from .turns import in_turns
+from .voxels import VoxelSize, voxel_size
+from .work import Step, Work
 
 _NAME = "quell-tiff"
-_ABOUT = """Denoises TIFF stacks, or folders with a file for each frame, and keeps their axes and metadata.
+_ABOUT = """Denoises and deconvolves TIFF stacks, folders with a file for each frame, or ND2, CZI, LIF and OME-Zarr
+files, and keeps their axes and metadata.
 An OUTPUT that ends in .tif is one file, and several inputs are joined in time. Any other is a folder."""
 
 
@@ -68,9 +71,15 @@ def _type_for(form: Form, given: DType | str | None) -> DType:
     return FLOAT32 if given is None else given
 
 
+def _add_option(group: Any, option: Field) -> None:
+    flags = dict.fromkeys([f"--{option.name.replace('_', '-')}", f"--{option.name}"])
+    switch: dict[str, Any] = {"nargs": "?", "const": True} if option.kind == "switch" else {}
+    group.add_argument(*flags, type=_argument_type(option), metavar="VALUE", help=option.expected(), **switch)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(_NAME, description=_ABOUT)
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a TIFF file, or a folder of them")
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a file, or a folder of them")
     parser.add_argument("-o", "--output", required=True, type=Path, help="a file or a folder; no file is overwritten")
     parser.add_argument("--axes", help="a letter for each axis of the shape that is printed, such as TCYX")
     parser.add_argument("--channels", type=_count, metavar="N", help="that take turns in a plain stack's pages")
@@ -82,10 +91,11 @@ def _parser() -> argparse.ArgumentParser:
     group = parser.add_argument_group("options of the denoiser", "See the filter reference for their meaning.")
     group.add_argument("--device", help="an index, part of a name, gpu or cpu")
     for name, option in fields("denoise").items():
+        if name == "method":  # One flag serves both filters, whose methods have different names.
+            option = dataclasses.replace(option, words={**option.words, **fields("deconvolve")["method"].words})
         if name != "output":  # That is --dtype.
-            flags = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
-            switch: dict[str, Any] = {"nargs": "?", "const": True} if option.kind == "switch" else {}
-            group.add_argument(*flags, type=_argument_type(option), metavar="VALUE", help=option.expected(), **switch)
+            _add_option(group, option)
+    add_arguments(parser, _add_option)
     return parser
 
 
@@ -107,54 +117,51 @@ def _axes_for(path: Path, stack: Stack, given: str | None) -> tuple[str, int | N
     return axes, next((axes.index(letter) for letter in "TIQZ" if letter in axes), None)
 
 
-class _Work:
-    """Denoises one stream after another, under one progress bar."""
-
-    def __init__(self, plan: Plan, quiet: bool) -> None:
-        self._total = sum(len(stack.pages) * stack.form.size for _, stack in plan.stacks)
-        self._quiet = quiet
-        self._bar: Any = None  # Made with the first frame, to come after all that is said before the work.
-
-    def __call__(self, source: Input, target: Output, letter: str, options: dict[str, Any]) -> None:
-        start, size = self._bar.n if self._bar else 0, math.prod(source.shape[1:])
-
-        def report(done: int, _total: int) -> None:
-            if not (self._bar or self._quiet):
-                pause = 0.1 if sys.stderr.isatty() else 10
-                layout = "{l_bar}{bar}| {elapsed}<{remaining}"
-                # It is shown only once it is made: after a signal, tqdm cannot close one that is half made.
-                self._bar = tqdm(total=self._total, bar_format=layout, mininterval=pause, delay=pause)
-                self._bar.delay = 0
-                self._bar.refresh()
-            if self._bar:
-                self._bar.update(start + done * size - self._bar.n)
-
-        denoise(cast(Any, source), axes=letter + source.frame_axes, out=target, progress=report, **options)
-
-    def __enter__(self) -> "_Work":
-        return self
-
-    def __exit__(self, failure: object, *_: object) -> None:
-        if self._bar:
-            if failure is None:
-                self._bar.update(self._total - self._bar.n)  # Alpha that was copied has not been counted.
-            self._bar.close()
+def _channel_of(stack: Stack, axes: str) -> Callable[[Frame], int]:
+    axis = axes.find("C")
+    places = {page: place for place, page in stack.pages.items()}
+    return lambda frame: 0 if axis < 0 else places[frame[0]][axis] if axis < len(stack.axes) else frame[1] or 0
 
 
-def _treatment(path: Path, stack: Stack, given: str | None, options: dict[str, Any], work: _Work) -> Treatment:
+def _treatment(
+    path: Path, stack: Stack, voxel: VoxelSize, given: str | None, options: dict[str, Any], blur: Blur, work: Work
+) -> Treatment:
     axes, along = _axes_for(path, stack, given)
+    if blur.is_deep and "Z" not in axes:
+        if given or along is None or len(axes) != 3 or axes[along] == "T":
+            raise ValueError(f"The PSF has depth, but {path} ({stack}) has no axis Z. Name it with --axes or --slices")
+        axes = axes.replace(axes[along], "Z")
     describe(path, stack, axes, along)
-    if given is None and axes != stack.all_axes:
+    if given is None and axes.count("S") != stack.all_axes.count("S"):
         say(f"  tifffile stores channels as RGB, so each is filtered alone. For colours, give --axes {stack.all_axes}")
     in_time = along is not None and axes[along] != "Z"
     if not in_time and along is not None and given is None:
-        say("  Neighbours are taken along Z. If that axis is time, --axes can name it T")
+        say("  Neighbours are taken along Z, as depth. If that axis is time, --axes can name it T")
     elif along is None and len(stack.axes) == 1 and given is None:  # As tifffile writes for ImageJ if told no axes.
         say(f"  If the axis {stack.axes} is time, give --axes T{axes[1:]}")
-    used = {"span": SPAN_IN_TIME, **options} if in_time and "S" not in axes else options
-    record = " ".join([f"Quell {version()} denoise axes={axes}", *(f"{key}={value}" for key, value in used.items())])
-    filter = functools.partial(work, letter="T" if in_time else "Z", options=options)
-    return Treatment(axes, along, as_colour=True, record=record, filter=filter)
+    depth = axes.index("Z") if in_time and "Z" in axes else None
+    if depth is not None and not (stack.is_full or blur.is_deep):
+        say("  Some volumes are not whole, so each slice is filtered along time alone")
+        depth = None
+
+    denoises = not blur.is_wanted or options.get("strength") != 0 or options.get("spikes") == "remove"
+    used = {"span": SPAN_IN_TIME, **options} if in_time and depth is None and "S" not in axes else options
+    words = [f"Quell {version()} {'denoise ' * denoises}axes={axes}"]
+    words += [f"{key}={value}" for key, value in used.items() if denoises]
+    blurs = []
+    if blur.is_wanted:
+        words.append(blur.record)
+        channels = (stack.shape + stack.form.shape)[axes.index("C")] if "C" in axes else 1
+        blurs = blur.for_channels(path, voxel, channels)
+    channel_of = _channel_of(stack, axes)
+
+    def filter(source: Input, target: Output) -> None:
+        steps: list[Step] = [functools.partial(denoise, **options)] if denoises else []
+        if blurs:
+            steps.append(functools.partial(deconvolve, **blurs[channel_of(source.first)]))
+        work(source, target, "TZ" if depth is not None else "T" if in_time else "Z", steps)
+
+    return Treatment(axes, along, as_colour=True, record=" ".join(words), filter=filter, depth=depth)
 
 
 def _settle(plan: Plan, arguments: argparse.Namespace) -> None:
@@ -177,10 +184,25 @@ def _settle(plan: Plan, arguments: argparse.Namespace) -> None:
 def _run(arguments: argparse.Namespace) -> None:
     names = ["device", *(name for name in fields("denoise") if name != "output")]
     options = {name: value for name in names if (value := getattr(arguments, name)) is not None}
-    plan = make_plan(arguments.inputs, arguments.output)
-    _settle(plan, arguments)
-    with _Work(plan, arguments.quiet) as work:
-        treatments = [_treatment(path, stack, arguments.axes, options, work) for path, stack in plan.stacks]
+    method = options.pop("method") if options.get("method") in fields("deconvolve")["method"].words else None
+    inputs = with_foreign_files(arguments.inputs, SUFFIXES)
+    if any(map(is_foreign, inputs)) and arguments.output.is_file():  # Said before they are copied.
+        raise ValueError(f"{arguments.output} exists already")
+    with as_tiffs([*inputs, *psf_files(arguments)], arguments.output) as tiffs:
+        blur = Blur(arguments, method, tiffs)
+        plan = make_plan([tiffs[path] for path in inputs], arguments.output)
+        given = {tiff: path for path, tiff in tiffs.items()}
+        plan.stacks = [(given.get(path, path), stack) for path, stack in plan.stacks]
+        _settle(plan, arguments)
+        _carry_out(plan, arguments, options, blur)
+
+
+def _carry_out(plan: Plan, arguments: argparse.Namespace, options: dict[str, Any], blur: Blur) -> None:
+    with Work(plan, arguments.quiet) as work:
+        treatments = []
+        for path, stack in plan.stacks:
+            voxel = voxel_size(plan.source_of(stack), stack) if blur.is_wanted else ()
+            treatments.append(_treatment(path, stack, voxel, arguments.axes, options, blur, work))
         if paths := Settings("denoise").updated(options).paths():
             pairs = zip(plan.stacks, treatments, strict=True)
             if sum(len(list(split(stack, each.axes, each.along, True))) for (_, stack), each in pairs) > 1:

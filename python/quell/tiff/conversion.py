@@ -28,6 +28,7 @@ class Treatment:
     as_colour: bool
     record: str  # For the output's metadata.
     filter: Callable[[streams.Input, streams.Output], None]
+    depth: int | None = None  # The axis Z, if `along` is time and the filter takes volumes.
 
 
 def say(text: str) -> None:
@@ -81,9 +82,11 @@ def convert(plan: Plan, treatments: list[Treatment], dtype_of: Callable[[Form], 
                 file.create(Path(work, str(number)))
             file_of = {page: file for file in files.values() for page in file.source.pages}
             for stack, treatment in pairs:
-                for frames, is_alpha in streams.split(stack, treatment.axes, treatment.along, treatment.as_colour):
+                for frames, grid, is_alpha in streams.split(
+                    stack, treatment.axes, treatment.along, treatment.as_colour, treatment.depth
+                ):
                     work_on = streams.copy if is_alpha else treatment.filter
-                    work_on(streams.Input(frames, reader), streams.Output(frames, file_of))
+                    work_on(streams.Input(frames, reader, grid), streams.Output(frames, file_of, grid))
             for file in files.values():
                 file.verify()
             destination.deliver({path: file.path for path, file in files.items()}, Path(work))

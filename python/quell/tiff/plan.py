@@ -12,7 +12,7 @@ from .pages import PageReader
 from .reading import first_tags_of, labels_of, open_source
 from .tags import TiffError
 
-_SUFFIXES = (".tif", ".tiff", ".btf", ".tf8", ".tf2")
+SUFFIXES = (".tif", ".tiff", ".btf", ".tf8", ".tf2")
 
 
 @dataclass
@@ -24,6 +24,10 @@ class Plan:
     def of_file(path: Path, output: Path) -> "Plan":
         source = _open(path)
         return Plan([(path, stack) for stack in source.stacks], {output: source})
+
+    def source_of(self, stack: Stack) -> Source:
+        page = next(iter(stack.pages.values()))
+        return next(source for source in self.outputs.values() if page in source.pages)
 
     def regroup(self, index: int, stack: Stack) -> None:
         """Puts the same pages on other axes in place of one of the stacks. An output that holds just those says so."""
@@ -49,7 +53,7 @@ def _open(path: Path) -> Source:
 
 def _files_in(folder: Path) -> list[Path]:
     """Without hidden ones, such as the ._NAME.tif that macOS leaves on other file systems."""
-    paths = [path for path in folder.iterdir() if path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")]
+    paths = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")]
     if not any(path.is_file() for path in paths):
         raise TiffError(f"{folder} has no TIFF files")
     return names.in_order(list(filter(Path.is_file, paths)))
@@ -160,7 +164,7 @@ def make_plan(inputs: Sequence[Path], output: Path) -> Plan:
     for path in inputs:
         if not path.exists():
             raise TiffError(f"{path} does not exist")
-    if output.suffix.lower() in _SUFFIXES and not output.is_dir():
+    if output.suffix.lower() in SUFFIXES and not output.is_dir():
         return _one_file(inputs, output)
 
     plan = Plan([], {})

@@ -61,6 +61,23 @@ class Plugin(unittest.TestCase):
         self.viewer.reset_view()
         self.viewer.screenshot(ROOT / "build/python/napari.png", canvas_only=False, flash=False)
 
+    def test_a_stack_is_deconvolved_by_a_layer_or_by_the_optics(self):
+        stack = np.random.default_rng(1).poisson(20, (8, 32, 32)).astype(np.uint16)
+        psf = quell.psf(aperture=1.4, wavelength=0.52, voxel_size=(0.3, 0.1, 0.1), kind="confocal")
+        self.viewer.add_image(stack, name="stack", scale=(0.3, 0.1, 0.1))
+        self.viewer.add_image(psf, name="bead")
+        self.widget.axes.setText("ZYX")
+        self.widget.blur.setChecked(True)
+        for source, strength, before in ("bead", 0, stack), ("Confocal", 1, quell.denoise(stack, axes="ZYX")):
+            self.widget.blur.psf.setCurrentText(source)
+            self.widget.strength.setValue(strength)
+            self.denoise()
+            np.testing.assert_array_equal(self.viewer.layers[-1].data, quell.deconvolve(before, psf, method="rl"))
+        self.widget.blur.psf.setCurrentText("Gaussian")
+        self.widget.blur.fwhm.setText("wide")
+        self.denoise()
+        self.assertIn("one number or three", self.widget.status.text())
+
     def test_the_window_shows_progress_and_takes_a_cancel(self):
         self.viewer.add_image(da.zeros((100_000, 64, 64), np.uint16, chunks=(1000, 64, 64)))
         self.widget.start.click()
