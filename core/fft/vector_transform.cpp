@@ -46,14 +46,14 @@ void VectorTransform::rows(const cl::Buffer &buffer, Way way) {
 }
 
 void VectorTransform::columns(const cl::Buffer &buffer, Way way) {
-    set_arguments(strided_, 0, buffer, scratch_, down_, size_.height, static_cast<cl_ulong>(size_.width / 2 + 1),
+    set_arguments(strided_, 0, buffer, scratch_, down_, size_.height, static_cast<cl_ulong>(size_.width) / 2 + 1,
                   size_.depth, cl_int{way}, buffer, cl_float2{});
     launch(strided_);
 }
 
 void VectorTransform::piles(const cl::Buffer &buffer, int ways, const cl::Buffer &gain, cl_float2 factors) {
     set_arguments(strided_, 0, buffer, scratch_, deep_, size_.depth,
-                  static_cast<cl_ulong>(size_.width / 2 + 1) * size_.height, 1, ways, gain, factors);
+                  (static_cast<cl_ulong>(size_.width) / 2 + 1) * size_.height, 1, ways, gain, factors);
     launch(strided_);
 }
 

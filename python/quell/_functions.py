@@ -180,7 +180,7 @@ def _apply(
     if any(np.isnan(array.shape)):
         raise ValueError("The Dask array's shape is unknown. Call its compute_chunk_sizes() first")
     options = dict(options)
-    for_volumes = VolumeOptions.taken_from(options)
+    for_volumes = VolumeOptions.taken_from(options, name)
     if letters is None and len(array.shape) == 3 and is_deep(kernel, for_volumes):
         letters = "ZYX"
     axes = Axes.of(tuple(array.shape), letters)

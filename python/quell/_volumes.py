@@ -35,14 +35,16 @@ class VolumeOptions:
     volume_kernel: str = "auto"
 
     @staticmethod
-    def taken_from(options: dict[str, Any]) -> "VolumeOptions":
+    def taken_from(options: dict[str, Any], filter: str) -> "VolumeOptions":
         """Removes them from a call's keywords. One number as `fwhm` is for frames, and stays."""
+        if filter not in ("denoise", "convolve", "deconvolve"):
+            return VolumeOptions()
         own = {name: value for name in ("memory", "volume_kernel") if (value := options.pop(name, None)) is not None}
         if not isinstance(own.get("memory", 0), numbers.Real):
             raise TypeError(f"memory is {own['memory']!r}, but must be a number of MiB")
         if own.get("volume_kernel", "auto") not in ("auto", "gpu", "cpu"):
             raise ValueError(f"volume_kernel is {own['volume_kernel']!r}, but must be 'auto', 'gpu' or 'cpu'")
-        if np.ndim(options.get("fwhm", 0)):
+        if filter == "deconvolve" and np.ndim(options.get("fwhm", 0)):
             widths = np.asarray(options.pop("fwhm"))
             if widths.shape != (3,) or widths.dtype.kind not in "uif" or not widths.any():
                 raise ValueError(f"fwhm is {widths}, but must be one width, or three for z, y and x, and not all 0")

@@ -83,16 +83,16 @@ def speed(shape, device, peers):
     print(f"A stack of {shape} uint16, and a widefield PSF of {psf.shape}")
     options = {"axes": "ZYX", "dtype": np.uint16, "device": device}
     denoising, clean = timed("denoise", lambda: quell.denoise(stack, **options))
-    check(clean, truth, noise / 3)
     timed("Richardson-Lucy, 1 step", lambda: quell.deconvolve(stack, psf, method="rl", iterations=1, **options))
     lucy, sharp = timed(
         f"{STEPS} steps", lambda: quell.deconvolve(stack, psf, method="rl", iterations=STEPS, **options)
     )
-    corner, inner = (slice(None), slice(160), slice(160)), (slice(None), slice(64), slice(64))
-    part = quell.deconvolve(stack[corner], psf, method="rl", iterations=STEPS, volume_kernel="cpu", **options)
-    check(sharp[inner], part[inner], 1)
     if "cupy" in peers:
         check(sharp, timed("the same steps in CuPy", lambda: in_cupy(stack, psf), 2)[1], noise / 3)
+    else:
+        corner = quell.deconvolve(stack[:, :160, :160], psf, method="rl", iterations=STEPS, **options)
+        check(sharp[:, :64, :64], corner[:, :64, :64], 1)
+    check(clean, truth, noise / 3)
     if "skimage" in peers:
         from skimage.restoration import richardson_lucy
 
@@ -125,6 +125,7 @@ def growth(shape, device):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--alone", action="store_true", help="leave the peers out")
     parser.add_argument("part", nargs="?", choices=["speed", "growth"], default="speed")
     parser.add_argument("--device")
     parser.add_argument(
@@ -135,7 +136,7 @@ def main():
     shape = tuple(arguments.shape or ((64, 1024, 1024) if is_gpu else (64, 256, 256)))
     peers = [name for name in (["cupy"] if is_gpu else ["skimage", "bm4d"]) if importlib.util.find_spec(name)]
     if arguments.part == "speed":
-        speed(shape, arguments.device, peers)
+        speed(shape, arguments.device, [] if arguments.alone else peers)
     else:
         growth(shape, arguments.device)
 

@@ -53,6 +53,17 @@ class Volumes(TiffTest):
         expected = quell.deconvolve(stack, fwhm=np.multiply(2.355, (2.04, 1, 1)))  # The tent widens it a little.
         np.testing.assert_allclose(result, expected, atol=0.01 * np.ptp(expected))
 
+    def test_a_stack_in_colour_and_one_whose_last_volume_is_not_whole(self):
+        colour = np.stack([self.stack[0, :, channel] for channel in (0, 1, 0)], -1)
+        tifffile.imwrite(self.input, colour, photometric="rgb", metadata={"axes": "ZYXS"})
+        same(self.denoised().asarray(), quell.denoise(colour, axes="ZYXS", dtype=np.uint16))
+        (frames := self.folder / "frames").mkdir()
+        for time, z in list(np.ndindex(2, 6))[:-2]:
+            tifffile.imwrite(frames / f"t{time}_z{z}.tif", self.stack[time, z, 0])
+        result = self.denoised("--strength", 0, "--fwhm", "2,2,2", "--axes", "TZYX", inputs=[frames]).asarray()
+        for part, raw in (result[:6], self.stack[0, :, 0]), (result[6:], self.stack[1, :4, 0]):
+            same(part, quell.deconvolve(raw, fwhm=(2, 2, 2)))
+
     def test_what_is_missing_is_named(self):
         tifffile.imwrite(self.input, self.stack[0, :, 0], metadata={"axes": "ZYX"})
         self.assert_refused("Give --voxel-size", "--fwhm", "1,1,1um")

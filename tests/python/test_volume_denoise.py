@@ -80,6 +80,8 @@ class Stacks(unittest.TestCase):
         np.testing.assert_allclose(denoise(raw, keep=0.25), 0.75 * denoise(raw) + 0.25 * raw, atol=1e-3)
         self.assertGreater((denoise(raw, strength=2) - raw).std(), (denoise(raw) - raw).std())
         same(denoise(np.full((4, 8, 8), 7, np.uint8), dtype=np.uint8), np.full((4, 8, 8), 7, np.uint8))
+        with self.assertRaisesRegex(TypeError, "no option 'fwhm'"):
+            denoise(raw, fwhm=(1, 1, 1))
         hot = self.raw.copy()
         hot[:, 30, 30] += 400
         for spikes, left in ("keep", 400), ("remove", 0):
@@ -127,18 +129,16 @@ class Series(unittest.TestCase):
         z, y, x = np.ogrid[-6:6, :48, :48]
         cells = [z**2 + (y - row) ** 2 + (x - column) ** 2 <= 16 for row in (10, 24, 38) for column in (10, 24, 38)]
         answering, silent = sum(cells[1::2]) > 0, sum(cells[::2]) > 0
-        photons = np.array([2 + 4 * (answering * (1 + (time == 4)) + silent) for time in range(9)])
-        result = denoise(np.random.default_rng(1).poisson(photons), "TZYX")
-        answers, leaks = (
-            (trace - trace[[0, 1, 7, 8]].mean()) / 4
-            for trace in (result[:, own].mean(1) for own in (answering, silent))
-        )
-        self.assertGreater(answers[4], 0.8)  # Of a cell with a sharp edge, some light ends just outside it.
+        random = np.random.default_rng(1)
+        resting = random.poisson([2 + 4 * (answering + silent)] * 9)
+        raw = resting.copy()
+        raw[4] += random.poisson(4 * answering)
+        response = (denoise(raw, "TZYX") - denoise(resting, "TZYX")) / (raw - resting)[4, answering].mean()
+        self.assertGreater(response[4, answering].mean(), 0.8)  # Some light ends just outside a sharp edge.
         with_rim = blurred(answering * 1.0, 1, 1, 1) > 0.03
-        light = result[:, with_rim].sum(1) / (4 * answering.sum())
-        self.assertAlmostEqual(light[4] - light[[0, 1, 7, 8]].mean(), 1, delta=0.05)
-        self.assertLess(np.abs(answers[[3, 5]]).max(), 0.05)
-        self.assertLess(abs(leaks[4]), 0.02)
+        self.assertAlmostEqual(response[4, with_rim].sum() / answering.sum(), 1, delta=0.05)
+        self.assertLess(np.abs(response[[3, 5]][:, answering].mean(1)).max(), 0.05)
+        self.assertLess(abs(response[4, silent].mean()), 0.02)
 
     def test_planes_that_show_different_things_go_by_time_alone(self):
         planes = np.array([volumes.organelles(self.volume.shape, seed)[6] for seed in range(4)])
