@@ -18,6 +18,14 @@ _FOR_FRAMES = ("live", "show", "repair", "grain_table", "interlaced", "planes")
 _BIN = 4
 
 
+def in_depth_order(kernel: Any) -> Any:
+    """A kernel or PSF whose dims are z, y and x in any order, as an xarray's may be, in that order."""
+    letters = [str(name).upper() for name in getattr(kernel, "dims", ())]
+    if sorted(letters) != sorted(VOLUME):
+        return kernel
+    return np.asanyarray(kernel).transpose([letters.index(letter) for letter in VOLUME])
+
+
 def is_deep(kernel: Any, options: VolumeOptions) -> bool:
     """Whether a kernel or PSF may have the axes ZYX."""
     return any(options.fwhm) or np.ndim(kernel) == 3
@@ -35,7 +43,7 @@ def volume_job(
         return None
     is_colour = np.ndim(kernel) == 3 and axes.size("S") > 1 and kernel.shape[2] in (3, 4)
     if is_colour or not is_deep(kernel, options):
-        if axes.size("Z") > 1 and (kernel is None or is_colour or kernel.ndim == 2):
+        if axes.size("Z") > 1 and (kernel is None or is_colour or np.ndim(kernel) == 2):
             logger.warning(
                 "The kernel or PSF is 2D, so the stack is filtered slice by slice. "
                 "To filter volumes, give one with the axes ZYX, or three numbers as fwhm"
@@ -46,14 +54,7 @@ def volume_job(
             f"A kernel, PSF or fwhm for the axes ZYX needs an array with a Z axis, but its axes are {axes.letters}. "
             "For frames, it must have the axes YX, or YXS for RGB"
         )
-    return VolumeJob(settings, options, axes.letters, dtype, None if kernel is None else _in_depth_order(kernel))
-
-
-def _in_depth_order(kernel: Any) -> Array:
-    """An xarray says which of its axes is which."""
-    letters = "".join(str(name).upper() for name in getattr(kernel, "dims", ()))
-    is_named = sorted(letters) == sorted(VOLUME)
-    return np.array(kernel).transpose([letters.index(letter) for letter in VOLUME] if is_named else range(3))
+    return VolumeJob(settings, options, axes.letters, dtype, None if kernel is None else np.array(kernel))
 
 
 def _denoises_volumes(settings: Settings, array: Any, axes: Axes) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ._axes import Axes
-from ._depth import is_deep, volume_job
+from ._depth import in_depth_order, is_deep, volume_job
 from ._filter import in_own_units, result_type
 from ._job import Job, Progress, guide_axes
 from ._lazy import filter_lazily, is_dask
@@ -96,7 +96,8 @@ def convolve(
     The kernel has any size, and is scaled to sum to 1 unless normalize=False.
     The options are those of `quell_convolve`, such as mode and border. The other arguments are as for `denoise`.
     """
-    return _apply("convolve", array, axes, dtype, out, progress, options, kernel=as_array("The kernel", kernel))
+    samples = as_array("The kernel", in_depth_order(kernel))
+    return _apply("convolve", array, axes, dtype, out, progress, options, kernel=samples)
 
 
 def deconvolve(
@@ -118,7 +119,7 @@ def deconvolve(
     fwhm: Any = options.get("fwhm")
     if (psf is None) != bool(np.ndim(fwhm) or fwhm):
         raise ValueError("deconvolve takes either a psf or fwhm")
-    kernel = None if psf is None else as_array("The PSF", psf)
+    kernel = None if psf is None else as_array("The PSF", in_depth_order(psf))
     return _apply("deconvolve", array, axes, dtype, out, progress, options, kernel=kernel)
 
 

@@ -129,6 +129,13 @@ class Formulas(unittest.TestCase):
             with self.subTest(cause), self.assertRaisesRegex(ValueError, cause):
                 quell.deconvolve(self.stack, psf, **options)
 
+    def test_a_psf_that_names_its_axes_may_have_them_in_any_order(self):
+        class Named(np.ndarray):
+            dims = "x", "z", "y"
+
+        psf = lopsided(3, 4, 5)
+        same(quell.deconvolve(self.stack, psf.transpose(2, 0, 1).view(Named)), quell.deconvolve(self.stack, psf))
+
     def test_a_flat_psf_on_a_stack_warns(self):
         with self.assertLogs("quell", "WARNING") as logs:
             result = quell.deconvolve(self.stack, axes="ZYX", fwhm=2)
