@@ -146,9 +146,10 @@ kernel void compare_guides(int4 size, global const float *own, global const floa
     misfits[index] = difference * difference / (own_errors[index] + other_errors[there]);
 }
 
-// A neighbour counts in full up to the first of these mean misfits, and not at all from the second on.
-#define FULL_FIT 1.0f
-#define NO_FIT 4.0f
+// A neighbour counts in full up to the first of these mean misfits, and not at all from the second on. Equal
+// pictures reach the first, as the noise also moves a guide through the gains that it gave the cubes' terms.
+#define FULL_FIT 4.0f
+#define NO_FIT 12.0f
 
 kernel void add_to_mean(int4 size, global const float *samples, int4 shift, global const float *misfits,
                         global float *sums, global float *weights, global float *squares) {

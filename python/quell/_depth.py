@@ -10,9 +10,6 @@ from ._options import Settings, fields
 from ._samples import Array, DType
 from ._volumes import VOLUME, VolumeJob, VolumeOptions, as_volume, index_of
 
-# Volumes on each side. Each has as many photons as many frames, and takes as much memory.
-SPAN_OF_VOLUMES = 8
-
 _SMALLEST_VOLUME = {"Z": 4, "Y": 8, "X": 8}
 _FOR_FRAMES = ("live", "show", "repair", "grain_table", "interlaced", "planes")
 _BIN = 4
@@ -32,13 +29,13 @@ def is_deep(kernel: Any, options: VolumeOptions) -> bool:
 
 
 def volume_job(
-    settings: Settings, options: VolumeOptions, array: Any, axes: Axes, dtype: DType, kernel: Any
+    settings: Settings, options: VolumeOptions, array: Any, axes: Axes, dtype: DType, kernel: Any, span: int
 ) -> VolumeJob | None:
-    """None if the call is one for frames."""
+    """None if the call is one for frames. `span` is the default of that option."""
     if settings.name == "denoise":
         if not _denoises_volumes(settings, array, axes):
             return None
-        return VolumeJob(settings.with_defaults(span=SPAN_OF_VOLUMES), options, axes.letters, dtype, None)
+        return VolumeJob(settings.with_defaults(span=span), options, axes.letters, dtype, None)
     if settings.name not in ("convolve", "deconvolve"):
         return None
     is_colour = np.ndim(kernel) == 3 and axes.size("S") > 1 and kernel.shape[2] in (3, 4)

@@ -39,7 +39,7 @@ def denoise(
     dtype: of the result, which is in the array's own units. Default float32.
     out: an array of the same shape to fill and return.
     progress: called with the frames done and their total. An exception that it raises ends the work.
-    options: those of FFmpeg's filter `quell`, such as strength, preset, span (32 along T, or 8 for volumes),
+    options: those of FFmpeg's filter `quell`, such as strength, preset, span (32 along T),
         spikes, gain, offset, readnoise and device. For volumes, `memory` caps the device's memory in MiB.
     """
     return _apply("denoise", array, axes, dtype, out, progress, options)
@@ -202,7 +202,7 @@ def _apply(
         raise ValueError("A Dask array is filtered when it is computed: use Dask's own progress bar")
     if not is_lazy and out is None:
         out = np.empty(array.shape, result)
-    if volumes := volume_job(settings, for_volumes, array, axes, result, kernel):
+    if volumes := volume_job(settings, for_volumes, array, axes, result, kernel, SPAN_IN_TIME):
         if is_lazy:
             return volumes.run_lazily(array)
         volumes.run(array, out, progress)

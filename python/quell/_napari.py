@@ -9,7 +9,6 @@ from napari.layers import Image
 from napari.viewer import Viewer
 from qtpy import QtCore, QtWidgets
 
-from ._depth import SPAN_OF_VOLUMES
 from ._functions import SPAN_IN_TIME, deconvolve, denoise
 from ._library import DeviceError, version
 from ._napari_blur import BlurForm
@@ -84,9 +83,7 @@ class DenoiseWidget(QtWidgets.QWidget):  # type: ignore[misc]
             if value == options["preset"].default:
                 self.preset.setCurrentText(word)
         self.span = QtWidgets.QSpinBox(minimum=-1, maximum=128, value=-1, specialValueText="auto")
-        self.span.setToolTip(
-            f"Frames used on each side. auto is {SPAN_IN_TIME} along T, and {SPAN_OF_VOLUMES} for volumes"
-        )
+        self.span.setToolTip(f"Frames used on each side. auto is {SPAN_IN_TIME} along T, and else the preset's")
         self.spikes = QtWidgets.QCheckBox("Remove hot pixels", toolTip="And dead or blinking ones, and cosmic rays")
         self.blur = BlurForm()
         self.start = QtWidgets.QPushButton("Denoise")

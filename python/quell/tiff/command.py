@@ -145,7 +145,7 @@ def _treatment(
         depth = None
 
     denoises = not blur.is_wanted or options.get("strength") != 0 or options.get("spikes") == "remove"
-    used = {"span": SPAN_IN_TIME, **options} if in_time and depth is None and "S" not in axes else options
+    used = {"span": SPAN_IN_TIME, **options} if in_time and "S" not in axes else options
     words = [f"Quell {version()} {'denoise ' * denoises}axes={axes}"]
     words += [f"{key}={value}" for key, value in used.items() if denoises]
     blurs = []
