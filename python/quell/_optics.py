@@ -100,7 +100,8 @@ def _require_within(name: str, value: float, lowest: float, highest: float) -> N
 def _wrapped(places: Array) -> Array:
     """The distances of evenly spaced places from the first, on a circle."""
     ahead: Array = places - places[0]
-    return np.minimum(ahead, np.roll(ahead[::-1], 1))
+    nearer: Array = np.minimum(ahead, np.roll(ahead[::-1], 1))
+    return nearer
 
 
 def _bessel(arguments: Array) -> Array:
