@@ -197,7 +197,7 @@ def _apply(
     if (paths := settings.paths()) and axes.stream_count > 1:
         raise ValueError(f"{paths[0]} is written by one stream, but the array has {axes.stream_count}")
     if guide is not None:
-        guide = as_array("The guide", guide, stays_lazy)
+        guide = as_array("The guide", guide, is_lazy)
         guide_axes(axes, tuple(guide.shape))
     if out is not None:
         check_out(out, array, dtype)
