@@ -13,7 +13,7 @@ public:
     /// The mask of the ring's planes that run() writes.
     [[nodiscard]] unsigned planes() const { return quads_.planes; }
     /// These two are Cascade's.
-    const Window &open(int64_t frame, Run run) { return cascade_.open(frame, run); }
+    Window open(int64_t frame, Run run) { return cascade_.open(frame, run); }
     void prepare(int64_t frame) { cascade_.prepare(frame); }
     /// Then enqueues the writing of the planes, each with its strength.
     void run(int64_t frame, std::span<const double> strengths, const cl::Buffer &result);
