@@ -17,7 +17,7 @@
 // A line explains most of a change, but not around. From these variances, in those of the noise, the rest exceeds the
 // noise too: on the middle scale, and in the detail.
 #define STRONG 6.0f
-#define RESTLESS 2.5f
+#define RESTLESS 2.6f
 // So does the rest of one frame's change, from this many deviations.
 #define SUDDEN 5.0f
 // Places vary alike if the weakest has this share of the variance of the strongest, each relative to its light.

@@ -132,7 +132,7 @@ TEST_F(Responses, CellsThatTouchLendLittleToEachOther) {
 }
 
 TEST_F(Responses, AStepKeepsItsSizeAndItsMomentAndItsPlace) {
-    const Cell disc = {24, 48, 10}, far = {80, 48, 14};
+    const Cell disc = {24, 48, 10}, distant = {80, 48, 14};
     for (const bool is_half : {false, true}) {
         const Clip truth = scene(64, [&](int x, int y, int frame) {
             return frame >= 32 && (is_half ? x < side / 2 : disc.covers(x, y)) ? 105 : 100;
@@ -145,7 +145,7 @@ TEST_F(Responses, AStepKeepsItsSizeAndItsMomentAndItsPlace) {
         };
         EXPECT_NEAR(share(disc, 16), 0, 0.1) << is_half;
         EXPECT_NEAR(share(disc, 32), 1, 0.15) << is_half;
-        EXPECT_NEAR(share(far, 32) - share(far, 16), 0, 0.02) << is_half;
+        EXPECT_NEAR(share(distant, 32) - share(distant, 16), 0, 0.02) << is_half;
     }
 }
 
