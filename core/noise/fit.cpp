@@ -9,6 +9,8 @@ namespace {
 
 /// The share of a block's detail in the coarse bands that may show in the others too.
 constexpr double texture_leak = 0.3;
+/// Where few blocks are flat, even those show about this share more than their noise.
+constexpr double crowded_excess = 0.2;
 /// The most that a spectrum rises from a band to the next lower one: for any noise, and for blotches.
 constexpr double steepest_spectrum = 2, steepest_blotches = 8;
 
@@ -77,7 +79,7 @@ Bin to_bin(const Tally &tally, const Bands &spectrum) {
     const double doubt = std::min(leak, std::abs(variance - from(5))) + std::min(leak, texture_leak * variance);
     // Where under half of the blocks are flat, so that picture abounds, even those may hold some.
     const double crowding = std::max(0.5 / tally.share - 1, 0.0);
-    return {tally.level, variance / (1 + texture_leak / 2 * std::min(crowding, 1.0)), doubt + variance * crowding,
+    return {tally.level, variance / (1 + crowded_excess * std::min(crowding, 1.0)), doubt + variance * crowding,
             tally.count};
 }
 

@@ -22,9 +22,13 @@
 #define SUDDEN 5.0f
 // Places vary alike if the weakest has this share of the variance of the strongest, each relative to its light.
 #define ALIKE 0.25f
+// The rim of a cell shows too little evidence of its own. It gets this share of a fit if the cell is alone, which it is
+// if what does not vary round it has under ALONE of its height.
+#define RIM_SHARE 0.15f
+#define ALONE 0.4f
 // Restless detail is mostly something small that moves, which the mean would hold back. But tissue that heaves is never
 // quite still, and needs this much.
-#define MOVING_IN_HEAVE 24.0f
+#define MOVING_IN_HEAVE 12.0f
 // In deviations of the noise. A cell that is this bright on the coarsest scale shows changes of a few percent in single
 // frames, which may be too rare for the window to notice. Less contrast than PLAIN outlines no cell at all.
 #define PROMINENT 5.0f
@@ -47,6 +51,7 @@ typedef struct {
     float nearby, beside, least; // The most evidence, the most beside it, and the least on any scale.
     float region;                // The mean evidence on the coarsest scale.
     float restless;              // The most beside it.
+    float quiet_height;          // How far those that do not vary lie above the ground, as a share of the top's height.
     float darker;                // How far those that vary lie below the others, in deviations.
     float alike;                 // Whether all vary strongly, and in proportion to their light.
 } Surroundings;
@@ -81,6 +86,8 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
         }
     }
     around.moments = centred(sums, own.moments.xy);
+    around.quiet_height =
+        (own.moments.x + quiet.x / quiet.y / to_deviations - around.ground) / (around.top - around.ground);
     around.darker = quiet.x / quiet.y - active.x / active.y;
     around.alike = weakest > 0.0f ? share_beyond(weakest, 1.0f) * share_beyond(weakest / strongest, ALIKE) : 0.0f;
     return around;
@@ -126,7 +133,8 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
                              fitted_share(own.wide_evidence) * (1.0f - has_cells * fitted_share(around.nearby)));
     const float prominent = share_beyond((own.wide_level - around.ground) * to_deviations, PROMINENT) *
                             (1.0f - share_beyond(around.nearby, 2.0f * VARIES));
-    const float share = max(max(varies, prominent), max(around.alike, tied * few)), weight = share + 1e-3f;
+    const float rim = RIM_SHARE * fitted_share(around.beside) * (1.0f - share_beyond(around.quiet_height, ALONE));
+    const float share = max(max(varies, prominent), max(around.alike, tied * max(rim, few))), weight = share + 1e-3f;
     lines[entry] = (float4)(is_finite(line.x + line.y) ? weight * line : (float2)0.0f, weight, share);
 
     const float strong = is_source * max(share_beyond(own.strong, STRONG), unit_range(own.sudden - SUDDEN + 0.5f));

@@ -17,6 +17,9 @@ typedef struct {
 // Without a long window, a spot or cell that the estimate shows needs this many deviations less. Such places are few,
 // and what is put back there makes no new shape.
 #define OBJECT_DISCOUNT 1.3f
+// After a long window, so does the finest level where the second is let through. The window has found a change there,
+// and has fitted only a part of it.
+#define REST_DISCOUNT 2.2f
 
 #define EVENT_PARAMS                                                                                                   \
     global const float *frames, ulong frame, PaddedPlane plane, global const float *estimate, Noise noise
@@ -50,8 +53,9 @@ INLINE float object_at(int2 at, float height, Level level, EVENT_PARAMS) {
 
 // An entry of the pyramid is the residual, the estimate's level, the residual that may pass at the coarsest level, and
 // the gate. Returns it with the last.
-INLINE float4 with_gate(float4 entry, int2 at, Level level, EVENT_PARAMS) {
-    const float excess = sqrt(squared_score(noise, entry.y, entry.x, level.samples)) - level.threshold + 0.5f;
+INLINE float4 with_gate(float4 entry, int2 at, Level level, float discount, EVENT_PARAMS) {
+    const float excess =
+        sqrt(squared_score(noise, entry.y, entry.x, level.samples)) - level.threshold + discount + 0.5f;
     const bool may_be_object = !LONG && !noise.by_brightness && excess > -OBJECT_DISCOUNT;
     entry.w = unit_range(excess + (may_be_object ? OBJECT_DISCOUNT * object_at(at, entry.y, level, EVENT_ARGS) : 0.0f));
     return entry;
@@ -96,8 +100,10 @@ kernel void reduce_residuals(EVENT_PARAMS, global const float *ring, PaddedPlane
     }
     if (noise.by_brightness)
         sum.y = brightness_at(ring, brightness, subsampling, 2 * (int2)(x, y) - SIDE / 2);
-    sum.z *= LONG ? enlarged(places, places_of(plane), x, y).z : 0.0f;
-    pyramid[y * level.width + x] = with_gate(sum, (int2)(x, y), level, EVENT_ARGS);
+    const float4 gates = LONG ? enlarged(places, places_of(plane), x, y) : (float4)0.0f;
+    sum.z *= gates.z;
+    const float discount = REST_DISCOUNT * unit_range(2.0f * gates.y);
+    pyramid[y * level.width + x] = with_gate(sum, (int2)(x, y), level, discount, EVENT_ARGS);
 }
 
 kernel void reduce_level(EVENT_PARAMS, global float4 *pyramid, Level finer, Level level) {
@@ -110,7 +116,7 @@ kernel void reduce_level(EVENT_PARAMS, global float4 *pyramid, Level finer, Leve
         const int2 at = (int2)(2 * x - 1 + tap % 4, 2 * y - 1 + tap / 4);
         sum += tap_weights(tap, at, finer.width, finer.height) * pyramid[index_in(finer, at.x, at.y)];
     }
-    pyramid[index_in(level, x, y)] = with_gate(sum, (int2)(x, y), level, EVENT_ARGS);
+    pyramid[index_in(level, x, y)] = with_gate(sum, (int2)(x, y), level, 0.0f, EVENT_ARGS);
 }
 
 // Of 3x3 samples, by 1 2 1.

@@ -48,12 +48,14 @@ class _Stored:
         self._name, self._array = name, array
         self.shape = tuple(array.shape)
         self.chunks = getattr(array, "shards", None) or getattr(array, "chunks", None)
-        self.dtype: DType = np.asarray(array[(slice(0, 1),) * len(self.shape)]).dtype
+        self.dtype: DType = array.dtype
+        if any(hasattr(array, name) for name in ("scale_factor", "add_offset", "_Unsigned")):
+            self.dtype = np.asarray(array[(slice(0, 1),) * len(self.shape)]).dtype
 
     def __getitem__(self, index: Any) -> Array:
         part = unmasked(self._array[index], self._name)
-        if part.dtype != self.dtype:
-            raise TypeError(f"{self._name} has parts of the types {self.dtype} and {part.dtype}. Convert it to one")
+        if not np.can_cast(part.dtype, self.dtype):
+            raise TypeError(f"{self._name} calls itself {self.dtype}, but gives {part.dtype}. Convert it first")
         return part
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
@@ -61,7 +63,7 @@ class _Stored:
 
 
 def as_array(name: str, given: Any, stays_lazy: bool = False) -> Any:
-    """An array that can be sliced. Of one on disk, as Zarr's and HDF5's are, only one sample is read until then."""
+    """An array that can be sliced. One that stays on disk until then, as Zarr's and HDF5's do, is not read."""
     if isinstance(given, np.ndarray | np.generic) or not isinstance(getattr(given, "dtype", None), np.dtype):
         given = unmasked(given, name)
     check_type(name, given.dtype)

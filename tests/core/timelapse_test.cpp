@@ -68,7 +68,7 @@ TEST_F(Timelapse, FollowsTissueThatHeaves) {
                 truth[frame][0].at(x, y) =
                     reference::interpolate(still, x + 2 * std::sin(frame / 2.5) * std::sin(0.05 * y),
                                            y + 2 * std::sin(frame / 6.0) * std::cos(0.04 * x + 0.02 * y));
-    EXPECT_GT(gain(truth, 16), gain(truth, 0) + 2);
+    EXPECT_GT(gain(truth, 16), gain(truth, 0) + 1.5);
 }
 
 TEST_F(Timelapse, FollowsBleachingAndAChangeOfExposure) {

@@ -11,12 +11,12 @@ import quell
 class Stored:
     """Like a netCDF variable or an xarray: it names its axes, and its slices may be scaled or masked."""
 
-    def __init__(self, values, scale=1, dims=None):
-        self.values, self.scale, self.dims = values, scale, dims
+    def __init__(self, values, scale=None, dims=None):
+        self.values, self.scale_factor, self.dims = values, scale, dims
         self.shape, self.dtype = values.shape, values.dtype
 
     def __getitem__(self, index):
-        return self.values[index] * self.scale
+        return self.values[index] * self.scale_factor if self.scale_factor else self.values[index]
 
 
 class Axes(unittest.TestCase):

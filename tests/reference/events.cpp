@@ -51,7 +51,9 @@ Plane with_events(const Plane &frame, const Plane &estimate, const std::function
         gates.push_back(widened(plane_of(small.width, small.height, [&](int x, int y) {
             const double ground = ground_round(estimate, x, y, 2 << index);
             const double object = unit_range(4 * (levels.at(x, y) - ground) / std::sqrt(variance(ground)) - 1);
-            const double threshold = long_window ? thresholds[index] : 0.9 * thresholds[index] - 1.3 * object;
+            const double rest = long_window && index == 0 ? unit_range(2 * enlarged(long_window->middle, 2, x, y)) : 0;
+            const double threshold =
+                long_window ? thresholds[index] - 2.2 * rest : 0.9 * thresholds[index] - 1.3 * object;
             return unit_range(score(small.at(x, y), levels.at(x, y)) * std::sqrt(samples[index]) - threshold + 0.5);
         })));
     }

@@ -200,6 +200,9 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double has_cells = beyond((extreme(level, x, y, 2, 1) - ground) / deviation, 0.6);
             const double darker = (quiet_sum / (25.001 - active) - active_sum / (active + 0.001)) / deviation;
 
+            const double quiet = (own + quiet_sum / (25.001 - active) - ground) / (extreme(level, x, y, 2, 1) - ground);
+            const double rim = 0.15 * fitted(beside) * (1 - beyond(quiet, 0.4));
+
             const double spread = squares.at(x, y) - own * own, faint = 0.01 * noise.at(own), height = own - ground;
             const double loose = std::max(fitted(extreme(any, x, y, 2, -1)), beyond(darker, 0.6) * fitted(nearby));
             const double tied = (1 - loose) * (height * height + spread) / (height * height + spread + faint);
@@ -213,7 +216,7 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
                 std::max({fitted(evidence.at(x, y)) * is_source,
                           fitted(wide_evidence.at(x, y)) * (1 - has_cells * fitted(nearby)),
                           beyond((wide.mean.at(x / 2, y / 2) - ground) / deviation, 5) * (1 - beyond(nearby, 8)), alike,
-                          tied * few});
+                          tied * std::max(rim, few)});
             const double weight = weights.at(x, y) = shares.at(x, y) + 0.001;
             slopes.at(x, y) = weight * std::lerp(slope, wide_slope, shared);
             steps.at(x, y) = weight * std::lerp(std::lerp(rest.at(x, y), slope * height, tied) - slope * own,

@@ -191,7 +191,7 @@ NoiseLine fit_line(const Levels &levels, const BandVariances &spectrum) {
         const double crowding = std::max(0.5 / patch.share - 1, 0.0);
         const double doubt = std::min(leak, std::abs(variance - band_mean(5, 6, white))) +
                              std::min(leak, 0.3 * variance) + variance * crowding;
-        points.push_back({patch.level, variance / (1 + 0.15 * std::min(crowding, 1.0)), doubt, patch.count});
+        points.push_back({patch.level, variance / (1 + 0.2 * std::min(crowding, 1.0)), doubt, patch.count});
     }
     const double least = 0.7 * std::ranges::min(points, {}, &Point::variance).variance;
     NoiseLine line{};
