@@ -9,7 +9,7 @@ constexpr double model_error = 0.022;
 constexpr double least_significance = 25;
 /// Where photons are expected, a rising slope fades in, and half of it counts from this. Even an empty field needs its
 /// slope, which tells how long the tail of its noise is.
-constexpr double expected_significance = 1;
+constexpr double expected_significance = 4;
 /// The logarithm of a bend is expected to differ by this much between neighbouring bins.
 constexpr double bend_step = 0.35;
 /// The most that the variance rises from a bin to the next.
@@ -85,7 +85,7 @@ Curve fit_bend(const std::vector<Bin> &bins, const NoiseModel &line) {
         if (expected <= 0 || bin.variance <= 0 || (bin.variance > expected && is_texture(bins, index)))
             continue;
         measured[index] = std::clamp(std::log(bin.variance / expected), -most_log_bend, most_log_bend);
-        const double texture = bin.texture / expected;
+        const double texture = bin.texture / std::max(expected, bin.variance - bin.texture);
         weights[index] = 1 / (squared_chance(bin) + texture * texture);
     }
     // Gauss-Seidel. The weight of 1 draws bins that say little towards the line.

@@ -18,17 +18,18 @@
 // noise too: on the middle scale, and in the detail.
 #define STRONG 6.0f
 #define RESTLESS 2.6f
-// So does the rest of one frame's change, from this many deviations.
+// So does the rest of one frame's change, from this many deviations, or from fewer at a place that varies.
 #define SUDDEN 5.0f
+#define SUDDEN_DISCOUNT 2.0f
 // Places vary alike if the weakest has this share of the variance of the strongest, each relative to its light.
 #define ALIKE 0.25f
 // The rim of a cell shows too little evidence of its own. It gets this share of a fit if the cell is alone, which it is
 // if what does not vary round it has under ALONE of its height.
-#define RIM_SHARE 0.15f
+#define RIM_SHARE 0.1f
 #define ALONE 0.4f
 // Restless detail is mostly something small that moves, which the mean would hold back. But tissue that heaves is never
 // quite still, and needs this much.
-#define MOVING_IN_HEAVE 12.0f
+#define MOVING_IN_HEAVE 24.0f
 // In deviations of the noise. A cell that is this bright on the coarsest scale shows changes of a few percent in single
 // frames, which may be too rare for the window to notice. Less contrast than PLAIN outlines no cell at all.
 #define PROMINENT 5.0f
@@ -137,7 +138,8 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
     const float share = max(max(varies, prominent), max(around.alike, tied * max(rim, few))), weight = share + 1e-3f;
     lines[entry] = (float4)(is_finite(line.x + line.y) ? weight * line : (float2)0.0f, weight, share);
 
-    const float strong = is_source * max(share_beyond(own.strong, STRONG), unit_range(own.sudden - SUDDEN + 0.5f));
+    const float sudden = own.sudden + SUDDEN_DISCOUNT * fitted_share(own.evidence);
+    const float strong = is_source * max(share_beyond(own.strong, STRONG), unit_range(sudden - SUDDEN + 0.5f));
     const float region = max(unit_range(around.region - REGION_VARIES + 0.5f), few);
     gates[entry] =
         (1.0f - around.alike) * (float4)(share_beyond(own.restless, RESTLESS), strong, 0.0f,

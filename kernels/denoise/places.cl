@@ -83,8 +83,8 @@ INLINE float2 ratios_at(int index, int2 at, VARIATION_PARAMS) {
     const float variance = relative_variance(noise, level) + noise.slope * noise.slope * share * totals[1] / totals[0];
     const float2 ratios = (float2)(variances[plane.start + entry], variances[plane.start + variation.size + entry]) /
                           (share * variance * folds_at(at, size_of(plane)));
-    // A sample that is too huge to square is a change, but tells of no motion.
-    return is_finite(ratios.x + ratios.y) ? ratios : (float2)(index == DETAIL ? 0.0f : 1e6f);
+    // A sample that is too huge to square is left to the events.
+    return is_finite(ratios.x + ratios.y) ? ratios : (float2)0.0f;
 }
 
 // How far a ratio of variances lies above 1, in deviations of chance: Wilson and Hilferty's rule for chi-square.

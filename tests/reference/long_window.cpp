@@ -201,7 +201,7 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double darker = (quiet_sum / (25.001 - active) - active_sum / (active + 0.001)) / deviation;
 
             const double quiet = (own + quiet_sum / (25.001 - active) - ground) / (extreme(level, x, y, 2, 1) - ground);
-            const double rim = 0.15 * fitted(beside) * (1 - beyond(quiet, 0.4));
+            const double rim = 0.1 * fitted(beside) * (1 - beyond(quiet, 0.4));
 
             const double spread = squares.at(x, y) - own * own, faint = 0.01 * noise.at(own), height = own - ground;
             const double loose = std::max(fitted(extreme(any, x, y, 2, -1)), beyond(darker, 0.6) * fitted(nearby));
@@ -224,7 +224,8 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double sudden = std::abs(rest.at(x, y)) / deviation / std::sqrt(middle.share * folds_at(level, x, y));
             gates.fine.at(x, y) = (1 - alike) * beyond(quarters(details.slow, x, y), 2.6);
             gates.middle.at(x, y) =
-                (1 - alike) * is_source * std::max(beyond(1 + excess.at(x, y), 6), unit_range(sudden - 4.5));
+                (1 - alike) * is_source *
+                std::max(beyond(1 + excess.at(x, y), 6), unit_range(sudden + 2 * fitted(evidence.at(x, y)) - 4.5));
             gates.region.at(x, y) =
                 std::max(unit_range(region - 1), few) * (1 - (1 - alike) * has_cells * fitted(beside));
         }
