@@ -36,7 +36,7 @@ def unmasked(given: Any, name: str) -> Array:
     if isinstance(given, list | tuple) and not all(map(np.isscalar, given)):
         given = [unmasked(item, name) for item in given]
     values = np.asanyarray(given.compute() if is_dask(given) else given)
-    if np.ma.is_masked(values):
+    if isinstance(values, np.ma.MaskedArray) and np.any(values.mask):
         raise ValueError(f"{name} has masked samples. Fill them first: NaN is passed through")
     return np.asarray(values)
 
