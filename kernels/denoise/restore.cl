@@ -3,6 +3,8 @@
 
 // Noise hardly ever reaches this many deviations, so what does is a real spot or flash, and is put back.
 #define SURPRISING 4.5f
+// After a long window, a false one would stand out from a far cleaner picture, and the limit is this much higher.
+#define LONG_WINDOW_MARGIN 1.12f
 
 // The share of what was `removed` that is no noise. The variance is taken a third of the way from the result to the
 // sample, which makes the long tail of photon counts about as unlikely as a Gaussian's.
@@ -53,7 +55,7 @@ typedef struct {
     int2 subsampling;
     Noise noise;
     float strength; // Of a stage that may have removed spots. 0 puts none back.
-    int spots;      // Put back the tops of lasting spots too.
+    int spots;      // Put back the tops of lasting spots too, which a long window keeps by itself.
 } Restoring;
 
 // What is to be taken from a sample, given the stage's `result` for it.
@@ -63,7 +65,8 @@ INLINE float removed_from(float sample, global const float *result, int pitch, i
     if (how.strength > 0.0f) {
         const float level =
             how.noise.by_brightness ? brightness_at(ring, brightness, how.subsampling, at - SIDE / 2) : *result;
-        removed *= 1.0f - real_share(how.noise, how.strength, level, removed);
+        const float margin = how.spots ? 1.0f : LONG_WINDOW_MARGIN;
+        removed *= 1.0f - real_share(how.noise, margin * how.strength, level, removed);
         if (how.spots)
             removed *= 1.0f - spot_share(how.noise, how.strength, level, result, pitch);
     }
