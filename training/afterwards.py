@@ -76,7 +76,9 @@ def deepen(chance: Chance, form: Format, noisy: Tensor, clean: Tensor) -> Pair:
     return convert(noisy), convert(clean)
 
 
-def before_encoding(form: Format, stills: Stills, noisy: Tensor, clean: Tensor, care: Tensor, repeated_share: float) -> None:
+def before_encoding(
+    form: Format, stills: Stills, noisy: Tensor, clean: Tensor, care: Tensor, repeated_share: float
+) -> None:
     change_some(0.08, lambda chance, *pair: add_overlay(chance, form, stills, *pair), noisy, clean)
     change_some(repeated_share, repeat_frames, noisy, clean, care)
 

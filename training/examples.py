@@ -105,7 +105,11 @@ def make_batch(kind: Kind, stills: Stills, count: int) -> Batch:
     rgb, drawn, scenes = make_scenes(stills, count, FRAMES, kind.look)
     is_plain, sigma = chance.happens(kind.plain_share), chance.spread(*kind.sigma)
     if kind.crf is None and kind.sigma[1] > 15:
-        sigma = chance.spread(3, 45).where(chance.happens(0.3 if kind.look.is_still else 0.65), chance.uniform(16, 30)).where(is_plain, sigma)
+        sigma = (
+            chance.spread(3, 45)
+            .where(chance.happens(0.3 if kind.look.is_still else 0.65), chance.uniform(16, 30))
+            .where(is_plain, sigma)
+        )
     care = torch.ones_like(rgb[:, :, :1])
     if not kind.look.is_still:
         # A spark cannot be told from dust.
@@ -157,7 +161,9 @@ def finish_batch(batch: Batch, stills: Stills) -> Examples:
     return Examples(pictures.short(), flows.transpose(0, 1).half(), batch.scenes, facts)
 
 
-def make_examples(kinds: Sequence[Kind], stills: Stills, count: int, ffmpeg: str, pool: Executor) -> Iterator[Examples | None]:
+def make_examples(
+    kinds: Sequence[Kind], stills: Stills, count: int, ffmpeg: str, pool: Executor
+) -> Iterator[Examples | None]:
     """Without end. It gives None while it waits for the video encoders."""
     made = dict.fromkeys(kinds, 0.5)
     encoding: deque[Batch] = deque()

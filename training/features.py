@@ -36,7 +36,12 @@ def list_inputs(neighbours: int, is_first: bool) -> dict[str, int]:
 
 def list_outputs(neighbours: int, is_first: bool, is_last: bool) -> dict[str, int]:
     """After the first stage, the noisy frame is one more picture to weigh."""
-    return {"correction": QUAD, "logits": 2 * (neighbours + (not is_first)), "gates": 2, "hidden": 0 if is_last else HIDDEN}
+    return {
+        "correction": QUAD,
+        "logits": 2 * (neighbours + (not is_first)),
+        "gates": 2,
+        "hidden": 0 if is_last else HIDDEN,
+    }
 
 
 def colour_means(quads: Tensor) -> Tensor:
@@ -114,6 +119,8 @@ def blend(
     colour = colour.unflatten(2, (2, 2))
     for axis, share in zip((3, 2), subsampled.view(-1, 2, 1, 1, 1, 1, 1).unbind(1), strict=True):
         colour = colour + share * (colour.mean(axis, keepdim=True) - colour)
-    change = torch.cat([light[:, None], colour.flatten(2, 3)], 1) * (scale.alive * scale.unit / CHANGE_SCALE)[:, :, None]
+    change = (
+        torch.cat([light[:, None], colour.flatten(2, 3)], 1) * (scale.alive * scale.unit / CHANGE_SCALE)[:, :, None]
+    )
     change = change * (units.abs() < OTHER_SURFACE)
     return picture + change.flatten(1, 2), hidden.clamp(-MOST_FEATURE, MOST_FEATURE).contiguous()

@@ -33,7 +33,7 @@ class Level:
 
 
 def list_layers(inputs: int, levels: Sequence[Level]) -> list[Layer]:
-    """A layer that changes the size or the width rectifies half of its channels, and leaves the others a linear path."""
+    """The first layer and those that halve the size rectify half of their channels. The others pass linearly."""
     layers = [Layer(1, -(-inputs // PIECE) * PIECE, levels[0].width, GROUP // 2)]
 
     def add_residuals(width: int, count: int) -> None:

@@ -109,7 +109,7 @@ class Learner:
         return torch.addcmul(level, pictures.unflatten(0, (FRAMES, -1)), factor).flatten(0, 1)
 
     def draw(self) -> tuple[Clips, Tensor, Tensor]:
-        """Random crops, flipped, and their targets and weights. Some are live, and some are deep or use little of white."""
+        """Random crops, flipped, and their targets and weights. Some are live, deep, or use little of white."""
 
         def for_frames(values: Tensor) -> Tensor:
             return values.repeat(FRAMES, 1)
@@ -128,7 +128,9 @@ class Learner:
         is_rescaled = dice[1] < 0.15
         white = 255 * torch.where(is_rescaled, 2 ** (16 * dice[2] - 6), 1)
         quantum = facts[:, 2:3] * torch.where(is_rescaled, 0.5 * dice[3] ** 4 + 0.5 * (dice[3] > 0.7), dice[3] > 0.15)
-        pedestal = for_frames(white * dice[4] * (is_rescaled & (dice[4] < 0.5) & (white > 1000)).clamp(max=1)).clamp(max=3e4)
+        pedestal = for_frames(white * dice[4] * (is_rescaled & (dice[4] < 0.5) & (white > 1000)).clamp(max=1)).clamp(
+            max=3e4
+        )
         pictures[:, :6:3] += pedestal[..., None, None]
         pictures = self.with_other_surfaces(pictures)
         clips = Clips(
@@ -136,7 +138,8 @@ class Learner:
             pictures[:, :3].contiguous(),
             flows,
             has.flatten(0, 1),
-            *(for_frames(each)[..., None, None] for each in (white, quantum)),
+            for_frames(white)[..., None, None],
+            for_frames(quantum)[..., None, None],
             for_frames(facts[:, :2]),
         )
         return clips, pictures, facts[:, 3:]
@@ -149,7 +152,9 @@ class Learner:
         target = functional.pixel_unshuffle(pictures[shown], 2)
         results = self.cascade(clips, shown, fast_type(target))
         for_presets = (torch.cat([weights[:, :1], weights[:, 1:] * each], 1) for each in COLOUR_WEIGHTS)
-        losses = torch.stack([self.find_loss(result, target, own) for result, own in zip(results, for_presets, strict=True)])
+        losses = torch.stack(
+            [self.find_loss(result, target, own) for result, own in zip(results, for_presets, strict=True)]
+        )
         gradients = torch.autograd.grad((losses * self.preset_weights).sum(), self.optimiser.weights)
         with torch.no_grad():
             self.losses.lerp_(losses.nan_to_num(9), 0.002)

@@ -30,10 +30,14 @@ def times(frames: int) -> Tensor:
 
 
 def marked(clips: Tensor, care: Tensor, marks: Tensor, height: Tensor) -> tuple[Tensor, Tensor]:
-    return (clips + marks * height).clamp(0, 1), torch.maximum(care, 1 + (MOST_CARE - 1) * (1.4 * marks - 0.2).clamp(0, 1))
+    return (clips + marks * height).clamp(0, 1), torch.maximum(
+        care, 1 + (MOST_CARE - 1) * (1.4 * marks - 0.2).clamp(0, 1)
+    )
 
 
-def add_weather(chance: Chance, clips: Tensor, care: Tensor, sigma: Tensor, spark_share: float) -> tuple[Tensor, Tensor, Tensor]:
+def add_weather(
+    chance: Chance, clips: Tensor, care: Tensor, sigma: Tensor, spark_share: float
+) -> tuple[Tensor, Tensor, Tensor]:
     """Rain, snow and sparks, which no two frames share. Most are a few times the noise to come, of `sigma` codes."""
     length = torch.where(~chance.happens(spark_share), chance.spread(14, 45), 0.1)
     response = streak(length, chance.spread(0.08, 0.8), math.pi / 2 + chance.uniform(-1, 1) ** 3 * 1.5)
@@ -57,7 +61,9 @@ def add_steady_marks(chance: Chance, clips: Tensor, care: Tensor, sigma: Tensor)
     tint -= (tint * torch.tensor([0.299, 0.587, 0.114]).view(3, 1, 1)).sum(2, keepdim=True)
     tint = (1.5 * tint / tint.norm(dim=2, keepdim=True)).where(is_colour, torch.where(chance.happens(0.8), 1, -1))
     clips = clips.lerp(chance.uniform(0.1, 0.6), chance.uniform(0.7, 1) * chance.happens(0.6))
-    return *marked(clips, care, marks, (chance.spread(3.5, 10) * sigma.clamp(min=1.5)).clamp(max=120) / 255 * tint), sigma
+    return *marked(
+        clips, care, marks, (chance.spread(3.5, 10) * sigma.clamp(min=1.5)).clamp(max=120) / 255 * tint
+    ), sigma
 
 
 def add_missiles(chance: Chance, clips: Tensor, care: Tensor) -> tuple[Tensor, Tensor]:

@@ -34,7 +34,7 @@ OFFSETS = sorted({offset for design in DESIGNS for offset in design.neighbours})
 class Clips(NamedTuple):
     """The first axis of each is frame * clips + clip."""
 
-    count: int
+    clips: int
     pictures: Tensor  # As scale.py takes them.
     flows: Tensor  # [frame, offset, (x, y, mismatch), row, column]
     has_neighbour: Tensor  # [frame, offset]
@@ -56,7 +56,9 @@ class Stage(nn.Module):
         self.trunk, self.showing = weights(0, shared), weights(shared, len(self.layers))
         self.handing = weights(shared, shared if is_last else len(self.layers))
         self.register_buffer("offsets", torch.tensor(design.neighbours)[:, None], persistent=False)
-        self.register_buffer("places", torch.tensor([OFFSETS.index(each) for each in design.neighbours])[:, None], False)
+        self.register_buffer(
+            "places", torch.tensor([OFFSETS.index(each) for each in design.neighbours])[:, None], False
+        )
 
     def end(self, ending: nn.ParameterList, samples: Tensor) -> Tensor:
         return run_layers(self.layers, list(ending), samples, len(self.trunk)).contiguous()
@@ -73,7 +75,7 @@ class Cascade(nn.Module):
         )
 
     def see(self, stage: Stage, clips: Clips, frames: Tensor, picture: Tensor, hidden: Tensor | None) -> Seen:
-        others = ((frames + stage.offsets * clips.count) % len(picture)).flatten()
+        others = ((frames + stage.offsets * clips.clips) % len(picture)).flatten()
         samples, quads, mismatch, is_inside = self.find_grids(clips.flows[frames, stage.places].flatten(0, 1))
 
         def each(values: Tensor) -> Tensor:

@@ -24,7 +24,9 @@ def padded(planes: Tensor, mirrors: bool) -> Tensor:
 
 def cells_of(height: int, width: int, side: int) -> Tensor:
     """As [row, column, (x, y)]."""
-    return torch.stack(torch.meshgrid(torch.arange(-(-width // side)), torch.arange(-(-height // side)), indexing="xy"), -1)
+    return torch.stack(
+        torch.meshgrid(torch.arange(-(-width // side)), torch.arange(-(-height // side)), indexing="xy"), -1
+    )
 
 
 def look_up(field: Tensor, cells: Tensor) -> Tensor:
@@ -84,8 +86,8 @@ def search(own: Tensor, other: Tensor, is_finest: bool = True) -> Tensor:
     match = Match(own, other, SEARCH_CELL, is_finest)
     guesses, offsets = [match.best], [(3 * x, 3 * y) for x, y in SQUARE]
     if max(own.shape[1:]) > COARSEST_SIDE:
-        halved = (functional.avg_pool2d(each[:, None], 2, ceil_mode=True)[:, 0] for each in (own, other))
-        coarser = search(*halved, is_finest=False)
+        own, other = (functional.avg_pool2d(each[:, None], 2, ceil_mode=True)[:, 0] for each in (own, other))
+        coarser = search(own, other, is_finest=False)
         guesses, offsets = guesses + [2 * look_up(coarser, cells) for cells in match.nearest_cells()], [(0, 0)]
     match.guess(guesses)
     for centre in [match.best + torch.tensor(offset) for offset in offsets]:

@@ -58,9 +58,7 @@ def grain(chance: Chance, form: Format, clean: Tensor) -> Tensor:
     noise[:, :, :1] = filtered(noise[:, :, :1], grain_response(chance, 1.2))
     noise[:, :, 1:] = filtered(noise[:, :, 1:], grain_response(chance, 1.6) * gaussian(chance.uniform(0, 4)))
     noise = normalised(form.subsampled(noise))
-    noise[:, :, 1:] *= (
-        chance.spread(0.25, 1.1) * chance.spread(0.8, 1.25, 3)[:, :, 1:] * ~chance.happens(0.07)
-    )
+    noise[:, :, 1:] *= chance.spread(0.25, 1.1) * chance.spread(0.8, 1.25, 3)[:, :, 1:] * ~chance.happens(0.07)
     light = clean.mean(2, keepdim=True) if form.is_rgb else clean[:, :, :1]
     noise = form.subsampled(noise * level_curve(chance, light.clamp(0, 1)))
     return to_rgb(noise + neutral()) if form.is_rgb else noise

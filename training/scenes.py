@@ -135,7 +135,9 @@ def add_wires(chance: Chance, canvases: Tensor) -> Tensor:
 def layer(stills: Stills, positions: Tensor, drawn: Tensor, look: Look) -> Tensor:
     chance = Chance(len(positions))
     exact = chance.happens(0.25) | (drawn & chance.happens(0.6))
-    zoom = torch.where(chance.happens(look.soft_share), chance.spread(0.3, 0.9), chance.spread(0.9, 1.35)).where(~exact, 1)
+    zoom = torch.where(chance.happens(look.soft_share), chance.spread(0.3, 0.9), chance.spread(0.9, 1.35)).where(
+        ~exact, 1
+    )
     angle = chance.uniform(0, 2 * math.pi) * (chance.happens(0.3) & ~exact)
     x, y = (positions * zoom).split(1, 2)
     positions = torch.cat([x * angle.cos() - y * angle.sin(), x * angle.sin() + y * angle.cos()], 2)
@@ -171,7 +173,10 @@ def grade(chance: Chance, clips: Tensor, flickers: bool) -> Tensor:
 def fade_or_flash(chance: Chance, clips: Tensor) -> Tensor:
     frames = clips.shape[1]
     time = torch.arange(frames).view(-1, 1, 1, 1) - chance.uniform(0, frames).floor()
-    fade = (chance.uniform(0.2, 1).where(chance.happens(0.3), chance.happens(0.6)) + time / chance.spread(7, 28) * torch.where(chance.happens(0.5), 1, -1)).clamp(0, 1)
+    fade = (
+        chance.uniform(0.2, 1).where(chance.happens(0.3), chance.happens(0.6))
+        + time / chance.spread(7, 28) * torch.where(chance.happens(0.5), 1, -1)
+    ).clamp(0, 1)
     flash = 1 + chance.spread(0.45, 2) * (time >= 0) * chance.spread(0.01, 0.6) ** time.clamp(min=0)
     return clips * fade.where(chance.happens(0.85), flash)
 

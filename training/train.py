@@ -11,12 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import torch
-import weights
 from examples import FRAMES, KEPT, KINDS, REPAIR_KINDS, Examples, make_examples
 from learner import Learner
 from model import OFFSETS, Cascade
 from motion import FLOW_CELL
 from scenes import Stills
+
+import weights
 
 STEPS_AT_ONCE = 75
 WARMING_STEPS = 300
@@ -24,12 +25,12 @@ WARMING_STEPS = 300
 
 def allocate(count: int, device: torch.device) -> Examples:
     with device:
-      return Examples(
-        torch.zeros(count, FRAMES, 7, KEPT, KEPT, dtype=torch.short),
-        torch.zeros(count, FRAMES, len(OFFSETS), 3, KEPT // FLOW_CELL, KEPT // FLOW_CELL, dtype=torch.half),
-        torch.zeros(count, FRAMES, dtype=torch.long),
-        torch.ones(count, 5),
-    )
+        return Examples(
+            torch.zeros(count, FRAMES, 7, KEPT, KEPT, dtype=torch.short),
+            torch.zeros(count, FRAMES, len(OFFSETS), 3, KEPT // FLOW_CELL, KEPT // FLOW_CELL, dtype=torch.half),
+            torch.zeros(count, FRAMES, dtype=torch.long),
+            torch.ones(count, 5),
+        )
 
 
 class Shelf:
@@ -77,13 +78,17 @@ def train(learner: Learner, shelves: list[Shelf], end: float, rate: float, folde
     while reported < 10:
         progress = min((time.monotonic() - start) / max(end - start, 1), 1)
         step += STEPS_AT_ONCE
-        learner.run(STEPS_AT_ONCE, rate * min(step / WARMING_STEPS, 1) * min((1 - progress) / 0.8, 1), shelves[0].filled)
+        learner.run(
+            STEPS_AT_ONCE, rate * min(step / WARMING_STEPS, 1) * min((1 - progress) / 0.8, 1), shelves[0].filled
+        )
         any(shelf.add() for shelf in shelves)
         if progress * 10 >= reported + 1:
             reported = int(progress * 10)
             learner.run(0, 0, shelves[0].filled)
             losses = " ".join(f"{loss:.4f}" for loss in learner.losses.tolist())
-            print(f"{time.monotonic() - start:.0f} s, {step} steps, {len(shelves[0].filled)} clips: {losses}", flush=True)
+            print(
+                f"{time.monotonic() - start:.0f} s, {step} steps, {len(shelves[0].filled)} clips: {losses}", flush=True
+            )
             weights.save(learner.cascade, folder, repairs)
 
 
@@ -94,7 +99,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--start", type=Path, help="a folder of weights to go on from")
     parser.add_argument("--ffmpeg", default="ffmpeg", help="one with libx264, libx265 and libvpx")
     parser.add_argument("--seconds", type=float, default=1200, help="for all of the work")
-    parser.add_argument("--repair-seconds", type=float, default=200, help="the last part of that; 0 leaves those models out")
+    parser.add_argument(
+        "--repair-seconds", type=float, default=200, help="the last part of that; 0 leaves those models out"
+    )
     parser.add_argument("--examples", type=int, default=9000, help="each takes 7.6 MB of the device's memory")
     parser.add_argument("--batch", type=int, default=12, help="clips in a step")
     parser.add_argument("--side", type=int, default=96, help="of their crops; a multiple of 16")
@@ -114,7 +121,10 @@ def main() -> None:
     with arguments.device:
         stills = Stills(arguments.pictures, min(arguments.examples // 20 + 2, 64), arguments.ffmpeg, FRAMES)
     store, pool = allocate(arguments.examples, arguments.device), ThreadPoolExecutor(len(os.sched_getaffinity(0)))
-    middle, at_once = arguments.examples * (6 if arguments.repair_seconds else 10) // 10, min(arguments.examples // 16 + 1, 32)
+    middle, at_once = (
+        arguments.examples * (6 if arguments.repair_seconds else 10) // 10,
+        min(arguments.examples // 16 + 1, 32),
+    )
     noise, repair = (
         Shelf(store, room, make_examples(kinds, stills, at_once, arguments.ffmpeg, pool))
         for kinds, room in ((KINDS, range(middle)), (REPAIR_KINDS, range(middle, arguments.examples)))

@@ -47,6 +47,7 @@ def describe(cascade: Cascade, last: int, repairs: bool) -> str:
         {
             "preset": DESIGNS[last].preset,
             "repairs": repairs,
+            "is_for_yuv": last == 0,
             "delay": sum(max(design.neighbours) for design in designs),
             "reach": -sum(min(design.neighbours) for design in designs),
             "stages": stages,
@@ -60,8 +61,13 @@ def save(cascade: Cascade, folder: Path, repairs: bool) -> None:
         save_file(tensors, path_of(folder, last, repairs), {"model": describe(cascade, last, repairs)})
 
 
+def load_model(cascade: Cascade, folder: Path, last: int, repairs: bool) -> None:
+    tensors = load_file(path_of(folder, last, repairs))
+    for name, weight in name_weights(cascade, last):
+        weight.data.copy_(torch.from_numpy(tensors[name]))
+
+
 def load(cascade: Cascade, folder: Path, repairs: bool) -> None:
+    """Where models differ in a stage that they share, the largest counts."""
     for last in list_models(repairs):
-        tensors = load_file(path_of(folder, last, repairs))
-        for name, weight in name_weights(cascade, last):
-            weight.data.copy_(torch.from_numpy(tensors[name]))
+        load_model(cascade, folder, last, repairs)

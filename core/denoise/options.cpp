@@ -12,6 +12,8 @@ constexpr double max_strength = 100;
 constexpr int max_span = 128;
 /// In frames. Neither the noise estimate nor a network looks further.
 constexpr int short_reach = 32;
+/// A narrower frame is mostly its own mirror image, which a network takes for stripes.
+constexpr int least_learned_side = 4;
 
 void check_known(const char *name, double value, double lowest = 0) {
     if (!std::isnan(value))
@@ -54,6 +56,8 @@ bool is_noise_given(const quell_denoise_params &params) {
 }
 
 bool is_learned(const quell_denoise_params &params, const Layout &layout) {
+    if (!params.repair && std::min(layout.format().width, layout.format().height) < least_learned_side)
+        return false;
     if (params.repair || params.method != QUELL_DENOISE_AUTO)
         return params.method != QUELL_DENOISE_CLASSIC;
     const bool is_fast_rgb = params.preset == QUELL_PRESET_FAST && layout.format().colour == QUELL_COLOUR_RGB;

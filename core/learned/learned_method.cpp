@@ -16,9 +16,8 @@ constexpr double smoothing_range = 9;
 } // namespace
 
 LearnedMethod::LearnedMethod(Device &device, Reel &reel, const Model &model, double white, const Cascade::Shape &shape)
-    : quads_(reel.ring(), white), cascade_(device, reel, quads_, model, shape),
-      most_change_(model.repairs ? INFINITY : most_change_in_units),
-      padded_(reel.ring().allocate_planes(device, "strengths above 1")), pad_(reel.ring().launcher().kernel("reduce")) {
+    : device_(device), quads_(reel.ring(), white), cascade_(device, reel, quads_, model, shape),
+      most_change_(model.repairs ? INFINITY : most_change_in_units), pad_(reel.ring().launcher().kernel("reduce")) {
     const cl::Program program =
         reel.ring().launcher().build(text(kernels::learned::smooth, kernels::learned::replace), {});
     smooth_ = cl::Kernel(program, "smooth");
@@ -35,6 +34,8 @@ void LearnedMethod::run(int64_t frame, std::span<const double> strengths, const 
     for (int index = 0; has_plane(planes(), index); index++) {
         if (strengths[index] <= 1)
             continue;
+        if (!padded_())
+            padded_ = ring.allocate_planes(device_, "a strength above 1");
         const PaddedPlane &plane = ring.plane(index);
         set_arguments(pad_, 0, result, plane, 1, padded_, plane);
         ring.launcher().on_padded(pad_, plane);

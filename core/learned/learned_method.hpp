@@ -21,6 +21,7 @@ public:
     void take_over_changes(const Window &window, const cl::Buffer &result);
 
 private:
+    Device &device_;
     Quads quads_;
     Cascade cascade_;
     float most_change_;

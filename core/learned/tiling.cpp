@@ -12,9 +12,11 @@ struct Stretch {
 };
 
 std::vector<Stretch> cut_axis(int quads, int largest, Layers layers) {
-    const int reach = Networks::reach(layers);
+    // Winograd's squares of 4x4 then lie alike in every tile, at every size, and round alike.
+    const int alignment = 4 * Networks::alignment(layers);
+    const int reach = round_up(Networks::reach(layers), alignment);
     const int count = quads <= largest ? 1 : divide_up(quads - 2 * reach, largest - 2 * reach);
-    const int step = count == 1 ? quads : round_up(divide_up(quads - 2 * reach, count), Networks::alignment(layers));
+    const int step = count == 1 ? quads : round_up(divide_up(quads - 2 * reach, count), alignment);
     std::vector<Stretch> stretches;
     for (int first = 0; first < quads; first += stretches.back().written_size) {
         const int origin = std::max(first - reach, 0);

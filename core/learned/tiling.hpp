@@ -10,7 +10,7 @@ namespace quell {
 /// Cuts a frame into tiles that overlap by a network's reach, so that they give the result of one large tile.
 struct Tiling {
     /// In quads. It holds a 1080p frame, or a quarter of a 2160p one with its overlap.
-    static constexpr cl_int2 largest_tile = {{1024, 640}};
+    static constexpr cl_int2 largest_tile = {{1024, 576}};
 
     /// A rectangle of quads. Mirrors Tile in learned/stage.cl.
     struct Rectangle {

@@ -37,7 +37,11 @@ class Source:
             for name, first in stage[side].items()
         ]
         return braced(
-            [self.array("int", stage["neighbours"]), self.array("ChannelPart", parts), self.array("LayerWeights", layers)]
+            [
+                self.array("int", stage["neighbours"]),
+                self.array("ChannelPart", parts),
+                self.array("LayerWeights", layers),
+            ]
         )
 
     def model(self, path: Path) -> str:
@@ -50,12 +54,24 @@ class Source:
             tensors = []
             for index, layer in enumerate(stage["layers"]):
                 tensor = header[f"stages.{number}.layers.{index}"]
-                if (tensor["dtype"], tensor["shape"]) != ("F16", [layer["outputs"], layer["inputs"], *[layer["taps"]] * 2]):
+                if (tensor["dtype"], tensor["shape"]) != (
+                    "F16",
+                    [layer["outputs"], layer["inputs"], *[layer["taps"]] * 2],
+                ):
                     sys.exit(f"{path}: layer {index} of stage {number} is not the half floats that it is described as")
                 tensors.append(data[slice(*tensor["data_offsets"])])
             stages.append(self.stage(stage, tensors))
         preset = f"QUELL_PRESET_{model['preset'].upper()}"
-        return braced([preset, model["repairs"], model["delay"], model["reach"], self.array("StageWeights", stages)])
+        return braced(
+            [
+                preset,
+                model["repairs"],
+                model["is_for_yuv"],
+                model["delay"],
+                model["reach"],
+                self.array("StageWeights", stages),
+            ]
+        )
 
 
 def main() -> None:

@@ -42,11 +42,11 @@ typedef struct {
 
 // Writes a sample less what was removed. Returns the square of what the result loses, times `to_units`.
 INLINE float write_result(global uchar *target, Plane plane, int2 at, float stored, float removed, float balance,
-                          Finish options) {
+                          Finish options, int dither) {
     removed *= 1.0f - options.keep;
-    if (!WRITES_FLOATS(SOURCE) && options.dither == DITHER_ALL)
+    if (!WRITES_FLOATS(SOURCE) && dither == DITHER_ALL)
         removed = -floor(dither_at(at, balance) - removed);
-    if (!WRITES_FLOATS(SOURCE) && options.dither == DITHER_SMOOTH)
+    if (!WRITES_FLOATS(SOURCE) && dither == DITHER_SMOOTH)
         removed += (1.0f - 2.0f * DEAD_ZONE) * (0.5f - dither_at(at, 0.0f));
     const float result = stored - removed;
     const float shown = options.show == SHOW_NOISE                             ? options.mid_grey + removed
@@ -88,7 +88,7 @@ kernel void write_planes(OUTPUT_PARAMS) {
     float loss = 0.0f;
     if (is_wanted && x < plane.width && ITEM_TOP < plane.height) {
         PICK(Balancing, how, balancings.balancing, index);
-        options.dither = choose_dither(result, padded[index], x, options.dither);
+        const int dither = choose_dither(result, padded[index], x, options.dither);
         float stored[ITEM_ROWS], taken[ITEM_ROWS];
         EACH_ITEM_ROW(row) {
             const int y = min(ITEM_TOP + row, plane.height - 1);
@@ -98,7 +98,7 @@ kernel void write_planes(OUTPUT_PARAMS) {
         EACH_ITEM_ROW(row)
             if (ITEM_TOP + row < plane.height)
                 loss += write_result(target, plane, (int2)(x, ITEM_TOP + row), stored[row], taken[row],
-                                     squares[index * stride].x, options);
+                                     squares[index * stride].x, options, dither);
     }
     add_losses(items, loss, is_wanted, losses + index * losses_stride);
 }
@@ -121,8 +121,8 @@ kernel void write_rgb(OUTPUT_PARAMS, float4 green, float4 blue, float4 red, floa
     local float items[3][GROUP_ITEMS];
     const int x = get_global_id(0);
     float loss[3] = {0.0f, 0.0f, 0.0f};
-    if (x < planes[0].width && ITEM_TOP < planes[0].height)
-        options.dither = choose_dither(result, padded[0], x, options.dither);
+    const bool is_wanted = x < planes[0].width && ITEM_TOP < planes[0].height;
+    const int dither = is_wanted ? choose_dither(result, padded[0], x, options.dither) : DITHER_NONE;
     for (int y = ITEM_TOP; y < min(ITEM_TOP + ITEM_ROWS, planes[0].height) && x < planes[0].width; y++) {
         const int2 at = (int2)(x, y);
         const float4 taken =
@@ -136,7 +136,7 @@ kernel void write_rgb(OUTPUT_PARAMS, float4 green, float4 blue, float4 red, floa
             const float stored = stored_sample(source + source_offset, SOURCE, planes[index], x, y);
             const bool stays = stored == 0.0f && is_empty(source + source_offset, planes, index, at);
             const float own = stays ? 0.0f : light_removed(stored, parts.x + parts.y + parts.z, white);
-            loss[index] += write_result(target, planes[index], at, stored, own, squares[0].x, options);
+            loss[index] += write_result(target, planes[index], at, stored, own, squares[0].x, options, dither);
         }
     }
     UNROLL

@@ -66,7 +66,7 @@ def quell(harness, report):
     api = "opencl" if harness.on_gpu else None
     heading("1080p yuv420p, no options" + (", on the device" if api else ""))
     base = report.time("quell", clip, "quell", denoises, api)
-    for graph in ("quell=preset=fast", "quell=method=classic", "quell=preset=best"):
+    for graph in ("quell=preset=fast", "quell=method=classic", "quell=preset=best", "quell=repair=1"):
         report.time(graph, clip, graph, denoises, api, base)
     if harness.on_gpu:
         report.time("quell without tensor cores, kernel=gpu", clip, "quell=kernel=gpu", denoises, api, base)

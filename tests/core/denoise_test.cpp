@@ -295,7 +295,7 @@ TEST_P(Denoiser, SeededSizesFormatsAndBorders) {
         Input input(other, with_noise(other, flat, 10, seed));
         input.border = one_of(random, {QUELL_BORDER_DEFAULT, QUELL_BORDER_REPEAT});
         const Clip result = denoise(input).clip;
-        SCOPED_TRACE(testing::Message() << "seed " << seed);
+        SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << other.raw.width << "x" << other.raw.height);
         EXPECT_LT(rms_difference(result[0][0], flat[0][0]), 0.7 * rms_difference(input.clip[0][0], flat[0][0]));
         EXPECT_TRUE(!other.raw.has_alpha || result[0][3] == input.clip[0][3]);
     }

@@ -35,6 +35,12 @@ inline std::string method_name(const testing::TestParamInfo<quell_denoise_method
     return test.param == QUELL_DENOISE_CLASSIC ? "classic" : "learned";
 }
 
+/// An expected failure: `value` should be above `wanted`, and so far is only above `reached`.
+inline void expect_shortfall(double value, double wanted, double reached) {
+    EXPECT_GT(value, reached);
+    EXPECT_LE(value, wanted) << "The limit is met now, so make this a plain check";
+}
+
 /// Smooth shading, discs and a band of stripes between `low` and `high`, moving left by `speed` samples a frame.
 Clip moving_scene(const Format &format, int frames, double low, double high, int speed = 1, unsigned seed = 0);
 

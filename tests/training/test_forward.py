@@ -12,10 +12,11 @@ import torch
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "training"))
-import weights  # noqa: E402
 from formats import OPPONENTS  # noqa: E402
 from model import DESIGNS, OFFSETS, Cascade, Clips  # noqa: E402
 from motion import find_flows  # noqa: E402
+
+import weights  # noqa: E402
 
 FFMPEG = [*shlex.split(os.environ.get("QUELL_FFMPEG", str(ROOT / "build/quell") + " ffmpeg")), "-v", "error"]
 FRAMES, WIDTH, HEIGHT, WHITE = 8, 96, 64, 65535
@@ -45,12 +46,15 @@ def as_pictures(samples, pix_fmt):
         return torch.einsum("oc,fcyx->foyx", torch.tensor(OPPONENTS), rgb)
     light, colour = samples.split([WIDTH * HEIGHT, samples.shape[1] - WIDTH * HEIGHT], 1)
     colour = colour.reshape(FRAMES, 2, -1, WIDTH // 2).repeat_interleave(2, 3) - (WHITE + 1) / 2
-    return torch.cat([light.reshape(FRAMES, 1, HEIGHT, WIDTH), colour.repeat_interleave(HEIGHT // colour.shape[2], 2)], 1)
+    return torch.cat(
+        [light.reshape(FRAMES, 1, HEIGHT, WIDTH), colour.repeat_interleave(HEIGHT // colour.shape[2], 2)], 1
+    )
 
 
 def through_pytorch(pictures, subsampled, preset, repairs, live):
     cascade = Cascade()
-    weights.load(cascade, ROOT / "weights", repairs)
+    last = [design.preset for design in DESIGNS].index(preset)
+    weights.load_model(cascade, ROOT / "weights", last, repairs)
     others = torch.arange(FRAMES)[:, None] + torch.tensor(OFFSETS)
     has_neighbour = (others >= 0) & (others < (torch.arange(FRAMES)[:, None] if live else FRAMES))
     ones = torch.ones(FRAMES, 1, 1, 1)
@@ -58,14 +62,16 @@ def through_pytorch(pictures, subsampled, preset, repairs, live):
     clips = Clips(1, pictures, flows, has_neighbour, WHITE * ones, ones, torch.tensor([subsampled] * FRAMES).double())
     with torch.no_grad():
         results = cascade(clips, torch.arange(FRAMES), torch.double)
-    return torch.nn.functional.pixel_shuffle(results[[design.preset for design in DESIGNS].index(preset)], 2)
+    return torch.nn.functional.pixel_shuffle(results[last], 2)
 
 
 class Forward(unittest.TestCase):
     def expect_same(self, pix_fmt, subsampled, preset, repairs=False, live=False):
         samples = noisy_city(pix_fmt)
         noisy = as_pictures(samples, pix_fmt)
-        result = as_pictures(through_library(samples, pix_fmt, f"preset={preset}:repair={repairs:d}:live={live:d}"), pix_fmt)
+        result = as_pictures(
+            through_library(samples, pix_fmt, f"preset={preset}:repair={repairs:d}:live={live:d}"), pix_fmt
+        )
         change = through_pytorch(noisy, subsampled, preset, repairs, live) - noisy
         if not repairs:  # The library keeps each plane's mean, by scaling the changes up and the changes down.
             change -= change.abs() * change.mean((2, 3), keepdim=True) / change.abs().mean((2, 3), keepdim=True)

@@ -14,7 +14,8 @@ auto bound(auto create, const Params &params) {
 
 std::vector<Case> cases() {
     const auto denoise = defaults(quell_denoise_defaults);
-    auto fast = denoise, long_window = denoise;
+    auto fast = denoise, long_window = denoise, repair = denoise;
+    repair.repair = 1;
     fast.preset = QUELL_PRESET_FAST;
     long_window.span = 4;
     auto nlmeans = defaults(quell_nlmeans_defaults);
@@ -25,6 +26,7 @@ std::vector<Case> cases() {
     deconvolve.fwhm = 2;
     return {{"quell", bound(quell_denoise_create, denoise)},
             {"quell=preset=fast", bound(quell_denoise_create, fast)},
+            {"quell=repair=1", bound(quell_denoise_create, repair)},
             {"quell=span=4", bound(quell_denoise_create, long_window)},
             {"quell_nlmeans=10", bound(quell_nlmeans_create, nlmeans)},
             {"quell_bilateral=3:0.1", bound(quell_bilateral_create, bilateral)},
