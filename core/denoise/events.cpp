@@ -18,8 +18,6 @@ static_assert(sizeof(EventLevel) == 24);
 /// The levels are blurs with deviations of about 0.9, 2, 4 and 8 samples. Each has a quarter of the chances of a false
 /// alarm that the one before has. At these thresholds, each has about one in 20 million samples.
 constexpr std::array level_thresholds = {5.2, 4.9, 4.6, 4.3};
-/// The samples along one axis that a level averages, for each of its step.
-constexpr double blur_width = 1.7;
 /// A long window reaches no further than its third level does.
 constexpr size_t long_window_levels = 3;
 /// A short window has taken in part of the frame's own noise and events, so its residual is about this much smaller.
@@ -40,12 +38,10 @@ std::vector<EventLevel> lay_out_levels(const PaddedPlane &plane, const NoiseMode
     std::vector<EventLevel> levels(is_long ? long_window_levels : level_thresholds.size());
     for (int index = 0, start = 0; EventLevel & level : levels) {
         const int step = 2 << index;
-        // The padding of a narrow plane only repeats its samples.
-        const auto filled = [&](int side) { return std::min(side / (blur_width * step), 1.0); };
         level = {start,
                  divide_up(plane.width, step),
                  divide_up(plane.height, step),
-                 static_cast<float>(filled(plane.width) * filled(plane.height) / model.share_of(shares[index])),
+                 static_cast<float>(1 / model.share_of(shares[index])),
                  static_cast<float>(level_thresholds[index] * (is_long ? 1 : short_residual)),
                  step};
         start += level.width * level.height;

@@ -96,7 +96,8 @@ std::vector<PlaneNoise> NoiseEstimator::estimate(const Window &window) {
             trackers_[index].add(noise, *own.frame, own.change, following, over_two);
         else
             trackers_[index] = NoiseTracker(requests_[index].shape);
-        noise.is_still = (noise.is_still || noise.shares_noise()) && noise.model.spectrum[0] < coarse_noise;
+        noise.is_still =
+            (!own.frame || noise.is_still || noise.shares_noise()) && noise.model.spectrum[0] < coarse_noise;
     }
     if (requests_[0].shape.expects_photons)
         results[0].is_steady = is_steady(sampler_.blocks(window.frame, 0).samples, levels_, results[0].model);

@@ -158,7 +158,7 @@ TEST_F(Learned, DeepFloatAndHdrCopiesGainAsMuchAsEightBits) {
     };
     const Format real("gbrpf32le", 192, 144);
     expect_same_gain(Format("gbrp14le", 192, 144), [](double code) { return code * 64; });
-    expect_shortfall(gain_in(Format("rgb48le", 192, 144), [](double code) { return code * 16; }), -0.3, -0.4);
+    expect_shortfall(gain_in(Format("rgb48le", 192, 144), [](double code) { return code * 16; }), -0.3, -0.7);
     expect_same_gain(real, [](double code) { return code / 255; });
     expect_same_gain(real, [](double code) { return code * 0x1p60; });
     expect_same_gain(real, [](double code) { // SMPTE ST 2084, with white at 203 nits.

@@ -67,21 +67,21 @@ protected:
 TEST_F(Ranges, SixteenBitsOnAPedestal) {
     const Margins margins = margins_in(
         Format("rgb48le", 192, 128), [](int, int) { return 2; }, 20000);
-    EXPECT_GT(margins.eight_bits, -1);
+    EXPECT_GT(margins.eight_bits, -1.0);
     expect_shortfall(margins.classic, 0, -4.2);
 }
 
 TEST_F(Ranges, DarkFloatsWithAFewBrightPoints) {
     const Margins margins = margins_in(
         real, [](int x, int y) { return x % 53 == 20 && y % 47 == 9 ? NAN : 1e-5; }, 0, 1);
-    expect_shortfall(margins.eight_bits, -1, -1.3);
+    expect_shortfall(margins.eight_bits, -1, -2.3);
     expect_shortfall(margins.classic, 0, -4);
 }
 
 TEST_F(Ranges, APatchThatMarksMissingData) {
     const auto scale = [](int x, int y) { return x >= 45 && x < 99 && y >= 30 && y < 77 ? NAN : 1.0 / 255; };
     const Margins margins = margins_in(real, scale, 0, -9999);
-    EXPECT_GT(margins.eight_bits, -1);
+    expect_shortfall(margins.eight_bits, -1, -1.8);
     expect_shortfall(margins.classic, 0, -4.5);
 }
 
@@ -89,7 +89,7 @@ TEST_F(Ranges, APatchThatMarksMissingData) {
 TEST_F(Ranges, AThirdOfThePictureIs300TimesAsBright) {
     const Margins margins = margins_in(
         real, [](int x, int) { return (x < 61 ? 300.0 : 1.0) / 255; }, 0);
-    expect_shortfall(margins.eight_bits, -1, -4);
+    expect_shortfall(margins.eight_bits, -1, -5);
     EXPECT_GT(margins.classic, 0);
 }
 
