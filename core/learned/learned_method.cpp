@@ -11,7 +11,7 @@ namespace {
 /// In the local units of learned/cells.cl. Dirt has no such limit.
 constexpr float most_change_in_units = 8;
 /// The range of learned/smooth.cl for each step of strength above 1, in mean sizes of what the networks have removed.
-constexpr double smoothing_range = 10;
+constexpr double smoothing_range = 13.5;
 
 } // namespace
 
