@@ -17,8 +17,8 @@ std::vector<BlockSampler::Source> sources_of(const std::vector<NoiseEstimator::R
     return sources;
 }
 
-std::optional<Survey> survey_change(const SampledPlane &change, Region picture) {
-    return Survey::of(change.samples, select_blocks(change, picture));
+std::optional<Survey> survey_within(const SampledPlane &plane, Region picture) {
+    return Survey::of(plane.samples, select_blocks(plane, picture));
 }
 
 } // namespace
@@ -47,6 +47,15 @@ void NoiseEstimator::sample(const Window &window) {
     }
 }
 
+/// A GPU filters a frame sooner than one thread surveys it, so each survey has a thread.
+NoiseEstimator::Surveys NoiseEstimator::survey_plane(const SampledPlane &blocks, const SampledPlane *change) {
+    const Region picture = find_picture(blocks);
+    if (!change)
+        return {picture, survey_within(blocks, picture), std::nullopt};
+    std::future<std::optional<Survey>> of_change = std::async(survey_within, std::cref(*change), picture);
+    return {picture, survey_within(blocks, picture), of_change.get()};
+}
+
 void NoiseEstimator::start_surveys(int64_t frame, bool has_previous) {
     if (has_previous && cuts_.begins_scene(frame)) {
         has_previous = false;
@@ -59,11 +68,11 @@ void NoiseEstimator::start_surveys(int64_t frame, bool has_previous) {
         std::vector<Surveys> all(planes.size());
         if (is_drawing(planes[0].first.samples, white, is_grey))
             return all;
-        for (size_t index = 0; const auto &[blocks, change] : planes) {
-            const Region picture = find_picture(blocks);
-            all[index++] = {picture, Survey::of(blocks.samples, select_blocks(blocks, picture)),
-                            has_previous ? survey_change(change, picture) : std::nullopt};
-        }
+        std::vector<std::future<Surveys>> pending;
+        pending.reserve(planes.size());
+        for (const auto &[blocks, change] : planes)
+            pending.push_back(std::async(survey_plane, std::cref(blocks), has_previous ? &change : nullptr));
+        std::ranges::transform(pending, all.begin(), &std::future<Surveys>::get);
         return all;
     };
     // A frame that is due would only make this thread wait for another.
@@ -84,11 +93,11 @@ std::vector<PlaneNoise> NoiseEstimator::estimate(const Window &window) {
         const Surveys &own = all[index];
         const auto following = [&] {
             const bool exists = sampled_ahead_ && !cuts_.begins_scene(*sampled_ahead_);
-            return exists ? survey_change(sampler_.change(*sampled_ahead_, index), own.picture) : std::nullopt;
+            return exists ? survey_within(sampler_.change(*sampled_ahead_, index), own.picture) : std::nullopt;
         };
         const auto over_two = [&] {
             const int far = std::max(window.find(-2), window.find(2));
-            return far >= 0 ? survey_change(sampler_.change_from(window, far, index), own.picture) : std::nullopt;
+            return far >= 0 ? survey_within(sampler_.change_from(window, far, index), own.picture) : std::nullopt;
         };
         PlaneNoise &noise = results[index];
         find_range(noise, sampler_.blocks(window.frame, index).samples);

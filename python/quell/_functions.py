@@ -167,10 +167,13 @@ def _check_apart(out: Any, array: Any) -> None:
             raise ValueError("out overlaps an input, and is not that same array")
 
 
+def asks_for_network(settings: Settings) -> bool:
+    return settings.is_set_to("method", "learned") or bool(settings.number("repair"))
+
+
 def takes_span(axes: Axes, settings: Settings) -> bool:
     """Whether `denoise` sets `span`. Colour gets the network, as it does in FFmpeg, and that takes none."""
-    asks_for_network = settings.is_set_to("method", "learned") or settings.number("repair")
-    return axes.along == "T" and axes.size("S") == 1 and not asks_for_network
+    return axes.along == "T" and axes.size("S") == 1 and not asks_for_network(settings)
 
 
 def _apply(

@@ -30,6 +30,10 @@ class Kinds(TiffTest):
         self.assertEqual([page.aspage().tags[297].value for page in tiff.pages], [(page, 5) for page in range(5)])
         self.assertRegex(tiff.pages[0].tags[11].value, f"^Quell {quell.__version__} .*span=32 strength=1.5")
 
+    def test_the_record_names_no_span_where_the_network_took_none(self):
+        tifffile.imwrite(self.input, noisy(5, 40, 48), imagej=True, metadata={"axes": "TYX"})
+        self.assertNotIn("span", self.denoised("--method", "learned").pages[0].tags[11].value)
+
     def test_a_big_endian_hyperstack_keeps_axes_calibration_and_labels(self):
         stack = noisy(3, 2, 2, 40, 48)
         metadata = {"spacing": 0.7, "unit": "um", "finterval": 2.5, "Info": "A nöte", "Labels": list("abcdefghijkl")}

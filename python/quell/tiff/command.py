@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._functions import SPAN_IN_TIME, deconvolve, denoise
+from .._functions import SPAN_IN_TIME, asks_for_network, deconvolve, denoise
 from .._library import version
 from .._options import Field, Option, Settings, fields
 from .._samples import FLOAT32, DType
@@ -145,7 +145,8 @@ def _treatment(
         depth = None
 
     denoises = not blur.is_wanted or options.get("strength") != 0 or options.get("spikes") == "remove"
-    used = {"span": SPAN_IN_TIME, **options} if in_time and "S" not in axes else options
+    has_span = in_time and "S" not in axes and not asks_for_network(Settings("denoise").updated(options))
+    used = {"span": SPAN_IN_TIME, **options} if has_span else options
     words = [f"Quell {version()} {'denoise ' * denoises}axes={axes}"]
     words += [f"{key}={value}" for key, value in used.items() if denoises]
     blurs = []
