@@ -206,7 +206,8 @@ protected:
 // hwmap needs that too, but can give such frames only with a hardware device.
 TEST_F(NextFilter, PadGetsFramesInItsOwnMemory) {
     const auto copies = [&](const std::string &graph) {
-        const Finished run = ffmpeg("-v debug" + input(format, clip) + "-vf " + graph + ",pad=48:32:7:3 -f null -");
+        const Finished run =
+            ffmpeg("-v repeat+debug" + input(format, clip) + "-vf " + graph + ",pad=48:32:7:3 -f null -");
         EXPECT_EQ(run.exit_code, 0) << run.log;
         return count(run.log, "Direct padding impossible");
     };
@@ -217,7 +218,7 @@ TEST_F(NextFilter, PadGetsFramesInItsOwnMemory) {
 
 TEST_F(NextFilter, FramesThatItLaysOutOtherwiseHoldTheSameResult) {
     const Clip expected = filtered(format, clip, small_filter);
-    EXPECT_TRUE(filtered(format, clip, small_filter + ",vflip,copy,vflip") == expected);
+    EXPECT_TRUE(filtered(format, clip, small_filter + ",vflip,hflip,hflip,vflip") == expected);
     EXPECT_TRUE(filtered(format, clip, small_filter + ",pad=48:32:7:3,crop=33:24:7:3") == expected);
 }
 
