@@ -16,7 +16,7 @@ const char *cause(cl_int code) {
     case CL_COMPILER_NOT_AVAILABLE:
         return "the driver has no kernel compiler";
     case CL_BUILD_PROGRAM_FAILURE:
-        return "the driver could not build a kernel, or could not write to its kernel cache";
+        return "the driver could not build a kernel, or could not write to its kernel cache, or ran out of host memory";
     case CL_INVALID_CONTEXT:
         return "the context is not valid";
     case CL_INVALID_DEVICE:
