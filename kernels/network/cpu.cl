@@ -1,54 +1,79 @@
-// A layer for CPUs. An item makes all channels of STRIP samples in a row, 16 channels of RUN samples at a time, which
-// with two weights and an input fill the 16 vector registers of AVX2. The weights lie as
-// [out channel / 16][in group][tap x][tap y][in channel][out channel % 16], after one group of zeros, which stands for
-// the samples outside the input.
+// A layer for CPUs. An item makes all channels of STRIP samples in a row. It takes them in runs, and the channels in
+// parts of 16. The weights lie as [part][in group][tap x][tap y][in channel][out channel % 16], after one group of
+// zeros, which stands for the samples outside the input.
 //
-// STRIP  a multiple of RUN
+// STRIP  a multiple of 12
 
-typedef float8 Weights;
+typedef float16 Weights;
 
+// The sums of a run, with the weights and an input, fill the 16 registers of AVX2. Those of AVX-512 are twice as wide,
+// and it takes more sums to keep both of its multipliers busy.
+#ifdef __AVX512F__
+#define RUN 12
+#else
 #define RUN 6
+#endif
+
+#define EACH_OF(count, index)                                                                                          \
+    UNROLL                                                                                                             \
+    for (int index = 0; index < count; index++)
+
+// Starts to fetch one part of a sample, which is a line of the cache. PoCL's prefetch() does nothing.
+INLINE void fetch_part(global const Piece *first) {
+#if defined(__x86_64__) || defined(__aarch64__)
+    __builtin_prefetch((const void *)(size_t)first, 0, 2);
+#endif
+}
+
+// Writes one part of a sample, at the index of its first piece.
+INLINE void write_part(global Piece *out, global const Piece *skip, Layer layer, int part, int index, float16 sums) {
+    const float16 least = 16 * (part % 2) < layer.rectified ? 0.0f : -INFINITY;
+    sums = sums > least ? sums : least;
+    if (layer.has_skip)
+        sums += *(global const float16 *)(skip + index);
+    *(global float16 *)(out + index) = sums;
+}
 
 INLINE void convolve(LAYER_PARAMS, const int taps) {
     const int stride = STRIDE(taps), y = get_global_id(1), start = get_global_id(0) * STRIP;
     const int2 in_size = stride * layer.size;
-    for (int part = 0; part < 2 * layer.out_groups; part++) {
-        for (int left = start; left < min(start + STRIP, layer.size.x); left += RUN) {
-            global const Weights *own =
-                weights + GROUP_PIECES + part * layer.in_groups * taps * taps * 2 * GROUP_CHANNELS;
-            float8 low[RUN], high[RUN];
-            UNROLL
-            for (int index = 0; index < RUN; index++)
-                low[index] = high[index] = 0.0f;
+    const int steps = layer.in_groups * taps * taps, out_step = GROUP_PIECES << layer.enlarges;
+    for (int left = start; left < min(start + STRIP, layer.size.x); left += RUN) {
+        for (int part = 0; part < 2 * layer.out_groups; part++) {
+            global const Weights *own = weights + GROUP_CHANNELS / 16 + part * steps * GROUP_CHANNELS;
+            const int first_out = output_index(layer, part / 2, part % 2 * 2, left, y);
+            float16 sums[RUN];
+            EACH_OF(RUN, index) {
+                sums[index] = 0.0f;
+                fetch_part(out + first_out + (2 * RUN + index) * out_step);
+                if (layer.has_skip)
+                    fetch_part(skip + first_out + (2 * RUN + index) * out_step);
+            }
             NO_UNROLL
-            for (int step = 0; step < layer.in_groups * taps * taps; step++) {
+            for (int step = 0; step < steps; step++) {
                 const int in_x = stride * left + FIRST_TAP(taps) + step / taps % taps;
                 const int in_y = stride * y + FIRST_TAP(taps) + step % taps;
                 global const Piece *first = in + piece_index(in_size, step / (taps * taps), in_x, in_y);
                 global const float *inputs[RUN];
-                UNROLL
-                for (int index = 0; index < RUN; index++) {
-                    const bool inside = is_within(in_size, in_x + stride * index, in_y);
-                    inputs[index] = (global const float *)(inside ? first + stride * index * GROUP_PIECES : weights);
+                EACH_OF(RUN, index) {
+                    const bool inside =
+                        taps == 3 ? is_within(in_size, in_x + index, in_y) : left + index < layer.size.x;
+                    inputs[index] = (global const float *)(inside ? first + stride * index * GROUP_PIECES
+                                                                  : (global const Piece *)weights);
+                    if (part < 2)
+                        fetch_part(first + stride * (2 * RUN + index) * GROUP_PIECES + 2 * part);
                 }
                 const int left_over = layer.inputs - step * GROUP_CHANNELS;
                 const int channels = taps == 1 && left_over < GROUP_CHANNELS ? left_over : GROUP_CHANNELS;
-                _Pragma("unroll 4") for (int channel = 0; channel < channels; channel++, own += 2) {
-                    UNROLL
-                    for (int index = 0; index < RUN; index++) {
-                        low[index] += own[0] * inputs[index][channel];
-                        high[index] += own[1] * inputs[index][channel];
-                    }
-                }
+                NO_UNROLL
+                for (long channel = 0; channel < channels; channel += 4, own += 4)
+                    EACH_OF(4, next)
+                        EACH_OF(RUN, index)
+                            sums[index] += own[next] * inputs[index][channel + next];
             }
-            const int group = part / 2, piece = part % 2 * 2;
-            UNROLL
-            for (int index = 0; index < RUN; index++) {
-                const int x = left + index;
-                write_sums(out, layer, group, piece, x, y, low[index], read_skip(skip, layer, group, piece, x, y));
-                write_sums(out, layer, group, piece + 1, x, y, high[index],
-                           read_skip(skip, layer, group, piece + 1, x, y));
-            }
+            EACH_OF(RUN, index)
+                if (left + index < layer.size.x)
+                    write_part(out, skip, layer, part, first_out + index * out_step, sums[index]);
         }
     }
 }

@@ -8,6 +8,8 @@
 // MOST_GROUPS  of a layer's input
 
 #define SQUARES (STRIP / 4)
+// Each makes the products of one tap for a run of squares.
+#define STEPS (36 * SQUARES / RUN)
 
 // B' along one axis.
 INLINE void spread_inputs(float8 to[6], const float8 from[6]) {
@@ -22,96 +24,122 @@ INLINE void spread_inputs(float8 to[6], const float8 from[6]) {
 }
 
 // A' along one axis.
-INLINE void gather_outputs(float8 to[4], const float8 from[6]) {
-    const float8 inner_sum = from[1] + from[2], inner_difference = from[1] - from[2];
-    const float8 outer_sum = from[3] + from[4], outer_difference = from[3] - from[4];
+INLINE void gather_outputs(float16 to[4], const float16 from[6]) {
+    const float16 inner_sum = from[1] + from[2], inner_difference = from[1] - from[2];
+    const float16 outer_sum = from[3] + from[4], outer_difference = from[3] - from[4];
     to[0] = from[0] + inner_sum + outer_sum;
     to[1] = inner_difference + 2.0f * outer_difference;
     to[2] = inner_sum + 4.0f * outer_sum;
     to[3] = inner_difference + 8.0f * outer_difference + from[5];
 }
 
-#define EACH_OF(count, index)                                                                                          \
-    UNROLL                                                                                                             \
-    for (int index = 0; index < count; index++)
-
 // Pieces from a tap to the next. One more cache line keeps the taps in different sets of the cache.
-#define TAP_PITCH(groups) ((groups)*SQUARES * GROUP_PIECES + 2)
+#define TAP_PITCH (MOST_GROUPS * SQUARES * GROUP_PIECES + 2)
 
 // Fills spread[tap][group][square][piece].
 INLINE void transform_inputs(local float8 *spread, global const Piece *in, Layer layer, int left, int top) {
-    for (int index = 0; index < layer.in_groups * GROUP_PIECES; index++) {
-        const int group = index / GROUP_PIECES, piece = index % GROUP_PIECES;
-        float8 columns[STRIP + 2][6];
-        for (int x = 0; x < STRIP + 2; x++) {
-            float8 samples[6];
-            EACH_OF(6, y)
-                samples[y] = is_within(layer.size, left + x - 1, top + y - 1)
-                                 ? in[piece_index(layer.size, group, left + x - 1, top + y - 1) + piece]
-                                 : (float8)0.0f;
-            spread_inputs(columns[x], samples);
-        }
+    const bool is_inner = left > 0 && left + STRIP < layer.size.x && top > 0 && top + 4 < layer.size.y;
+    for (int group = 0; group < layer.in_groups; group++) {
+        global const Piece *first = in + piece_index(layer.size, group, left - 1, top - 1);
+        float8 columns[6 * GROUP_PIECES][6];
+        NO_UNROLL
         for (int square = 0; square < SQUARES; square++) {
-            EACH_OF(6, y) {
-                float8 row[6], terms[6];
-                EACH_OF(6, x)
-                    row[x] = columns[4 * square + x][y];
-                spread_inputs(terms, row);
-                EACH_OF(6, x)
-                    spread[(6 * x + y) * TAP_PITCH(layer.in_groups) + (group * SQUARES + square) * GROUP_PIECES +
-                           piece] = terms[x];
+            // Each square shares two columns with the one before, which are kept.
+            NO_UNROLL
+            for (int index = square ? 2 * GROUP_PIECES : 0; index < 6 * GROUP_PIECES; index++) {
+                const int at = 4 * GROUP_PIECES * square + index;
+                float8 samples[6];
+                if (is_inner) {
+                    EACH_OF(6, y)
+                        samples[y] = first[at + piece_index(layer.size, 0, 0, y)];
+                } else {
+                    EACH_OF(6, y)
+                        samples[y] = is_within(layer.size, left - 1 + at / GROUP_PIECES, top - 1 + y)
+                                         ? first[at + piece_index(layer.size, 0, 0, y)]
+                                         : (float8)0.0f;
+                }
+                spread_inputs(columns[index], samples);
+            }
+            NO_UNROLL
+            for (int piece = 0; piece < GROUP_PIECES; piece++) {
+                local float8 *own = spread + (group * SQUARES + square) * GROUP_PIECES + piece;
+                NO_UNROLL
+                for (int y = 0; y < 6; y++) {
+                    float8 row[6], terms[6];
+                    EACH_OF(6, x)
+                        row[x] = columns[GROUP_PIECES * x + piece][y];
+                    EACH_OF(2, x)
+                        columns[GROUP_PIECES * x + piece][y] = row[4 + x];
+                    spread_inputs(terms, row);
+                    EACH_OF(6, x)
+                        own[(6 * x + y) * TAP_PITCH] = terms[x];
+                }
             }
         }
     }
 }
 
-INLINE void write_square(global Piece *out, global const Piece *skip, Layer layer, int group, int piece, int left,
-                         int top, const float8 products[6][6]) {
-    float8 columns[6][4];
-    EACH_OF(6, x)
-        gather_outputs(columns[x], products[x]);
-    EACH_OF(4, y) {
-        float8 row[6], sums[4];
+INLINE void write_square(global Piece *out, global const Piece *skip, Layer layer, int part, int left, int top,
+                         const float16 products[6 * 6]) {
+    float16 columns[6][4];
+    NO_UNROLL
+    for (int x = 0; x < 6; x++)
+        gather_outputs(columns[x], products + 6 * x);
+    NO_UNROLL
+    for (int y = 0; y < 4 && top + y < layer.size.y; y++) {
+        float16 row[6], sums[4];
         EACH_OF(6, x)
             row[x] = columns[x][y];
         gather_outputs(sums, row);
+        const int first = piece_index(layer.size, part / 2, left, top + y) + part % 2 * 2;
         EACH_OF(4, x)
-            write_sums(out, layer, group, piece, left + x, top + y, sums[x],
-                       read_skip(skip, layer, group, piece, left + x, top + y));
+            if (left + x < layer.size.x)
+                write_part(out, skip, layer, part, first + x * GROUP_PIECES, sums[x]);
+    }
+}
+
+// The products leave the memory idle. So each of their steps fetches a share of the outputs, and of the next item's
+// inputs. Such a layer has as many of each.
+INLINE void fetch_share(global const Piece *in, global const Piece *skip, global Piece *out, Layer layer, int part,
+                        int left, int top, int step) {
+    const int count = 6 * STRIP / STEPS, x = step / 6 * count, y = step % 6;
+    const int first = piece_index(layer.size, part / 2, left + x, top + y) + part % 2 * 2;
+    EACH_OF(count, index) {
+        const int at = first + index * GROUP_PIECES;
+        fetch_part(in + at + piece_index(layer.size, 0, STRIP + 1, -1));
+        if (y < 4)
+            fetch_part(out + at);
+        if (y < 4 && layer.has_skip)
+            fetch_part(skip + at);
     }
 }
 
 kernel void convolve_winograd(KERNEL_PARAMS) {
-    local float8 spread[36 * TAP_PITCH(MOST_GROUPS)];
+    local float8 spread[36 * TAP_PITCH];
     const int left = get_global_id(0) * STRIP, top = get_global_id(1) * 4;
     transform_inputs(spread, in, layer, left, top);
     for (int part = 0; part < 2 * layer.out_groups; part++) {
-        float8 products[SQUARES][2][6][6];
+        float16 products[SQUARES][6 * 6];
         NO_UNROLL
-        for (int step = 0; step < 36 * SQUARES / RUN; step++) {
+        for (uint step = 0; step < STEPS; step++) {
             const int tap = step / (SQUARES / RUN), first = step % (SQUARES / RUN) * RUN;
-            global const Weights *own = weights + (part * 36 + tap) * layer.in_groups * 2 * GROUP_CHANNELS;
-            local const float *inputs =
-                (local const float *)(spread + tap * TAP_PITCH(layer.in_groups) + first * GROUP_PIECES);
-            float8 low[RUN], high[RUN];
+            global const Weights *own = weights + (part * 36 + tap) * layer.in_groups * GROUP_CHANNELS;
+            local const float *inputs = (local const float *)(spread + tap * TAP_PITCH + first * GROUP_PIECES);
+            fetch_share(in, skip, out, layer, part, left, top, step);
+            float16 sums[RUN];
             EACH_OF(RUN, index)
-                low[index] = high[index] = 0.0f;
+                sums[index] = 0.0f;
             NO_UNROLL
             for (int group = 0; group < layer.in_groups; group++, inputs += SQUARES * GROUP_CHANNELS) {
-                _Pragma("unroll 4") for (int channel = 0; channel < GROUP_CHANNELS; channel++, own += 2) {
-                    EACH_OF(RUN, index) {
-                        low[index] += own[0] * inputs[index * GROUP_CHANNELS + channel];
-                        high[index] += own[1] * inputs[index * GROUP_CHANNELS + channel];
-                    }
+                _Pragma("unroll 4") for (int channel = 0; channel < GROUP_CHANNELS; channel++, own++) {
+                    EACH_OF(RUN, index)
+                        sums[index] += *own * inputs[index * GROUP_CHANNELS + channel];
                 }
             }
-            EACH_OF(RUN, index) {
-                products[first + index][0][tap / 6][tap % 6] = low[index];
-                products[first + index][1][tap / 6][tap % 6] = high[index];
-            }
+            EACH_OF(RUN, index)
+                products[first + index][tap] = sums[index];
         }
-        for (int index = 0; index < 2 * SQUARES; index++)
-            write_square(out, skip, layer, part / 2, part % 2 * 2 + index % 2, left + index / 2 * 4, top,
-                         products[index / 2][index % 2]);
+        for (int square = 0; square < SQUARES; square++)
+            write_square(out, skip, layer, part, left + 4 * square, top, products[square]);
     }
 }
