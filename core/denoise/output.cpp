@@ -58,11 +58,11 @@ Output::Output(Device &device, const FrameRing &ring, const StreamSpec &spec, co
       losses_(device.allocate(losses_bytes_, "the removed noise")), copies_(device, losses_bytes_ * depth_) {
     Defines defines;
     storage.define(defines);
-    defines.set("SQUARE_SIDE", square_side).set("SQUARE_ITEMS_DOWN", square_items_down);
+    defines.set("LANES", ring.launcher().lanes()).set("SQUARE_SIDE", square_side).set("SQUARE_ITEMS_DOWN", square_items_down);
     defines.set("LINEAR", ring.shape().linear_white > 0)
         .set("HAS_ALPHA", spec.layout.format().has_alpha && spec.layout.plane_count() == 4);
     const cl::Program program = ring.launcher().build(
-        text(kernels::motion::seen, kernels::denoise::restore, kernels::denoise::balance, kernels::denoise::output),
+        text(kernels::motion::lanes, kernels::motion::seen, kernels::denoise::restore, kernels::denoise::balance, kernels::denoise::output),
         defines);
     find_removed_ = cl::Kernel(program, "find_removed");
     measure_balance_ = cl::Kernel(program, "measure_balance");
@@ -99,13 +99,13 @@ void Output::write(const Window &window, const FrameNoise &noise, const PlaneStr
     const size_t count = std::bit_width(working);
     set_arguments(find_removed_, 0, ring_.buffer(), window.frames, window.starts.current, ring_.planes(), working,
                   ring_.brightness(window.frame), result, restorings, balancings, removed_, squares_, squares_stride_);
+    const size_t items_across = square_side / launcher.lanes(), items = items_across * square_items_down;
     launcher.device().launch(
-        find_removed_, cl::NDRange(format.width, divide_up(format.height, square_side) * square_items_down, count),
-        {square_side, square_items_down, 1});
+        find_removed_, cl::NDRange(divide_up(format.width, launcher.lanes()), divide_up(format.height, square_side) * square_items_down, count),
+        {items_across, square_items_down, 1});
     // Flicker and dirt do change the mean.
     set_arguments(measure_balance_, 0, ring_.planes(), params.repair ? 0 : working, squares_, squares_stride_);
-    launcher.device().launch(measure_balance_, {count * square_side * square_items_down},
-                             {square_side * square_items_down});
+    launcher.device().launch(measure_balance_, {count * items}, {items});
 
     const Finish options = {.keep = static_cast<float>(params.keep),
                             .mid_grey = mid_grey_,
@@ -122,11 +122,11 @@ void Output::write(const Window &window, const FrameNoise &noise, const PlaneStr
     if (rgb) {
         set_arguments(write_rgb_, set_common(write_rgb_, rgb), from_opponents[0], from_opponents[1], from_opponents[2],
                       ring_.shape().linear_white);
-        launcher.on_samples(write_rgb_, format.width, format.height);
+        launcher.on_lanes(write_rgb_, format.width, format.height, 1);
     }
     if (const unsigned others = planes & ~rgb) {
         set_common(write_planes_, others);
-        launcher.on_samples(write_planes_, format.width, format.height, static_cast<int>(std::bit_width(others)));
+        launcher.on_lanes(write_planes_, format.width, format.height, static_cast<int>(std::bit_width(others)));
     }
     written_.push_back({window.frame, planes, unit, {}});
     ring_.launcher().device().queue().enqueueReadBuffer(losses_, CL_FALSE, 0, losses_bytes_, copy_of(window.frame),

@@ -1,5 +1,6 @@
 #include "learned/stage.hpp"
 
+#include "base/arithmetic.hpp"
 #include "kernels.hpp"
 
 namespace quell {
@@ -29,12 +30,13 @@ Results::Results(Device &device, const Quads &quads, int slots)
 }
 
 Stage::Stage(const Shared &shared, const StageWeights &weights, size_t number, Tiling tiling, bool halves)
-    : shared_(shared), neighbours_(weights.neighbours), number_(number), tiling_(std::move(tiling)) {
+    : shared_(shared), neighbours_(weights.neighbours), number_(number), tiling_(std::move(tiling)),
+ lanes_(shared.quads.subsampling.s[0] > 1 ? 1 : shared.quads.ring.launcher().lanes()) {
     Defines defines;
-    defines.set("HALVES", halves).set("NEIGHBOURS", std::ssize(neighbours_));
+    defines.set("LANES", lanes_).set("HALVES", halves).set("NEIGHBOURS", std::ssize(neighbours_));
     for (const ChannelPart &part : weights.parts)
         defines.set(part.name, part.first);
-    const cl::Program program = shared.quads.build(text(kernels::network::activations, kernels::learned::stage,
+    const cl::Program program = shared.quads.build(text(kernels::motion::lanes, kernels::network::activations, kernels::learned::stage, kernels::learned::follow,
                                                         kernels::learned::features, kernels::learned::blend),
                                                    defines);
     write_features_ = cl::Kernel(program, "write_features");
@@ -65,11 +67,11 @@ void Stage::run(int64_t frame, std::span<const int> offsets, const Results &from
     const Device &device = ring.launcher().device();
     for (const auto &[read, written] : tiling_.tiles) {
         set_arguments(write_features_, features_tile, read, networks.input());
-        device.launch(write_features_, cl::NDRange(read.size.s[0], read.size.s[1]), {32, 4});
+        device.launch(write_features_, cl::NDRange(divide_up(read.size.s[0], lanes_), read.size.s[1]), {32, 4});
         set_arguments(blend_, blend_tile, read, written, networks.input(), networks.run(number_, read.size));
         // An item takes as many quads as share a sample of colour.
         device.launch(blend_,
-                      cl::NDRange(written.size.s[0] >> std::max(quads.subsampling.s[0] - 1, 0),
+                      cl::NDRange(divide_up(written.size.s[0], lanes_) >> std::max(quads.subsampling.s[0] - 1, 0),
                                   written.size.s[1] >> std::max(quads.subsampling.s[1] - 1, 0)),
                       {32, 4});
     }

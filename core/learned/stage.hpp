@@ -63,6 +63,7 @@ private:
     std::span<const int> neighbours_;
     size_t number_;
     Tiling tiling_;
+    int lanes_;
     cl::Kernel write_features_, blend_;
 };
 

@@ -45,6 +45,11 @@ void Launcher::on_samples(const cl::Kernel &kernel, int width, int height, int d
     device_.launch(kernel, cl::NDRange(width, divide_up(height, item_rows), deep), {items_across, items_down, 1});
 }
 
+void Launcher::on_lanes(const cl::Kernel &kernel, int width, int height, int deep) const {
+    device_.launch(kernel, cl::NDRange(divide_up(width, lanes()), divide_up(height, item_rows), deep),
+                   cl::NDRange(items_across / lanes(), items_down, 1));
+}
+
 int Launcher::count_groups(int width, int height) {
     return divide_up(width, items_across) * divide_up(height, item_rows * items_down);
 }

@@ -26,6 +26,8 @@ public:
     Launcher(const Device &device, bool shared_blocks);
 
     [[nodiscard]] const Device &device() const { return device_; }
+    /// The columns that an item of motion/lanes.cl takes.
+    [[nodiscard]] int lanes() const { return block_side / side_items_; }
     /// A kernel that needs no defines of its own. These share one program, as each costs time to load.
     [[nodiscard]] cl::Kernel kernel(const char *name) const { return {common_, name}; }
     /// Builds `source` after the headers that it needs.
@@ -35,11 +37,13 @@ public:
     void on_blocks(const cl::Kernel &kernel, int across, int down, int deep = 1) const;
     /// Launches a kernel with an item for each column and for each ITEM_ROWS rows.
     void on_samples(const cl::Kernel &kernel, int width, int height, int deep = 1) const;
-    /// The same for a plane with its padding.
-    void on_padded(const cl::Kernel &kernel, const PaddedPlane &plane, int deep = 1) const {
-        on_samples(kernel, plane.width + 2 * plane_padding, plane.height + 2 * plane_padding, deep);
+    /// The same for a kernel that has lanes.
+    void on_lanes(const cl::Kernel &kernel, int width, int height, int deep) const;
+    /// on_samples() for a plane with its padding.
+    void on_padded(const cl::Kernel &kernel, const PaddedPlane &plane) const {
+        on_samples(kernel, plane.width + 2 * plane_padding, plane.height + 2 * plane_padding);
     }
-    /// The work-groups that on_samples() launches for each unit of depth.
+    /// The work-groups that on_samples() and on_lanes() launch for each unit of depth.
     [[nodiscard]] static int count_groups(int width, int height);
 
 private:

@@ -1,8 +1,8 @@
-// What is taken from a plane, and how that is balanced so that the mean stays. Needs restore.cl.
+// What is taken from a plane, and how that is balanced so that the mean stays. Needs lanes.cl and restore.cl.
 //
-// SQUARE_SIDE, SQUARE_ITEMS_DOWN  the work-group of find_removed
+// SQUARE_SIDE, SQUARE_ITEMS_DOWN  the columns and the items down of find_removed's work-group
 
-#define SQUARE_ITEMS (SQUARE_SIDE * SQUARE_ITEMS_DOWN)
+#define SQUARE_ITEMS (SQUARE_SIDE / LANES * SQUARE_ITEMS_DOWN)
 
 // Adds up one value from each item of the work-group, for its first item.
 INLINE float4 add_over_group(local float4 *values, int item, float4 value) {
@@ -33,8 +33,8 @@ typedef struct {
     Balancing balancing[4];
 } Balancings;
 
-INLINE float room_of(float result, Balancing how) {
-    return how.to_room > 0.0f ? unit_range(result * how.to_room) : 1.0f;
+INLINE Floats room_of(Floats result, Balancing how) {
+    return how.to_room > 0.0f ? limited(result * how.to_room, 0.0f, 1.0f) : (Floats)1.0f;
 }
 
 INLINE int2 count_squares(PaddedPlane plane) {
@@ -56,19 +56,25 @@ kernel void find_removed(global const float *restrict ring, global const float *
     const int2 square = (int2)(get_group_id(0), get_group_id(1)), corner = square * SQUARE_SIDE;
     const int2 size = min((int2)(plane.width, plane.height) - corner, (int2)SQUARE_SIDE);
     const bool exists = (mask >> index & 1) && size.x > 0 && size.y > 0;
-    const int x = get_local_id(0), item = get_local_id(1) * SQUARE_SIDE + x;
-    float4 sum = 0.0f;
+    const int x = get_local_id(0) * LANES, item = get_local_id(1) * get_local_size(0) + get_local_id(0);
+    Floats sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};
     NO_UNROLL
     for (int y = get_local_id(1); exists && x < size.x && y < size.y; y += SQUARE_ITEMS_DOWN) {
         const long at = plane.start + index_of(plane, corner.x + x, corner.y + y);
-        const float sample = frames[frame + at];
-        const float unclipped =
+        fetch_soon(frames + frame + at + SQUARE_SIDE);
+        fetch_soon(result + at + SQUARE_SIDE);
+        fetch_soon(removed + at + SQUARE_SIDE);
+        const Floats sample = FLOATS_AT(frames + frame + at);
+        const Floats unclipped =
             removed_from(sample, result + at, plane.pitch, corner + (int2)(x, y), restoring, ring, brightness);
-        const float own = how.to_room > 0.0f && unclipped > sample ? sample : unclipped;
-        removed[at] = own;
-        sum += (float4)(own, fabs(own), room_of(sample - own, how), how.is_kept ? own - unclipped : own);
+        const Floats own = how.to_room > 0.0f ? lesser(sample, unclipped) : unclipped;
+        FLOATS_AT(removed + at) = own;
+        const Floats parts[4] = {own, sizes_of(own), room_of(sample - own, how), how.is_kept ? own - unclipped : own};
+        EACH_OF(4, part)
+            sums[part] += x + LANE_NUMBERS < size.x ? parts[part] : (Floats)0.0f;
     }
-    sum = add_over_group(values, item, sum);
+    const float4 sum = add_over_group(
+        values, item, (float4)(sum_of_lanes(sums[0]), sum_of_lanes(sums[1]), sum_of_lanes(sums[2]), sum_of_lanes(sums[3])));
     // A sliver at the edge counts for as little as it holds, as its mean is mostly noise.
     const int count = max(size.x * size.y, min(plane.width * plane.height, SQUARE_SIDE * SIDE));
     if (exists && item == 0)
@@ -90,26 +96,27 @@ kernel void measure_balance(constant PaddedPlane *planes, int mask, global float
         squares[index * stride].x = sum.y > 0.0f ? sum.x / sum.y : 0.0f;
 }
 
-// The mean removed round a sample over the mean room, from those of the squares.
-INLINE float mean_removed_at(global const float4 *squares, int2 count, int2 at) {
+// The mean removed round each sample over the mean room, from those of the squares. The lanes lie between the same two.
+INLINE Floats mean_removed_at(global const float4 *squares, int2 count, int2 at) {
     const int2 shifted = max(at - SQUARE_SIDE / 2, (int2)0);
     const int2 first = shifted / SQUARE_SIDE, second = min(first + 1, count - 1);
-    const float2 share = convert_float2(shifted - first * SQUARE_SIDE) * (1.0f / SQUARE_SIDE);
+    const int2 past = shifted - first * SQUARE_SIDE;
+    const Floats across = at.x < SQUARE_SIDE / 2 ? (Floats)0.0f : CONVERTED(past.x + LANE_NUMBERS, Floats) * (1.0f / SQUARE_SIDE);
+    const float down = past.y * (1.0f / SQUARE_SIDE);
     global const float4 *upper = squares + first.y * count.x, *lower = squares + second.y * count.x;
-    const float2 above = upper[first.x].xw + share.x * (upper[second.x].xw - upper[first.x].xw);
-    const float2 below = lower[first.x].xw + share.x * (lower[second.x].xw - lower[first.x].xw);
-    const float2 means = above + share.y * (below - above);
-    return means.y > 0.0f ? means.x / means.y : 0.0f;
+    const float2 left = upper[first.x].xw + down * (lower[first.x].xw - upper[first.x].xw);
+    const float2 right = upper[second.x].xw + down * (lower[second.x].xw - upper[second.x].xw);
+    const Floats removed = left.x + across * (right.x - left.x), room = left.y + across * (right.y - left.y);
+    return room > 0.0f ? removed / room : (Floats)0.0f;
 }
 
-// What is to be taken from the ring's sample at (x, y). `squares` are the plane's own.
-INLINE float balanced_at(global const float *ring, global const float *frames, ulong frame, PaddedPlane plane,
-                         global const float *removed, global const float4 *squares, Balancing how, int2 at) {
+// What is to be taken from the ring's samples at (x, y). `squares` are the plane's own.
+INLINE Floats balanced_at(global const float *ring, global const float *frames, ulong frame, PaddedPlane plane,
+                          global const float *removed, global const float4 *squares, Balancing how, int2 at) {
     const long index = plane.start + index_of(plane, at.x, at.y);
-    const float sample = frames[frame + index], own = removed[index];
-    const float excess = how.is_local
-                             ? room_of(sample - own, how) * mean_removed_at(squares + 1, count_squares(plane), at)
-                             : squares[0].x * fabs(own);
-    const float balanced = own - excess + (ring[frame + index] - sample);
-    return is_finite(balanced) ? balanced : 0.0f;
+    const Floats sample = FLOATS_AT(frames + frame + index), own = FLOATS_AT(removed + index);
+    const Floats excess = how.is_local
+                              ? room_of(sample - own, how) * mean_removed_at(squares + 1, count_squares(plane), at)
+                              : squares[0].x * sizes_of(own);
+    return finite_or_zero(own - excess + (FLOATS_AT(ring + frame + index) - sample));
 }

@@ -58,17 +58,22 @@ typedef struct {
     int spots;      // Put back the tops of lasting spots too, which a long window keeps by itself.
 } Restoring;
 
-// What is to be taken from a sample, given the stage's `result` for it.
-INLINE float removed_from(float sample, global const float *result, int pitch, int2 at, Restoring how,
-                          global const float *ring, PaddedPlane brightness) {
-    float removed = sample - *result;
-    if (how.strength > 0.0f) {
-        const float level =
-            how.noise.by_brightness ? brightness_at(ring, brightness, how.subsampling, at - SIDE / 2) : *result;
+// What is to be taken from a row's samples, given the stage's `result` for them.
+INLINE Floats removed_from(Floats samples, global const float *result, int pitch, int2 at, Restoring how,
+                           global const float *ring, PaddedPlane brightness) {
+    if (!(how.strength > 0.0f))
+        return finite_or_zero(samples - FLOATS_AT(result));
+    Floats removed = samples - FLOATS_AT(result);
+    EACH_LANE(lane) {
+        const float level = how.noise.by_brightness
+                                ? brightness_at(ring, brightness, how.subsampling, at + (int2)(lane, 0) - SIDE / 2)
+                                : result[lane];
         const float margin = how.spots ? 1.0f : LONG_WINDOW_MARGIN;
-        removed *= 1.0f - real_share(how.noise, margin * how.strength, level, removed);
+        float own = FLOAT_IN(removed, lane);
+        own *= 1.0f - real_share(how.noise, margin * how.strength, level, own);
         if (how.spots)
-            removed *= 1.0f - spot_share(how.noise, how.strength, level, result, pitch);
+            own *= 1.0f - spot_share(how.noise, how.strength, level, result + lane, pitch);
+        FLOAT_IN(removed, lane) = own;
     }
-    return is_finite(removed) ? removed : 0.0f;
+    return finite_or_zero(removed);
 }

@@ -11,6 +11,9 @@
 #define UNROLL _Pragma("unroll")
 #endif
 #define NO_UNROLL _Pragma("unroll 1")
+#define EACH_OF(count, index)                                                                                          \
+    UNROLL                                                                                                             \
+    for (int index = 0; index < (count); index++)
 
 // An encoding is one of the four types, plus flags.
 #define U8 0
@@ -58,6 +61,13 @@ INLINE bool is_finite(float value) {
 
 INLINE bool is_inside(int position, int size) {
     return (uint)position < (uint)size;
+}
+
+// On a CPU, starts to bring a line into the cache. Any address will do. PoCL's prefetch() does nothing.
+INLINE void fetch_soon(global const void *address) {
+#if defined(__x86_64__) || defined(__aarch64__)
+    __builtin_prefetch((const void *)(size_t)address, 0, 2);
+#endif
 }
 
 INLINE ushort order16(ushort bits, int encoding) {

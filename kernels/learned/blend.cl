@@ -8,7 +8,7 @@
 
 #define CANDIDATES ((OUT_GATES - OUT_LOGITS) / 2)
 
-// An item takes as many quads as share a sample of colour.
+// An item takes as many quads as share a sample of colour. With more than one across, it has one lane.
 #define QUADS_X (SUB_X > 1 ? 1 << SUB_X >> 1 : 1)
 #define QUADS_Y (SUB_Y > 1 ? 1 << SUB_Y >> 1 : 1)
 
@@ -20,73 +20,93 @@ typedef struct {
     int2 unused;
 } Showing;
 
-INLINE void read_channels(float *channels, global const Piece *pieces, Tile tile, int2 quad, int first, int end) {
-    UNROLL
-    for (int piece = 0; piece < FEATURE_PIECES; piece++) {
+// Reads the pieces that hold the channels from `first` to `end`.
+INLINE void read_channels(Floats *channels, global const Piece *pieces, Tile tile, int2 quad, int first, int end) {
+    EACH_OF(FEATURE_PIECES, piece) {
         if (8 * piece + 8 <= first || 8 * piece >= end || first == end)
             continue;
-        const float8 values = unpack(pieces[tile_index(tile, piece, quad)]);
-        UNROLL
-        for (int index = 0; index < 8; index++)
-            channels[8 * piece + index] = channel_of(values, index);
+        fetch_piece(pieces, tile, piece, quad);
+        float8 own[LANES];
+        EACH_OF(LANES, lane)
+            own[lane] = unpack(pieces[tile_index(tile, piece, quad, lane)]);
+        to_lanes(channels + 8 * piece, own);
     }
 }
 
-INLINE float4 quad_at(const float *channels) {
-    return (float4)(channels[0], channels[1], channels[2], channels[3]);
-}
-
-// The picture's own weight follows those of the candidates.
-INLINE float8 weigh_candidates(const float *outputs) {
-    float logits[8], highest = 0.0f;
-    UNROLL
-    for (int index = 0; index < 8; index++) {
-        logits[index] = index < CANDIDATES ? 2.0f * outputs[index] : index == CANDIDATES ? 0.0f : -INFINITY;
-        highest = logits[index] > highest ? logits[index] : highest;
+INLINE void weigh_candidates(Floats weights[CANDIDATES], const Floats *outputs) {
+    Floats highest = 0.0f, powers[CANDIDATES + 1], total = 0.0f;
+    EACH_OF(CANDIDATES, index)
+        highest = outputs[index] > highest ? outputs[index] : highest;
+    // A logit is twice its output. The picture's own comes last.
+    EACH_OF(CANDIDATES + 1, index) {
+        Floats power = 1.0f / (1.0f + 0.25f * (index < CANDIDATES ? highest - outputs[index] : highest));
+        EACH_OF(3, squaring)
+            power *= power;
+        powers[index] = power;
+        total += power;
     }
-    float8 weights = 1.0f / (1.0f + 0.125f * (highest - (float8)(quad_at(logits), quad_at(logits + 4))));
-    weights *= weights;
-    weights *= weights;
-    weights *= weights;
-    return weights * (1.0f / sum_of_four(weights.lo + weights.hi));
+    EACH_OF(CANDIDATES, index)
+        weights[index] = powers[index] * (1.0f / total);
 }
 
-// From the picture to the result, in the units of the features. Returns the hidden channels.
-INLINE float8 find_changes(float4 changes[3], global const Piece *features, global const Piece *outputs, Tile tile,
-                           int2 quad) {
-    float in[8 * FEATURE_PIECES], out[GROUP_CHANNELS + 8] = {0.0f};
-    read_channels(in, features, tile, quad, IN_DETAIL, IN_DETAIL + 4 * COLOURS);
-    read_channels(in, features, tile, quad, IN_REMOVED, IN_HIDDEN);
-    read_channels(in, features, tile, quad, IN_NEIGHBOURS, IN_END - HIDDEN_CHANNELS);
-    read_channels(out, outputs, tile, quad, 0, OUT_END);
-    UNROLL
-    for (int colour = 0; colour < COLOURS; colour++) {
-        const float8 weights = weigh_candidates(out + OUT_LOGITS + (colour ? CANDIDATES : 0));
-        const float4 detail = quad_at(in + IN_DETAIL + 4 * colour) * (CHANGE_SCALE / DETAIL_SCALE);
-        changes[colour] = quad_at(out + OUT_CORRECTION + 4 * colour) +
-                          out[OUT_GATES + (colour > 0)] * (detail - mean_of_quad(detail));
-        UNROLL
-        for (int neighbour = 0; neighbour < NEIGHBOURS; neighbour++) {
-            const float *other = in + IN_NEIGHBOURS + NEIGHBOUR_CHANNELS * neighbour;
-            changes[colour] += channel_of(weights, neighbour) * (colour ? (float4)other[3 + colour] : quad_at(other));
-        }
+// From one plane of the picture to that of the result, in the units of the features.
+INLINE Quads find_change(int colour, const Floats *in, const Floats *out) {
+    Floats weights[CANDIDATES];
+    weigh_candidates(weights, out + OUT_LOGITS + (colour ? CANDIDATES : 0));
+    Quads detail, change;
+    EACH_OF(4, sample)
+        detail.of[sample] = in[IN_DETAIL + 4 * colour + sample] * (CHANGE_SCALE / DETAIL_SCALE);
+    EACH_OF(4, sample) {
+        Floats sum = out[OUT_CORRECTION + 4 * colour + sample] +
+                     out[OUT_GATES + (colour > 0)] * (detail.of[sample] - mean_of_quads(detail));
+        EACH_OF(NEIGHBOURS, other)
+            sum += weights[other] * in[IN_NEIGHBOURS + NEIGHBOUR_CHANNELS * other + (colour ? 3 + colour : sample)];
         if (!IS_FIRST)
-            changes[colour] += channel_of(weights, NEIGHBOURS) * quad_at(in + IN_REMOVED + 4 * colour);
+            sum += weights[CANDIDATES - 1] * in[IN_REMOVED + 4 * colour + sample];
+        change.of[sample] = sum;
     }
-    return bounded_eight((float8)(quad_at(out + OUT_HIDDEN), quad_at(out + OUT_HIDDEN + 4)), MOST_FEATURE);
+    return change;
+}
+
+INLINE Ints is_all_finite(Quads quads) {
+    return are_finite((quads.of[0] + quads.of[2]) + (quads.of[1] + quads.of[3]));
 }
 
 // Subsampled colour gets the mean of the changes that share a sample.
-INLINE void write_quad(global float *result, PaddedPlane plane, int colour, int2 quad, float4 samples, float4 change) {
-    const int2 corner = corner_of(quad, colour), step = (int2)1 >> subsampling_of(colour);
-    change = step.x ? change : 0.5f * (change + change.yxwz);
-    change = step.y ? change : 0.5f * (change + change.zwxy);
-    samples += is_finite(sum_of_four(change)) ? change : (float4)0.0f;
-    UNROLL
-    for (int sample = 0; sample < 4; sample++)
-        if (sample % 2 <= step.x && sample / 2 <= step.y)
-            result[plane.start + index_of(plane, corner.x + sample % 2, corner.y + sample / 2)] =
-                lane_of(samples, sample);
+INLINE void write_quads(global float *result, PaddedPlane plane, int colour, int2 quad, Quads samples, Quads change) {
+    const int2 step = steps_in_quad(colour);
+    EACH_OF(2, axis) {
+        const Quads apart = change;
+        EACH_OF(4, sample)
+            if (!(axis ? step.y : step.x))
+                change.of[sample] = 0.5f * (apart.of[sample] + apart.of[sample ^ (axis + 1)]);
+    }
+    EACH_OF(4, sample)
+        samples.of[sample] += is_all_finite(change) ? change.of[sample] : (Floats)0.0f;
+    EACH_OF(2, y) {
+        global float *row = (global float *)quad_in(result, plane, colour, quad.x, quad.y) + y * plane.pitch;
+        if (y <= step.y)
+            fetch_soon(row + FETCH_AHEAD);
+        if (y <= step.y && step.x)
+            write_in_turn(row, samples.of[2 * y], samples.of[2 * y + 1]);
+        else if (y <= step.y)
+            FLOATS_AT(row) = samples.of[2 * y];
+    }
+}
+
+INLINE void write_hidden(global short8 *first, Tile tile, int2 quad, const Floats *out) {
+    Floats steps[8];
+    EACH_OF(8, index)
+        steps[index] = index < OUT_END - OUT_HIDDEN
+                           ? HIDDEN_STEPS * limited(out[OUT_HIDDEN + index], -MOST_FEATURE, MOST_FEATURE)
+                           : (Floats)0.0f;
+    float8 own[LANES];
+    from_lanes(own, steps);
+    EACH_OF(LANES, lane) {
+        const float8 each = own[lane];
+        if (quad_in_tile(tile, quad, lane) == lane)
+            first[lane] = (short8)(each.s0, each.s1, each.s2, each.s3, each.s4, each.s5, each.s6, each.s7);
+    }
 }
 
 // Writes the quads of `inner`, which lies within the tile, at the starts of `next`.
@@ -95,40 +115,54 @@ kernel void blend(global const float *restrict ring, global const float *restric
                   Colours planes, int2 size, Showing showing, global float *restrict result,
                   global short8 *restrict hidden, Own next, Tile tile, Tile inner,
                   global const Piece *restrict features, global const Piece *restrict outputs) {
-    const int2 place = (int2)(get_global_id(0) * QUADS_X, get_global_id(1) * QUADS_Y);
+    const int2 place = (int2)(ITEM_LEFT * QUADS_X, get_global_id(1) * QUADS_Y);
     if (place.x >= inner.size.x || place.y >= inner.size.y)
         return;
-    float4 sums[3] = {0.0f, 0.0f, 0.0f}, noisy[3];
+    Quads sums[COLOURS], noisy[COLOURS];
+    EACH_OF(4 * COLOURS, index)
+        sums[index / 4].of[index % 4] = 0.0f;
     NO_UNROLL
     for (int index = 0; index < QUADS_X * QUADS_Y; index++) {
         const int2 quad = inner.origin + place + (int2)(index % QUADS_X, index / QUADS_X);
-        float4 changes[3];
-        const float8 handed = HIDDEN_STEPS * find_changes(changes, features, outputs, tile, quad);
+        Floats in[8 * FEATURE_PIECES], out[GROUP_CHANNELS];
+        read_channels(in, features, tile, quad, IN_DETAIL, IN_DETAIL + 4 * COLOURS);
+        read_channels(in, features, tile, quad, IN_REMOVED, IN_HIDDEN);
+        read_channels(in, features, tile, quad, IN_NEIGHBOURS, IN_END - HIDDEN_CHANNELS);
+        read_channels(out, outputs, tile, quad, 0, OUT_END);
         if (!IS_LAST)
-            hidden[next.hidden + quad.y * size.x + quad.x] =
-                (short8)(handed.s0, handed.s1, handed.s2, handed.s3, handed.s4, handed.s5, handed.s6, handed.s7);
-        UNROLL
-        for (int colour = 0; colour < COLOURS; colour++)
-            noisy[colour] = read_quad(ring + own.noisy, planes.of[colour], colour, quad);
-        const float8 scale = scale_at(cells + own.cells, cell_count, quad, noisy[0]);
+            write_hidden(hidden + next.hidden + quad.y * size.x + quad.x, tile, quad, out);
+        EACH_OF(COLOURS, colour)
+            noisy[colour] = read_quads(ring + own.noisy, planes.of[colour], colour, quad);
+        const Scale scale = scale_at(cells + own.cells, cell_count, quad, noisy[0]);
         // A quad that spans two surfaces is shown as it is.
-        const int4 is_near = sizes_of_four(noisy[0] - scale.s0) < OTHER_SURFACE * scale.s3;
-        const float share = IS_LAST && (is_near.x & is_near.y & is_near.z & is_near.w) ? shares[showing.slot] : 0.0f;
-        UNROLL
-        for (int colour = 0; colour < COLOURS; colour++) {
-            float4 change = changes[colour] * ((colour ? scale.s7 : scale.s6) * scale.s3 / CHANGE_SCALE);
-            change = sizes_of_four(noisy[colour] - lane_of(scale.lo, colour)) < OTHER_SURFACE * scale.s3 ? change
-                                                                                                         : (float4)0.0f;
-            if (!IS_FIRST)
-                change += read_quad(pictures + own.picture, planes.of[colour], colour, quad) - noisy[colour];
-            if (IS_LAST && is_finite(sum_of_four(change)))
-                change = bounded(change, showing.most_change * scale.s3) * (lane_of(showing.strengths, colour) * share);
+        Floats share = IS_LAST ? shares[showing.slot] : 0.0f;
+        EACH_OF(4, sample)
+            share = sizes_of(noisy[0].of[sample] - scale.levels[0]) < OTHER_SURFACE * scale.unit ? share : (Floats)0.0f;
+        EACH_OF(COLOURS, colour) {
+            const Quads picture =
+                IS_FIRST ? noisy[colour] : read_quads(pictures + own.picture, planes.of[colour], colour, quad);
+            Quads change = find_change(colour, in, out);
+            EACH_OF(4, sample) {
+                const Floats given = noisy[colour].of[sample];
+                change.of[sample] = sizes_of(given - scale.levels[colour]) < OTHER_SURFACE * scale.unit
+                                        ? change.of[sample] * (scale.varies[colour > 0] * scale.unit / CHANGE_SCALE)
+                                        : (Floats)0.0f;
+                if (!IS_FIRST)
+                    change.of[sample] += picture.of[sample] - given;
+            }
+            const Ints is_sound = is_all_finite(change);
+            const Floats most = showing.most_change * scale.unit, strength = lane_of(showing.strengths, colour) * share;
+            EACH_OF(4, sample) {
+                if (IS_LAST)
+                    change.of[sample] = is_sound ? limited(change.of[sample], -most, most) * strength : change.of[sample];
+                sums[colour].of[sample] += change.of[sample] * (1.0f / (QUADS_X * QUADS_Y));
+            }
             if (colour == 0)
-                write_quad(result + next.picture, planes.of[0], 0, quad, noisy[0], change);
-            sums[colour] += change * (1.0f / (QUADS_X * QUADS_Y));
+                write_quads(result + next.picture, planes.of[0], 0, quad, noisy[0], change);
         }
     }
-    UNROLL
-    for (int colour = 1; colour < COLOURS; colour++)
-        write_quad(result + next.picture, planes.of[colour], colour, inner.origin + place, noisy[colour], sums[colour]);
+    EACH_OF(COLOURS, colour)
+        if (colour > 0)
+            write_quads(result + next.picture, planes.of[colour], colour, inner.origin + place, noisy[colour],
+                        sums[colour]);
 }

@@ -31,18 +31,34 @@ INLINE float8 count(int8 holds) {
     return as_float8(holds & as_int(1.0f));
 }
 
+INLINE float sum_of_four(float4 values) {
+    const float2 pair = values.lo + values.hi;
+    return pair.x + pair.y;
+}
+
 INLINE float sum_of_eight(float8 values) {
     return sum_of_four(values.lo + values.hi);
 }
 
+INLINE float8 sizes_of_eight(float8 values) {
+    return as_float8(as_uint8(values) & 0x7fffffffu);
+}
+
+// NaN becomes -FLT_MAX.
+INLINE float4 nearest_finite(float4 values) {
+    const float4 raised = values > -FLT_MAX ? values : (float4)(-FLT_MAX);
+    return raised < FLT_MAX ? raised : (float4)FLT_MAX;
+}
+
 // Returns the mean of a block of a colour plane, and the mean step between its quads.
 INLINE float2 measure_colour(global const float *frame, PaddedPlane plane, int2 block) {
-    float4 row = read_means(frame, plane, 4 * block), sum = 0.0f;
+    const int left = 4 * block.x, top = 4 * block.y;
+    float4 row = read_means(frame, plane, left, top), sum = 0.0f;
     float8 steps = 0.0f;
     UNROLL
     for (int y = 0; y < 4; y++) {
-        const float4 below = read_means(frame, plane, 4 * block + (int2)(0, y + 1));
-        steps += sizes_of_eight((float8)(read_means(frame, plane, 4 * block + (int2)(1, y)) - row, below - row));
+        const float4 below = read_means(frame, plane, left, top + y + 1);
+        steps += sizes_of_eight((float8)(read_means(frame, plane, left + 1, top + y) - row, below - row));
         sum += row * (1.0f / 16);
         row = below;
     }
@@ -97,7 +113,7 @@ kernel void measure_blocks(global const float *restrict ring, ulong frame, Colou
     const float most =
         MOST_FROM_EDGE * mean_step_below(first - SIDE * plane.pitch, plane.pitch, EDGE_STEP * block.light);
     const float larger = block.light > block.colour ? block.light : block.colour, step = larger < most ? larger : most;
-    block.medians = bounded((float4)(sum_of_eight(sum), u.x, v.x, step), FLT_MAX);
+    block.medians = nearest_finite((float4)(sum_of_eight(sum), u.x, v.x, step));
     const float faint_count = sum_of_eight(faint);
     block.purity = sum_of_eight(level) / (faint_count > FEW_STEPS ? faint_count : FEW_STEPS);
     blocks[at.y * block_count.x + at.x] = block;

@@ -1,6 +1,10 @@
 // What features.cl and blend.cl share: a stage's channels, and the scale of each quad. training/features.py has the
 // same formulas as both: a change there needs new weights.
 //
+// An item's lanes (motion/lanes.cl) are quads in a row, from a multiple of LANES on. A frame's width in quads is only a
+// multiple of 4, so the last item may have four lanes too many. They read and write the planes' padding.
+// A CPU would mostly wait for memory here, so an item fetches what those after it will need.
+//
 // NEIGHBOURS  the other frames that the stage sees
 // IN_DETAIL, IN_CONTEXT, IN_REMOVED, IN_HIDDEN, IN_NEIGHBOURS, IN_END  where each part of its input starts
 // OUT_CORRECTION, OUT_LOGITS, OUT_GATES, OUT_HIDDEN, OUT_END           and each part of its output
@@ -21,6 +25,9 @@
 // see nor change such samples.
 #define OTHER_SURFACE 256.0f
 
+// In floats.
+#define FETCH_AHEAD 48
+
 // A rectangle of quads.
 typedef struct {
     int2 origin, size;
@@ -31,41 +38,130 @@ typedef struct {
     ulong noisy, picture, hidden, cells;
 } Own;
 
-INLINE int tile_index(Tile tile, int piece, int2 quad) {
-    return piece_index(tile.size, piece / GROUP_PIECES, quad.x - tile.origin.x, quad.y - tile.origin.y) +
+// The samples of one plane, row by row.
+typedef struct {
+    Floats of[4];
+} Quads;
+
+// The parts of a cell of cells.cl.
+typedef struct {
+    Floats levels[3], unit, step, repeats, varies[2];
+} Scale;
+
+// The quad that a lane stands for, counted from the item's first. Lanes too many repeat others.
+INLINE int quad_in_tile(Tile tile, int2 quad, int lane) {
+    return lane < 4 || quad.x + 4 < tile.origin.x + tile.size.x ? lane : lane - 4;
+}
+
+INLINE int tile_index(Tile tile, int piece, int2 quad, int lane) {
+    const int2 place = quad - tile.origin;
+    return piece_index(tile.size, piece / GROUP_PIECES, place.x + quad_in_tile(tile, quad, lane), place.y) +
            piece % GROUP_PIECES;
 }
 
-// The cells of cells.cl at a quad with these samples of the first plane. Where it spans two surfaces, the one with
-// the smaller unit prevails.
-INLINE float8 scale_at(global const float8 *cells, int2 count, int2 quad, float4 light) {
-    const int2 shifted = quad + CELL_QUADS / 2, last = count - 1;
-    const int right = shifted.x / CELL_QUADS, bottom = shifted.y / CELL_QUADS;
-    global const float8 *upper = cells + (bottom > 0 ? bottom - 1 : 0) * count.x;
-    global const float8 *lower = cells + (bottom < last.y ? bottom : last.y) * count.x;
-    const int x0 = right > 0 ? right - 1 : 0, x1 = right < last.x ? right : last.x;
-    const float8 a = upper[x0], b = upper[x1], c = lower[x0], d = lower[x1];
-    const float across = (shifted.x % CELL_QUADS + 0.5f) / CELL_QUADS,
-                down = (shifted.y % CELL_QUADS + 0.5f) / CELL_QUADS;
-    const float least_above = a.s3 < b.s3 ? a.s3 : b.s3, least_below = c.s3 < d.s3 ? c.s3 : d.s3;
-    const float least = least_above < least_below ? least_above : least_below;
-    const float4 levels = (float4)(a.s0, b.s0, c.s0, d.s0);
-    float4 apart = FLT_MAX;
-    UNROLL
-    for (int sample = 0; sample < 4; sample++) {
-        const float4 distance = sizes_of_four(levels - lane_of(light, sample));
-        apart = distance < apart ? distance : apart;
-    }
-    apart = bounded(apart / (2.0f * OTHER_SURFACE * least), 1e3f);
-    apart *= apart;
-    apart *= apart;
-    float4 weights = (float4)(1.0f - across, across, 1.0f - across, across) *
-                     (float4)(1.0f - down, 1.0f - down, down, down) * (least / (float4)(a.s3, b.s3, c.s3, d.s3)) /
-                     (1.0f + apart * apart);
-    weights /= sum_of_four(weights);
-    return (weights.x * a + weights.y * b) + (weights.z * c + weights.w * d);
+// The same piece of the item after the next.
+INLINE void fetch_piece(global const Piece *pieces, Tile tile, int piece, int2 quad) {
+    if (piece % 2 == 0)
+        EACH_OF(LANES, lane)
+            fetch_soon(pieces + tile_index(tile, piece, quad, 0) + (2 * LANES + lane) * GROUP_PIECES);
 }
 
-INLINE float channel_of(float8 values, int index) {
-    return lane_of(index < 4 ? values.lo : values.hi, index % 4);
+// Every other sample from `first` on, or from the one after it.
+INLINE Floats every_other(global const float *first, int odd) {
+#if LANES == 1
+    return first[odd];
+#else
+    const float16 both = (float16)(FLOATS_AT(first), FLOATS_AT(first + LANES));
+    return odd ? both.odd : both.even;
+#endif
+}
+
+INLINE void write_in_turn(global float *first, Floats even, Floats odd) {
+#if LANES == 1
+    first[0] = even;
+    first[1] = odd;
+#else
+    const float16 both = ((float16)(even, odd)).s08192a3b4c5d6e7f;
+    FLOATS_AT(first) = both.lo;
+    FLOATS_AT(first + LANES) = both.hi;
+#endif
+}
+
+INLINE Quads read_quads(global const float *frame, PaddedPlane plane, int colour, int2 quad) {
+    const int2 step = steps_in_quad(colour);
+    Quads quads;
+    EACH_OF(4, sample) {
+        global const float *row = quad_in(frame, plane, colour, quad.x, quad.y) + sample / 2 * step.y * plane.pitch;
+        quads.of[sample] = step.x ? every_other(row, sample % 2) : FLOATS_AT(row);
+        if (sample % 2 == 0 && sample / 2 <= step.y)
+            fetch_soon(row + FETCH_AHEAD);
+    }
+    return quads;
+}
+
+INLINE Floats mean_of_quads(Quads quads) {
+    return (0.25f * quads.of[0] + 0.25f * quads.of[2]) + (0.25f * quads.of[1] + 0.25f * quads.of[3]);
+}
+
+INLINE int within(int position, int size) {
+    return fold(position, size, BORDER_CLAMP);
+}
+
+// Where the lanes lie among the centres of a field's cells, which are `side` quads wide.
+typedef struct {
+    int2 first; // The cell above the first lane and to its left.
+    Floats across;
+    float down;
+} Between;
+#define CELLS_REACHED(side) (LANES / (side) + 2)
+
+INLINE Between between_cells(int2 quad, int side) {
+    const int x = quad.x + side / 2, y = quad.y + side / 2;
+    const Between between = {(int2)((uint)x / side, (uint)y / side) - 1,
+                             (CONVERTED((x + LANE_NUMBERS) & (side - 1), Floats) + 0.5f) / side,
+                             ((y & (side - 1)) + 0.5f) / side};
+    return between;
+}
+
+// One part of the cell on each lane's left. `row` holds the cells that the lanes reach; `row` + 1 gives those on the
+// right.
+INLINE Floats part_of_cells(const float8 *row, int side, int part) {
+    Floats values = 0.0f;
+    EACH_OF(CELLS_REACHED(side) - 1, cell) {
+        const Floats own = lane_of(part < 4 ? row[cell].lo : row[cell].hi, part % 4);
+        values = LANE_NUMBERS + side / 2 >= cell * side ? own : values;
+    }
+    return values;
+}
+
+// The cells of cells.cl at quads with these samples of the first plane. Where one spans two surfaces, that with the
+// smaller unit prevails.
+INLINE Scale scale_at(global const float8 *cells, int2 count, int2 quad, Quads light) {
+    const Between at = between_cells(quad, CELL_QUADS);
+    float8 near[2][CELLS_REACHED(CELL_QUADS)];
+    EACH_OF(2, y)
+        EACH_OF(CELLS_REACHED(CELL_QUADS), x)
+            near[y][x] = cells[within(at.first.y + y, count.y) * count.x + within(at.first.x + x, count.x)];
+#define AT_CORNER(corner, part) part_of_cells(near[(corner) / 2] + (corner) % 2, CELL_QUADS, part)
+    const Floats least = lesser(lesser(AT_CORNER(0, 3), AT_CORNER(1, 3)), lesser(AT_CORNER(2, 3), AT_CORNER(3, 3)));
+    Floats weights[4];
+    EACH_OF(4, corner) {
+        Floats apart = FLT_MAX;
+        EACH_OF(4, sample)
+            apart = lesser(sizes_of(AT_CORNER(corner, 0) - light.of[sample]), apart);
+        apart = lesser(apart / (2.0f * OTHER_SURFACE * least), 1e3f);
+        apart *= apart;
+        apart *= apart;
+        weights[corner] = (corner % 2 ? at.across : 1.0f - at.across) * (corner / 2 ? at.down : 1.0f - at.down) *
+                          (least / AT_CORNER(corner, 3)) / (1.0f + apart * apart);
+    }
+    const Floats total = (weights[0] + weights[2]) + (weights[1] + weights[3]);
+    Floats parts[8];
+    EACH_OF(4, corner)
+        weights[corner] /= total;
+    EACH_OF(8, part)
+        parts[part] = (weights[0] * AT_CORNER(0, part) + weights[1] * AT_CORNER(1, part)) +
+                      (weights[2] * AT_CORNER(2, part) + weights[3] * AT_CORNER(3, part));
+    const Scale scale = {{parts[0], parts[1], parts[2]}, parts[3], parts[4], parts[5], {parts[6], parts[7]}};
+    return scale;
 }

@@ -52,6 +52,8 @@ typedef float8 __attribute__((aligned(4))) UnalignedRow;
 #define ROW_AT(pointer) (*(global UnalignedRow *)(pointer))
 #define COLUMN_NUMBERS ((float8)(0.0f, 1.0f, 2.0f, 3.0f, 4.0f, 5.0f, 6.0f, 7.0f))
 #define DECLARE_EXCHANGE local float *exchange = 0
+// For a long loop whose arrays a GPU must keep in registers. A CPU would only take longer to compile it.
+#define UNROLL_ON_GPU NO_UNROLL
 
 INLINE float add_across(Row row, local float *exchange) {
     const float4 halves = row.lo + row.hi;
@@ -94,6 +96,7 @@ typedef float Row;
 #define OWN_COLUMN ((int)get_local_id(0) % SIDE)
 #define ROW_AT(pointer) ((pointer)[OWN_COLUMN])
 #define magnitude fabs
+#define UNROLL_ON_GPU UNROLL
 #define COLUMN_NUMBERS ((float)OWN_COLUMN)
 
 // Work-groups have 32 x 4 items. The pitches keep a transposition free of bank conflicts.

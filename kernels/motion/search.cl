@@ -17,8 +17,8 @@ typedef struct {
     float scale; // Of the samples, so that the squares of their differences are in range.
 } Match;
 
-INLINE Row size_of(Row difference) {
-    return IGNORES_LEVEL ? difference * difference : magnitude(difference);
+INLINE Row add_size(Row sum, Row difference) {
+    return IGNORES_LEVEL ? sum + difference * difference : sum + magnitude(difference);
 }
 
 // From the sums of the differences' sizes, and of the differences.
@@ -76,7 +76,7 @@ INLINE void try_vector(Match *match, int2 vector, float handicap, local float *e
             const int row = index / 2, part = index % 2;
             const Row difference =
                 ROW_AT(first + row * match->plane.pitch + part * SIDE) * match->scale - match->samples[row][part];
-            sizes[part] += size_of(difference);
+            sizes[part] = add_size(sizes[part], difference);
             differences[part] += difference;
         }
     }
@@ -89,7 +89,7 @@ INLINE void try_vector(Match *match, int2 vector, float handicap, local float *e
 INLINE int2 measure_around(float costs[3][3], const Match *match, int2 vector, local float *exchange) {
     const int2 last = (int2)(match->plane.width, match->plane.height) + PAD - MATCH_SIDE - 1;
     const int2 corner = min(max(match->corner + vector, (int2)(1 - PAD)), last);
-    UNROLL
+    UNROLL_ON_GPU
     for (int x = 0; x < 3; x++) {
         global const float *first = match->other + index_of(match->plane, corner.x + x - 1, corner.y - 1);
         Row sizes[3][2] = {{0.0f, 0.0f}, {0.0f, 0.0f}, {0.0f, 0.0f}};
@@ -107,7 +107,7 @@ INLINE int2 measure_around(float costs[3][3], const Match *match, int2 vector, l
                     if (row - y < 0 || row - y >= MATCH_SIDE)
                         continue;
                     const Row difference = other - match->samples[row - y][part];
-                    sizes[y][part] += size_of(difference);
+                    sizes[y][part] = add_size(sizes[y][part], difference);
                     if (y == 1)
                         differences[part] += difference;
                 }

@@ -7,18 +7,18 @@
 // It keeps the slope at black near that of sRGB.
 #define TOE 0.035f
 
-INLINE float as_seen(float light, float white) {
-    return LINEAR ? copysign(white * (sqrt(fabs(light) / white + TOE * TOE) - TOE), light) : light;
+INLINE Floats as_seen(Floats light, float white) {
+    return LINEAR ? copysign(white * (sqrt(sizes_of(light) / white + TOE * TOE) - TOE), light) : light;
 }
 
-INLINE float as_light(float seen, float white) {
-    return seen * (fabs(seen) / white + 2.0f * TOE);
+INLINE Floats as_light(Floats seen, float white) {
+    return seen * (sizes_of(seen) / white + 2.0f * TOE);
 }
 
 // What `light` loses if `removed` is taken from it as it is seen.
-INLINE float light_removed(float light, float removed, float white) {
-    if (!LINEAR || removed == 0.0f)
+INLINE Floats light_removed(Floats light, Floats removed, float white) {
+    if (!LINEAR)
         return removed;
-    const float seen = as_seen(light, white);
-    return as_light(seen, white) - as_light(seen - removed, white);
+    const Floats seen = as_seen(light, white);
+    return removed == 0.0f ? removed : as_light(seen, white) - as_light(seen - removed, white);
 }

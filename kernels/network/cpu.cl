@@ -1,5 +1,5 @@
 // A layer for CPUs. An item makes all channels of STRIP samples in a row. It takes them in runs, and the channels in
-// parts of 16. The weights lie as [part][in group][tap x][tap y][in channel][out channel % 16], after one group of
+// parts of 16, each a line of the cache. The weights lie as [part][in group][tap x][tap y][in channel][out channel % 16], after one group of
 // zeros, which stands for the samples outside the input.
 //
 // STRIP  a multiple of 12
@@ -13,17 +13,6 @@ typedef float16 Weights;
 #else
 #define RUN 6
 #endif
-
-#define EACH_OF(count, index)                                                                                          \
-    UNROLL                                                                                                             \
-    for (int index = 0; index < count; index++)
-
-// Starts to fetch one part of a sample, which is a line of the cache. PoCL's prefetch() does nothing.
-INLINE void fetch_part(global const Piece *first) {
-#if defined(__x86_64__) || defined(__aarch64__)
-    __builtin_prefetch((const void *)(size_t)first, 0, 2);
-#endif
-}
 
 // Writes one part of a sample, at the index of its first piece.
 INLINE void write_part(global Piece *out, global const Piece *skip, Layer layer, int part, int index, float16 sums) {
@@ -45,9 +34,9 @@ INLINE void convolve(LAYER_PARAMS, const int taps) {
             float16 sums[RUN];
             EACH_OF(RUN, index) {
                 sums[index] = 0.0f;
-                fetch_part(out + first_out + (2 * RUN + index) * out_step);
+                fetch_soon(out + first_out + (2 * RUN + index) * out_step);
                 if (layer.has_skip)
-                    fetch_part(skip + first_out + (2 * RUN + index) * out_step);
+                    fetch_soon(skip + first_out + (2 * RUN + index) * out_step);
             }
             NO_UNROLL
             for (int step = 0; step < steps; step++) {
@@ -61,7 +50,7 @@ INLINE void convolve(LAYER_PARAMS, const int taps) {
                     inputs[index] = (global const float *)(inside ? first + stride * index * GROUP_PIECES
                                                                   : (global const Piece *)weights);
                     if (part < 2)
-                        fetch_part(first + stride * (2 * RUN + index) * GROUP_PIECES + 2 * part);
+                        fetch_soon(first + stride * (2 * RUN + index) * GROUP_PIECES + 2 * part);
                 }
                 const int left_over = layer.inputs - step * GROUP_CHANNELS;
                 const int channels = taps == 1 && left_over < GROUP_CHANNELS ? left_over : GROUP_CHANNELS;

@@ -106,11 +106,11 @@ INLINE void fetch_share(global const Piece *in, global const Piece *skip, global
     const int first = piece_index(layer.size, part / 2, left + x, top + y) + part % 2 * 2;
     EACH_OF(count, index) {
         const int at = first + index * GROUP_PIECES;
-        fetch_part(in + at + piece_index(layer.size, 0, STRIP + 1, -1));
+        fetch_soon(in + at + piece_index(layer.size, 0, STRIP + 1, -1));
         if (y < 4)
-            fetch_part(out + at);
+            fetch_soon(out + at);
         if (y < 4 && layer.has_skip)
-            fetch_part(skip + at);
+            fetch_soon(skip + at);
     }
 }
 

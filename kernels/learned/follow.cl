@@ -1,0 +1,163 @@
+// What another frame shows where the motion leads from each quad. Samples beyond its edge repeat the one at the edge.
+// Each lane reads at a place of its own, so it adds up its rows by itself; the lanes then add their columns together.
+
+#define FLOW_CELL_QUADS 4
+
+// In samples of the first plane. The mismatch is infinite across a cut.
+typedef struct {
+    Floats x, y, mismatch;
+} Flow;
+
+INLINE Flow flow_at(global const float4 *flows, int2 count, int2 quad) {
+    const Between at = between_cells(quad, FLOW_CELL_QUADS);
+    global const float4 *upper = flows + within(at.first.y, count.y) * count.x;
+    global const float4 *lower = flows + within(at.first.y + 1, count.y) * count.x;
+    fetch_soon(upper + at.first.x + FETCH_AHEAD / 4);
+    fetch_soon(lower + at.first.x + FETCH_AHEAD / 4);
+    float8 row[CELLS_REACHED(FLOW_CELL_QUADS)];
+    EACH_OF(CELLS_REACHED(FLOW_CELL_QUADS), cell) {
+        const int x = within(at.first.x + cell, count.x);
+        row[cell] = (float8)((1.0f - at.down) * upper[x] + at.down * lower[x], (float4)0.0f);
+    }
+    Floats parts[3];
+    EACH_OF(3, part)
+        parts[part] = (1.0f - at.across) * part_of_cells(row, FLOW_CELL_QUADS, part) +
+                      at.across * part_of_cells(row + 1, FLOW_CELL_QUADS, part);
+    const Flow flow = {parts[0], parts[1], parts[2]};
+    return flow;
+}
+
+// A place along one axis, with the weights of Keys's cubic (a = -3/4) for the samples from `whole` - 1 on.
+typedef struct {
+    Ints whole;
+    Floats fraction, weights[4];
+} Place;
+
+INLINE Place place_of(Ints start, Floats shift) {
+    // Raised above 0, where a conversion rounds down.
+    const Ints whole = CONVERTED(shift + 8192.0f, Ints) - 8192;
+    const Floats t = shift - CONVERTED(whole, Floats);
+    const Place place = {start + whole,
+                         t,
+                         {t * (t * (1.5f - 0.75f * t) - 0.75f), 1.0f + t * t * (1.25f * t - 2.25f),
+                          t * (0.75f + t * (1.5f - 1.25f * t)), t * t * (0.75f * t - 0.75f)}};
+    return place;
+}
+
+INLINE float8 add_down(const float8 rows[4], Place *down, int lane) {
+    float8 sum = FLOAT_IN(down->weights[0], lane) * rows[0];
+    EACH_OF(3, y)
+        sum += FLOAT_IN(down->weights[y + 1], lane) * rows[y + 1];
+    return sum;
+}
+
+INLINE Floats add_columns(const Floats columns[4], const Place *across) {
+    Floats sum = across->weights[0] * columns[0];
+    EACH_OF(3, x)
+        sum += across->weights[x + 1] * columns[x + 1];
+    return sum;
+}
+
+INLINE bool is_square_within(int x, int y, int side, int2 size) {
+    return is_inside(x, size.x - side + 1) && is_inside(y, size.y - side + 1);
+}
+
+// The first plane, which has `size` samples.
+INLINE Quads follow_light(global const float *frame, PaddedPlane plane, int2 size, int2 quad, Flow flow) {
+    Place across = place_of(2 * (quad.x + LANE_NUMBERS), flow.x), down = place_of(2 * quad.y, flow.y);
+    frame += plane.start;
+    float8 sums[2][LANES];
+    EACH_LANE(lane) {
+        const int left = INT_IN(across.whole, lane) - 1, top = INT_IN(down.whole, lane) - 1;
+        float8 rows[5] = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
+        if (is_square_within(left, top, 5, size)) {
+            global const float *first = frame + index_of(plane, left, top);
+            fetch_soon(first + (long)lane * plane.pitch + FETCH_AHEAD);
+            EACH_OF(5, y) {
+                global const float *row = first + (long)y * plane.pitch;
+                rows[y] = LANES > 1 ? eight_at(row) : (float8)(four_at(row), row[4], 0.0f, 0.0f, 0.0f);
+            }
+        } else {
+            NO_UNROLL
+            for (int x = left; x < left + 5; x++)
+                EACH_OF(5, y)
+                    rows[y] = (float8)(rows[y].s1234,
+                                                 frame[index_of(plane, within(x, size.x), within(top + y, size.y))],
+                                                 0.0f, 0.0f, 0.0f);
+        }
+        EACH_OF(2, y)
+            sums[y][lane] = add_down(rows + y, &down, lane);
+    }
+    Quads seen;
+    EACH_OF(2, y) {
+        Floats columns[8];
+        to_lanes(columns, sums[y]);
+        EACH_OF(2, x)
+            seen.of[2 * y + x] = add_columns(columns + x, &across);
+    }
+    return seen;
+}
+
+// The means of the two colours, among `size` quads.
+INLINE void follow_colours(Floats seen[2], global const float *frame, Colours planes, int2 size, Place *across,
+                           Place *down) {
+    // Both planes have one shape.
+    const PaddedPlane plane = planes.of[1];
+    global const float *second = frame + (planes.of[2].start - plane.start);
+    float8 sums[LANES];
+    EACH_LANE(lane) {
+        const int left = INT_IN(across->whole, lane) - 1, top = INT_IN(down->whole, lane) - 1;
+        float8 rows[4] = {0.0f, 0.0f, 0.0f, 0.0f};
+        if (is_square_within(left, top, 4, size)) {
+            fetch_soon(quad_in(lane % 2 ? second : frame, plane, 1, left, top + lane / 2) + FETCH_AHEAD);
+            EACH_OF(4, y)
+                rows[y] = (float8)(read_means(frame, plane, left, top + y), read_means(second, plane, left, top + y));
+        } else {
+            NO_UNROLL
+            for (int x = left; x < left + 4; x++) {
+                EACH_OF(4, y) {
+                    const int column = within(x, size.x), row = within(top + y, size.y);
+                    rows[y] = (float8)(rows[y].s123, read_mean(frame, plane, column, row), rows[y].s567,
+                                       read_mean(second, plane, column, row));
+                }
+            }
+        }
+        sums[lane] = add_down(rows, down, lane);
+    }
+    Floats columns[8];
+    to_lanes(columns, sums);
+    EACH_OF(2, colour)
+        seen[colour] = add_columns(columns + 4 * colour, across);
+}
+
+// In HIDDEN_STEPS.
+INLINE float8 read_hidden(global const short8 *hidden, int index) {
+    const short8 steps = hidden[index];
+    return (float8)(steps.s0, steps.s1, steps.s2, steps.s3, steps.s4, steps.s5, steps.s6, steps.s7);
+}
+
+INLINE Ints all_within(Ints positions, int size) {
+    return positions < 0 ? (Ints)0 : positions < size ? positions : (Ints)(size - 1);
+}
+
+// The hidden channels are interpolated linearly.
+INLINE void follow_hidden(Floats seen[8], global const short8 *hidden, int2 size, const Place *across,
+                          const Place *down) {
+    Ints indices[4];
+    Floats weights[4];
+    EACH_OF(4, corner) {
+        indices[corner] =
+            all_within(down->whole + corner / 2, size.y) * size.x + all_within(across->whole + corner % 2, size.x);
+        weights[corner] = (corner % 2 ? across->fraction : 1.0f - across->fraction) *
+                          ((corner / 2 ? down->fraction : 1.0f - down->fraction) * (1.0f / HIDDEN_STEPS));
+    }
+    float8 sums[LANES];
+    EACH_LANE(lane) {
+        fetch_soon(hidden + INT_IN(indices[lane % 2 * 2], lane) + FETCH_AHEAD / 2);
+        float8 sum = 0.0f;
+        EACH_OF(4, corner)
+            sum += FLOAT_IN(weights[corner], lane) * read_hidden(hidden, INT_IN(indices[corner], lane));
+        sums[lane] = sum;
+    }
+    to_lanes(seen, sums);
+}
