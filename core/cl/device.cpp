@@ -1,8 +1,10 @@
 #include "cl/device.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
@@ -14,6 +16,8 @@ namespace quell {
 namespace {
 
 constexpr size_t mebibyte = size_t{1} << 20;
+/// OpenCL does not say whether a program is in the driver's cache. One from there takes a fifth of this.
+constexpr std::chrono::milliseconds uncached_build{500};
 
 VendorShapes shapes_of(const cl::Device &device) {
     const cl_uint vendor = is_gpu(device) ? device.getInfo<CL_DEVICE_VENDOR_ID>() : 0;
@@ -170,12 +174,16 @@ cl::Program Device::build(std::initializer_list<std::string_view> sources, const
     cl::Program program(context_, source);
     // The C calls, so that a log that cannot be had does not hide the failure.
     cl_device_id device = device_();
+    const auto start = std::chrono::steady_clock::now();
     if (const cl_int code = clBuildProgram(program(), 1, &device, options.c_str(), nullptr, nullptr)) {
         std::string report(size_t{1} << 16U, '\0');
         clGetProgramBuildInfo(program(), device, CL_PROGRAM_BUILD_LOG, report.size(), report.data(), nullptr);
         throw Error(QUELL_ERROR_BUILD, explain(cl::Error(code, "clBuildProgram")).what(), ". The driver of ",
                     traits_.name, " says: ", report.c_str());
     }
+    if (std::chrono::steady_clock::now() - start > uncached_build && !std::exchange(programs_->has_told, true))
+        log_(QUELL_LOG_INFO, "Compiling kernels for ", traits_.name,
+             ". This can take half a minute, and the driver keeps them for the next run");
     built = cl::Program(program); // Assigning a copy would release it once too often, should retaining it fail.
     return program;
 }

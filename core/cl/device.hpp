@@ -115,6 +115,7 @@ private:
     struct Programs {
         std::mutex mutex;
         std::map<std::string, cl::Program> by_options_and_source;
+        bool has_told = false; ///< The user, that compiling takes time.
     };
 
     void require_room(const cl::Kernel &kernel, const cl::NDRange &group) const;

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/arithmetic.hpp"
-#include "kernels.hpp"
 
 namespace quell {
 namespace {
@@ -17,12 +16,8 @@ constexpr double smoothing_range = 13.5;
 
 LearnedMethod::LearnedMethod(Device &device, Reel &reel, const Model &model, double white, const Cascade::Shape &shape)
     : device_(device), quads_(reel.ring(), white), cascade_(device, reel, quads_, model, shape),
-      most_change_(model.repairs ? INFINITY : most_change_in_units), pad_(reel.ring().launcher().kernel("reduce")) {
-    const cl::Program program =
-        reel.ring().launcher().build(text(kernels::learned::smooth, kernels::learned::replace), {});
-    smooth_ = cl::Kernel(program, "smooth");
-    take_over_ = cl::Kernel(program, "take_over_changes");
-}
+      most_change_(model.repairs ? INFINITY : most_change_in_units), pad_(reel.ring().launcher().kernel("reduce")),
+      smooth_(reel.ring().launcher().kernel("smooth")), take_over_(reel.ring().launcher().kernel("take_over_changes")) {}
 
 void LearnedMethod::run(int64_t frame, std::span<const double> strengths, const cl::Buffer &result) {
     const FrameRing &ring = quads_.ring;

@@ -65,15 +65,17 @@ void Stage::run(int64_t frame, std::span<const int> offsets, const Results &from
                       quads.colours, quads.size, showing, to.pictures, to.hidden, to.starts(frame));
 
     const Device &device = ring.launcher().device();
+    // PoCL compiles these long kernels sooner for groups of one item, and runs them no slower.
+    const cl::NDRange group = lanes_ > 1 ? cl::NDRange(1, 1) : cl::NDRange(32, 4);
     for (const auto &[read, written] : tiling_.tiles) {
         set_arguments(write_features_, features_tile, read, networks.input());
-        device.launch(write_features_, cl::NDRange(divide_up(read.size.s[0], lanes_), read.size.s[1]), {32, 4});
+        device.launch(write_features_, cl::NDRange(divide_up(read.size.s[0], lanes_), read.size.s[1]), group);
         set_arguments(blend_, blend_tile, read, written, networks.input(), networks.run(number_, read.size));
         // An item takes as many quads as share a sample of colour.
         device.launch(blend_,
                       cl::NDRange(divide_up(written.size.s[0], lanes_) >> std::max(quads.subsampling.s[0] - 1, 0),
                                   written.size.s[1] >> std::max(quads.subsampling.s[1] - 1, 0)),
-                      {32, 4});
+                      group);
     }
 }
 

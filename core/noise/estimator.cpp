@@ -47,15 +47,6 @@ void NoiseEstimator::sample(const Window &window) {
     }
 }
 
-/// A GPU filters a frame sooner than one thread surveys it, so each survey has a thread.
-NoiseEstimator::Surveys NoiseEstimator::survey_plane(const SampledPlane &blocks, const SampledPlane *change) {
-    const Region picture = find_picture(blocks);
-    if (!change)
-        return {picture, survey_within(blocks, picture), std::nullopt};
-    std::future<std::optional<Survey>> of_change = std::async(survey_within, std::cref(*change), picture);
-    return {picture, survey_within(blocks, picture), of_change.get()};
-}
-
 void NoiseEstimator::start_surveys(int64_t frame, bool has_previous) {
     if (has_previous && cuts_.begins_scene(frame)) {
         has_previous = false;
@@ -68,11 +59,11 @@ void NoiseEstimator::start_surveys(int64_t frame, bool has_previous) {
         std::vector<Surveys> all(planes.size());
         if (is_drawing(planes[0].first.samples, white, is_grey))
             return all;
-        std::vector<std::future<Surveys>> pending;
-        pending.reserve(planes.size());
-        for (const auto &[blocks, change] : planes)
-            pending.push_back(std::async(survey_plane, std::cref(blocks), has_previous ? &change : nullptr));
-        std::ranges::transform(pending, all.begin(), &std::future<Surveys>::get);
+        for (size_t index = 0; const auto &[blocks, change] : planes) {
+            const Region picture = find_picture(blocks);
+            all[index++] = {picture, survey_within(blocks, picture),
+                            has_previous ? survey_within(change, picture) : std::nullopt};
+        }
         return all;
     };
     // A frame that is due would only make this thread wait for another.

@@ -36,7 +36,6 @@ private:
     };
 
     void forget();
-    static Surveys survey_plane(const SampledPlane &blocks, const SampledPlane *change);
     void start_surveys(int64_t frame, bool has_previous);
 
     const Cuts &cuts_;

@@ -107,14 +107,12 @@ kernel void write_planes(OUTPUT_PARAMS) {
         PICK(Balancing, how, balancings.balancing, index);
         const Floats dither = smooth_dither(result, padded[index], x, options.dither);
         Floats stored[ITEM_ROWS], taken[ITEM_ROWS];
-        UNROLL_ON_GPU
-        for (int row = 0; row < ITEM_ROWS; row++) {
+        EACH_LONG(ITEM_ROWS, row) {
             const int y = min(ITEM_TOP + row, plane.height - 1);
             stored[row] = stored_samples(source + source_offset, SOURCE, plane, x, y);
             taken[row] = BALANCED_AT(index, how, ((int2)(x, y)));
         }
-        UNROLL_ON_GPU
-        for (int row = 0; row < ITEM_ROWS; row++)
+        EACH_LONG(ITEM_ROWS, row)
             if (ITEM_TOP + row < plane.height)
                 loss += write_result(target, plane, (int2)(x, ITEM_TOP + row), stored[row], taken[row],
                                      squares[index * stride].x, options, dither);
@@ -147,8 +145,7 @@ kernel void write_rgb(OUTPUT_PARAMS, float4 green, float4 blue, float4 red, floa
         Floats taken[3];
         EACH_OF(3, index)
             taken[index] = BALANCED_AT(index, balancings.balancing[index], at);
-        UNROLL_ON_GPU
-        for (int index = 0; index < 3; index++) {
+        EACH_LONG(3, index) {
             if (!(mask >> index & 1))
                 continue;
             const float4 shares = index == 0 ? green : index == 1 ? blue : red;

@@ -22,7 +22,7 @@ typedef struct {
 
 // Reads the pieces that hold the channels from `first` to `end`.
 INLINE void read_channels(Floats *channels, global const Piece *pieces, Tile tile, int2 quad, int first, int end) {
-    EACH_OF(FEATURE_PIECES, piece) {
+    EACH_LONG(FEATURE_PIECES, piece) {
         if (8 * piece + 8 <= first || 8 * piece >= end || first == end)
             continue;
         fetch_piece(pieces, tile, piece, quad);

@@ -129,8 +129,7 @@ kernel void measure_cells(global const Block *restrict blocks, int2 block_count,
     float4 values[16];
     float light = 0.0f, colour = 0.0f, repeats = 0.0f;
     int varied = 0;
-    UNROLL
-    for (int index = 0; index < 16; index++) {
+    EACH_LONG(16, index) {
         const int x = fold(2 * at.x - 1 + index % 4, block_count.x, BORDER_CLAMP);
         const Block block = blocks[fold(2 * at.y - 1 + index / 4, block_count.y, BORDER_CLAMP) * block_count.x + x];
         values[index] = block.medians;
@@ -145,8 +144,7 @@ kernel void measure_cells(global const Block *restrict blocks, int2 block_count,
     const int counted = varied ? varied : 16;
     // The lower median is the largest value that fewer than half of the values lie below.
     float4 median = -INFINITY;
-    UNROLL
-    for (int index = 0; index < 16; index++) {
+    EACH_LONG(16, index) {
         int4 below = 0;
         UNROLL
         for (int other = 0; other < 16; other++)

@@ -24,7 +24,7 @@ INLINE Floats as_feature(Floats units, float factor) {
 
 // Writes the pieces that the channels from `first` to `end` complete, so that their registers are free.
 INLINE void write_pieces(global Piece *features, Tile tile, int2 quad, const Floats *channels, int first, int end) {
-    EACH_OF(FEATURE_PIECES, piece) {
+    EACH_LONG(FEATURE_PIECES, piece) {
         if (piece < first / 8 || (piece >= end / 8 && end != IN_END))
             continue;
         fetch_piece(features, tile, piece, quad);
@@ -105,8 +105,7 @@ kernel void write_features(global const float *restrict ring, global const float
     }
     write_pieces(features, tile, quad, channels, 0, IN_NEIGHBOURS);
 
-    UNROLL_ON_GPU
-    for (int neighbour = 0; neighbour < NEIGHBOURS; neighbour++) {
+    EACH_LONG(NEIGHBOURS, neighbour) {
         Floats seen[16];
         EACH_OF(NEIGHBOUR_CHANNELS, index)
             seen[index] = 0.0f;
@@ -114,8 +113,8 @@ kernel void write_features(global const float *restrict ring, global const float
             see_neighbour(seen, pictures + others.of[neighbour].picture, hidden + others.of[neighbour].hidden, planes,
                           size, quad, flow_at(flows + others.of[neighbour].flow, size / FLOW_CELL_QUADS, quad), centre,
                           to_units);
-        // Where the outer loop is not unrolled, this one keeps the channels in registers.
-        EACH_OF(NEIGHBOURS, place) {
+        // Intel's compiler finds the outer loop too long to unroll. This one keeps the channels in registers.
+        EACH_LONG(NEIGHBOURS, place) {
             if (place != neighbour)
                 continue;
             const int first = IN_NEIGHBOURS + NEIGHBOUR_CHANNELS * place;

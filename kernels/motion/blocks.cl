@@ -52,8 +52,6 @@ typedef float8 __attribute__((aligned(4))) UnalignedRow;
 #define ROW_AT(pointer) (*(global UnalignedRow *)(pointer))
 #define COLUMN_NUMBERS ((float8)(0.0f, 1.0f, 2.0f, 3.0f, 4.0f, 5.0f, 6.0f, 7.0f))
 #define DECLARE_EXCHANGE local float *exchange = 0
-// For a long loop whose arrays a GPU must keep in registers. A CPU would only take longer to compile it.
-#define UNROLL_ON_GPU NO_UNROLL
 
 INLINE float add_across(Row row, local float *exchange) {
     const float4 halves = row.lo + row.hi;
@@ -96,7 +94,6 @@ typedef float Row;
 #define OWN_COLUMN ((int)get_local_id(0) % SIDE)
 #define ROW_AT(pointer) ((pointer)[OWN_COLUMN])
 #define magnitude fabs
-#define UNROLL_ON_GPU UNROLL
 #define COLUMN_NUMBERS ((float)OWN_COLUMN)
 
 // Work-groups have 32 x 4 items. The pitches keep a transposition free of bank conflicts.
@@ -154,6 +151,15 @@ INLINE Row divide(Row numerator, Row denominator) {
 #endif
 }
 
+#endif
+
+// A loop with a long body. A GPU unrolls it, to keep its arrays in registers. A CPU would only take longer to compile it.
+#if SIDE_ITEMS == 1
+#define EACH_LONG(count, index) \
+    NO_UNROLL \
+    for (int index = 0; index < (count); index++)
+#else
+#define EACH_LONG EACH_OF
 #endif
 
 // Which block along dimension 0 this item works on, and whether it is the one that writes the block's scalars.

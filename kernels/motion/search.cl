@@ -89,8 +89,7 @@ INLINE void try_vector(Match *match, int2 vector, float handicap, local float *e
 INLINE int2 measure_around(float costs[3][3], const Match *match, int2 vector, local float *exchange) {
     const int2 last = (int2)(match->plane.width, match->plane.height) + PAD - MATCH_SIDE - 1;
     const int2 corner = min(max(match->corner + vector, (int2)(1 - PAD)), last);
-    UNROLL_ON_GPU
-    for (int x = 0; x < 3; x++) {
+    EACH_LONG(3, x) {
         global const float *first = match->other + index_of(match->plane, corner.x + x - 1, corner.y - 1);
         Row sizes[3][2] = {{0.0f, 0.0f}, {0.0f, 0.0f}, {0.0f, 0.0f}};
         // The sums of the differences share all but their first and last rows.

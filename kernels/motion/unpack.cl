@@ -16,8 +16,7 @@ kernel void unpack(global const uchar *source, ulong source_offset, constant Pla
     Floats values[ITEM_ROWS];
     if (OPPONENTS && index < 3) {
         const float3 shares = (float3)(lane_of(green, index), lane_of(blue, index), lane_of(red, index)) / 3.0f;
-        UNROLL_ON_GPU
-        for (int row = 0; row < ITEM_ROWS; row++) {
+        EACH_LONG(ITEM_ROWS, row) {
             Floats seen[3];
             EACH_OF(3, colour)
                 seen[colour] = as_seen(extended_samples(source, SOURCE, planes[colour], BORDER, x, top + row), white);
@@ -27,8 +26,7 @@ kernel void unpack(global const uchar *source, ulong source_offset, constant Pla
         }
     } else {
         const Plane plane = planes[index];
-        UNROLL_ON_GPU
-        for (int row = 0; row < ITEM_ROWS; row++)
+        EACH_LONG(ITEM_ROWS, row)
             values[row] = extended_samples(source, SOURCE, plane, BORDER, x, top + row);
     }
     EACH_ITEM_ROW(row)

@@ -2,7 +2,8 @@
 // parts of 16, each a line of the cache. The weights lie as [part][in group][tap x][tap y][in channel][out channel % 16], after one group of
 // zeros, which stands for the samples outside the input.
 //
-// STRIP  a multiple of 12
+// STRIP     a multiple of 12
+// WINOGRAD  1 if winograd.cl follows, for the layers of 3x3 taps
 
 typedef float16 Weights;
 
@@ -67,4 +68,8 @@ INLINE void convolve(LAYER_PARAMS, const int taps) {
     }
 }
 
-DEFINE_KERNELS
+DEFINE_KERNEL(1)
+DEFINE_KERNEL(2)
+#if !WINOGRAD
+DEFINE_KERNEL(3)
+#endif

@@ -1,4 +1,6 @@
 // Devices unlike the one at hand, which the layer makes it pass for.
+#include <thread>
+
 #include <gmock/gmock.h>
 
 #include "cl/device.hpp"
@@ -7,6 +9,7 @@
 #include "support/nlmeans.hpp"
 #include "support/scenes.hpp"
 #include "support/subjects.hpp"
+#include "support/text.hpp"
 
 using namespace support;
 using namespace std::string_literals;
@@ -52,6 +55,19 @@ TEST_F(OtherDevice, LargeFramesComeThroughWholeAndAreStagedOnlyForMemoryOfItsOwn
             EXPECT_EQ(layer::take_counts()["clEnqueueWriteBuffer"], shares_memory ? 0 : 2);
         }
     }
+}
+
+TEST_F(OtherDevice, ASlowCompilerIsNamedOnce) {
+    int builds = 0;
+    layer::state().before_build = [&](void *, const char *) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(builds++ < 2 ? 600 : 0));
+    };
+    Library library(defaults(quell_device_defaults));
+    for (const int window : {3, 5})
+        run_nlmeans(library, Input(Format("gray", 16, 16), {}), nlmeans_params(5, 3, window));
+    layer::state().before_build = {};
+    EXPECT_GE(builds, 2);
+    EXPECT_EQ(count(library.log, "Compiling kernels for"), 1) << library.log;
 }
 
 TEST_F(OtherDevice, AKernelThatIsAllowedTooFewItemsIsNamed) {
