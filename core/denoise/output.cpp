@@ -58,12 +58,15 @@ Output::Output(Device &device, const FrameRing &ring, const StreamSpec &spec, co
       losses_(device.allocate(losses_bytes_, "the removed noise")), copies_(device, losses_bytes_ * depth_) {
     Defines defines;
     storage.define(defines);
-    defines.set("LANES", ring.launcher().lanes()).set("SQUARE_SIDE", square_side).set("SQUARE_ITEMS_DOWN", square_items_down);
+    defines.set("LANES", ring.launcher().lanes())
+        .set("SQUARE_SIDE", square_side)
+        .set("SQUARE_ITEMS_DOWN", square_items_down);
     defines.set("LINEAR", ring.shape().linear_white > 0)
         .set("HAS_ALPHA", spec.layout.format().has_alpha && spec.layout.plane_count() == 4);
-    const cl::Program program = ring.launcher().build(
-        text(kernels::motion::lanes, kernels::motion::seen, kernels::denoise::restore, kernels::denoise::balance, kernels::denoise::output),
-        defines);
+    const cl::Program program =
+        ring.launcher().build(text(kernels::motion::lanes, kernels::motion::seen, kernels::denoise::restore,
+                                   kernels::denoise::balance, kernels::denoise::output),
+                              defines);
     find_removed_ = cl::Kernel(program, "find_removed");
     measure_balance_ = cl::Kernel(program, "measure_balance");
     write_planes_ = cl::Kernel(program, "write_planes");
@@ -100,9 +103,10 @@ void Output::write(const Window &window, const FrameNoise &noise, const PlaneStr
     set_arguments(find_removed_, 0, ring_.buffer(), window.frames, window.starts.current, ring_.planes(), working,
                   ring_.brightness(window.frame), result, restorings, balancings, removed_, squares_, squares_stride_);
     const size_t items_across = square_side / launcher.lanes(), items = items_across * square_items_down;
-    launcher.device().launch(
-        find_removed_, cl::NDRange(divide_up(format.width, launcher.lanes()), divide_up(format.height, square_side) * square_items_down, count),
-        {items_across, square_items_down, 1});
+    launcher.device().launch(find_removed_,
+                             cl::NDRange(divide_up(format.width, launcher.lanes()),
+                                         divide_up(format.height, square_side) * square_items_down, count),
+                             {items_across, square_items_down, 1});
     // Flicker and dirt do change the mean.
     set_arguments(measure_balance_, 0, ring_.planes(), params.repair ? 0 : working, squares_, squares_stride_);
     launcher.device().launch(measure_balance_, {count * items}, {items});

@@ -17,7 +17,8 @@ constexpr double smoothing_range = 13.5;
 LearnedMethod::LearnedMethod(Device &device, Reel &reel, const Model &model, double white, const Cascade::Shape &shape)
     : device_(device), quads_(reel.ring(), white), cascade_(device, reel, quads_, model, shape),
       most_change_(model.repairs ? INFINITY : most_change_in_units), pad_(reel.ring().launcher().kernel("reduce")),
-      smooth_(reel.ring().launcher().kernel("smooth")), take_over_(reel.ring().launcher().kernel("take_over_changes")) {}
+      smooth_(reel.ring().launcher().kernel("smooth")), take_over_(reel.ring().launcher().kernel("take_over_changes")) {
+}
 
 void LearnedMethod::run(int64_t frame, std::span<const double> strengths, const cl::Buffer &result) {
     const FrameRing &ring = quads_.ring;

@@ -31,14 +31,15 @@ Results::Results(Device &device, const Quads &quads, int slots)
 
 Stage::Stage(const Shared &shared, const StageWeights &weights, size_t number, Tiling tiling, bool halves)
     : shared_(shared), neighbours_(weights.neighbours), number_(number), tiling_(std::move(tiling)),
- lanes_(shared.quads.subsampling.s[0] > 1 ? 1 : shared.quads.ring.launcher().lanes()) {
+      lanes_(shared.quads.subsampling.s[0] > 1 ? 1 : shared.quads.ring.launcher().lanes()) {
     Defines defines;
     defines.set("LANES", lanes_).set("HALVES", halves).set("NEIGHBOURS", std::ssize(neighbours_));
     for (const ChannelPart &part : weights.parts)
         defines.set(part.name, part.first);
-    const cl::Program program = shared.quads.build(text(kernels::motion::lanes, kernels::network::activations, kernels::learned::stage, kernels::learned::follow,
-                                                        kernels::learned::features, kernels::learned::blend),
-                                                   defines);
+    const cl::Program program =
+        shared.quads.build(text(kernels::motion::lanes, kernels::network::activations, kernels::learned::stage,
+                                kernels::learned::follow, kernels::learned::features, kernels::learned::blend),
+                           defines);
     write_features_ = cl::Kernel(program, "write_features");
     blend_ = cl::Kernel(program, "blend");
 }

@@ -35,8 +35,13 @@ FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &sou
 
     Defines defines;
     source.define_source(defines);
-    defines.set("LANES", launcher.lanes()).set("BORDER", shape.border).set("OPPONENTS", shape.opponents).set("LINEAR", shape.linear_white > 0);
-    unpack_ = cl::Kernel(launcher.build(text(kernels::motion::lanes, kernels::motion::seen, kernels::motion::unpack), defines), "unpack");
+    defines.set("LANES", launcher.lanes())
+        .set("BORDER", shape.border)
+        .set("OPPONENTS", shape.opponents)
+        .set("LINEAR", shape.linear_white > 0);
+    unpack_ = cl::Kernel(
+        launcher.build(text(kernels::motion::lanes, kernels::motion::seen, kernels::motion::unpack), defines),
+        "unpack");
     halve_ = launcher.kernel("halve");
 }
 
@@ -52,7 +57,7 @@ void FrameRing::store(int64_t frame) {
                   start(frame), table_, from_opponents[0], from_opponents[1], from_opponents[2], shape_.linear_white);
     const quell_format &format = layout().format();
     launcher_.on_lanes(unpack_, format.width + 2 * plane_padding, format.height + 2 * plane_padding,
-                        static_cast<int>(std::bit_width(shape_.planes)));
+                       static_cast<int>(std::bit_width(shape_.planes)));
     for (size_t level = 1; level < pyramid_.size(); level++) {
         set_arguments(halve_, 0, buffer_, start(frame), pyramid_[level - 1], pyramid_[level]);
         launcher_.on_padded(halve_, pyramid_[level]);

@@ -53,7 +53,9 @@ Convolver::Convolver(const Device &device, quell_network_kernel kernel, std::str
         defines.set("ROWS", device.traits().shapes.network_rows);
     } else {
         source = text(kernels::network::cpu, has_winograd_ ? kernels::network::winograd : "");
-        defines.set("STRIP", cpu_strip).set("WINOGRAD", has_winograd_).set("MOST_GROUPS", most_winograd_inputs / group_channels);
+        defines.set("STRIP", cpu_strip)
+            .set("WINOGRAD", has_winograd_)
+            .set("MOST_GROUPS", most_winograd_inputs / group_channels);
     }
     if (kernel == QUELL_NETWORK_KERNEL_TENSOR && device.traits().nvidia)
         defines.limit_nvidia_registers(tensor_registers);

@@ -74,7 +74,8 @@ kernel void find_removed(global const float *restrict ring, global const float *
             sums[part] += x + LANE_NUMBERS < size.x ? parts[part] : (Floats)0.0f;
     }
     const float4 sum = add_over_group(
-        values, item, (float4)(sum_of_lanes(sums[0]), sum_of_lanes(sums[1]), sum_of_lanes(sums[2]), sum_of_lanes(sums[3])));
+        values, item,
+        (float4)(sum_of_lanes(sums[0]), sum_of_lanes(sums[1]), sum_of_lanes(sums[2]), sum_of_lanes(sums[3])));
     // A sliver at the edge counts for as little as it holds, as its mean is mostly noise.
     const int count = max(size.x * size.y, min(plane.width * plane.height, SQUARE_SIDE * SIDE));
     if (exists && item == 0)
@@ -101,7 +102,8 @@ INLINE Floats mean_removed_at(global const float4 *squares, int2 count, int2 at)
     const int2 shifted = max(at - SQUARE_SIDE / 2, (int2)0);
     const int2 first = shifted / SQUARE_SIDE, second = min(first + 1, count - 1);
     const int2 past = shifted - first * SQUARE_SIDE;
-    const Floats across = at.x < SQUARE_SIDE / 2 ? (Floats)0.0f : CONVERTED(past.x + LANE_NUMBERS, Floats) * (1.0f / SQUARE_SIDE);
+    const Floats across =
+        at.x < SQUARE_SIDE / 2 ? (Floats)0.0f : CONVERTED(past.x + LANE_NUMBERS, Floats) * (1.0f / SQUARE_SIDE);
     const float down = past.y * (1.0f / SQUARE_SIDE);
     global const float4 *upper = squares + first.y * count.x, *lower = squares + second.y * count.x;
     const float2 left = upper[first.x].xw + down * (lower[first.x].xw - upper[first.x].xw);

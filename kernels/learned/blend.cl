@@ -154,7 +154,8 @@ kernel void blend(global const float *restrict ring, global const float *restric
             const Floats most = showing.most_change * scale.unit, strength = lane_of(showing.strengths, colour) * share;
             EACH_OF(4, sample) {
                 if (IS_LAST)
-                    change.of[sample] = is_sound ? limited(change.of[sample], -most, most) * strength : change.of[sample];
+                    change.of[sample] =
+                        is_sound ? limited(change.of[sample], -most, most) * strength : change.of[sample];
                 sums[colour].of[sample] += change.of[sample] * (1.0f / (QUADS_X * QUADS_Y));
             }
             if (colour == 0)

@@ -65,7 +65,8 @@ kernel void write_features(global const float *restrict ring, global const float
     if (ITEM_LEFT >= tile.size.x || get_global_id(1) >= tile.size.y)
         return;
     const int2 quad = tile.origin + (int2)(ITEM_LEFT, get_global_id(1));
-    const Scale scale = scale_at(cells + own.cells, cell_count, quad, read_quads(ring + own.noisy, planes.of[0], 0, quad));
+    const Scale scale =
+        scale_at(cells + own.cells, cell_count, quad, read_quads(ring + own.noisy, planes.of[0], 0, quad));
     const Floats to_units = 1.0f / scale.unit;
 
     Floats channels[8 * FEATURE_PIECES], centre[6];
@@ -88,7 +89,8 @@ kernel void write_features(global const float *restrict ring, global const float
         }
         if (colour > 0)
             centre[3 + colour] = mean_of_quads(picture);
-        const Floats share = limited((mean_of_quads(noisy) - (colour ? range.neutral : 0.0f)) / range.white, -1.5f, 1.5f);
+        const Floats share =
+            limited((mean_of_quads(noisy) - (colour ? range.neutral : 0.0f)) / range.white, -1.5f, 1.5f);
         channels[IN_CONTEXT + colour] = colour ? 4.0f * share : 2.0f * share - 1.0f;
     }
     channels[IN_CONTEXT + 3] = scale.step;

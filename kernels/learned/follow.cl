@@ -81,9 +81,9 @@ INLINE Quads follow_light(global const float *frame, PaddedPlane plane, int2 siz
             NO_UNROLL
             for (int x = left; x < left + 5; x++)
                 EACH_OF(5, y)
-                    rows[y] = (float8)(rows[y].s1234,
-                                                 frame[index_of(plane, within(x, size.x), within(top + y, size.y))],
-                                                 0.0f, 0.0f, 0.0f);
+                    rows[y] =
+                        (float8)(rows[y].s1234, frame[index_of(plane, within(x, size.x), within(top + y, size.y))],
+                                 0.0f, 0.0f, 0.0f);
         }
         EACH_OF(2, y)
             sums[y][lane] = add_down(rows + y, &down, lane);

@@ -153,10 +153,11 @@ INLINE Row divide(Row numerator, Row denominator) {
 
 #endif
 
-// A loop with a long body. A GPU unrolls it, to keep its arrays in registers. A CPU would only take longer to compile it.
+// A loop with a long body. A GPU unrolls it, to keep its arrays in registers. A CPU would only take longer to compile
+// it.
 #if SIDE_ITEMS == 1
-#define EACH_LONG(count, index) \
-    NO_UNROLL \
+#define EACH_LONG(count, index)                                                                                        \
+    NO_UNROLL                                                                                                          \
     for (int index = 0; index < (count); index++)
 #else
 #define EACH_LONG EACH_OF

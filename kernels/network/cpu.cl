@@ -1,6 +1,6 @@
 // A layer for CPUs. An item makes all channels of STRIP samples in a row. It takes them in runs, and the channels in
-// parts of 16, each a line of the cache. The weights lie as [part][in group][tap x][tap y][in channel][out channel % 16], after one group of
-// zeros, which stands for the samples outside the input.
+// parts of 16, each a line of the cache. The weights lie as [part][in group][tap x][tap y][in channel][out channel %
+// 16], after one group of zeros, which stands for the samples outside the input.
 //
 // STRIP     a multiple of 12
 // WINOGRAD  1 if winograd.cl follows, for the layers of 3x3 taps
