@@ -131,6 +131,19 @@ TEST_F(Learned, TilesLeaveNoSeams) {
     EXPECT_LE(largest_difference(tiled, whole), 1);
 }
 
+// The widths leave a CPU's last vector part full.
+TEST_F(Learned, SeededClipsComeOutAlikeFromBothFormsOfTheKernels) {
+    params.method = QUELL_DENOISE_LEARNED;
+    params.dither = 0;
+    for (const Format &other : {Format("yuv420p10le", 70, 38), Format("yuyv422", 38, 21), Format("yuv410p", 53, 35),
+                                Format("rgb24", 21, 19), Format("gray", 99, 17)}) {
+        const Input input(other, noisy_scene(other, 3, 1));
+        const Clip vectors = denoise_with(input, {false, {}});
+        EXPECT_FALSE(vectors == input.clip) << other.name;
+        EXPECT_LE(largest_difference(denoise_with(input, {true, {}}), vectors), 1) << other.name;
+    }
+}
+
 TEST_F(Learned, EightKTakesUnderSixGibibytes) {
     const quell::Device device(defaults(quell_device_defaults));
     const quell::StreamSpec spec = {
