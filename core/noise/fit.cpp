@@ -11,6 +11,9 @@ namespace {
 constexpr double texture_leak = 0.3;
 /// Where few blocks are flat, even those show about this share more than their noise.
 constexpr double crowded_excess = 0.2;
+/// In a change that is far less likely to be picture: there, the flattest blocks are often those that an encoder has
+/// copied. To doubt every level as in a frame would leave the fit to the quietest one.
+constexpr double doubt_in_change = 0.15;
 /// The most that a spectrum rises from a band to the next lower one: for any noise, and for blotches.
 constexpr double steepest_spectrum = 2, steepest_blotches = 8;
 
@@ -71,7 +74,7 @@ Bands fit_spectrum(const std::vector<Tally> &tallies, bool may_be_blotchy) {
 
 /// A picture's variance falls from band to band, and that of noise stays. Where the coarse bands exceed the others,
 /// picture may have reached the middle ones too. The finer ones are then the measure, as far as they agree.
-Bin to_bin(const Tally &tally, const Bands &spectrum) {
+Bin to_bin(const Tally &tally, const Bands &spectrum, bool is_change) {
     const Variances variances = variances_of(tally);
     const auto from = [&](int first) { return mean_over(first, 6, variances, spectrum); };
     const double leak = texture_leak * std::max(mean_over(0, 1, variances, spectrum) - from(2), 0.0);
@@ -79,8 +82,8 @@ Bin to_bin(const Tally &tally, const Bands &spectrum) {
     const double doubt = std::min(leak, std::abs(variance - from(5))) + std::min(leak, texture_leak * variance);
     // Where under half of the blocks are flat, so that picture abounds, even those may hold some.
     const double crowding = std::max(0.5 / tally.share - 1, 0.0);
-    return {tally.level, variance / (1 + crowded_excess * std::min(crowding, 1.0)), doubt + variance * crowding,
-            tally.count};
+    return {tally.level, variance / (1 + crowded_excess * std::min(crowding, 1.0)),
+            doubt + variance * crowding * (is_change ? doubt_in_change : 1), tally.count};
 }
 
 } // namespace
@@ -90,9 +93,10 @@ NoiseModel fit_noise(const Survey &survey, NoiseShape shape) {
     std::ranges::copy_if(survey.tallies, std::back_inserter(tallies), [](const Tally &each) { return each.count > 0; });
     if (tallies.empty())
         return {.level = survey.level};
-    const Bands spectrum = fit_spectrum(tallies, shape.may_be_blotchy);
+    const Bands spectrum = fit_spectrum(tallies, shape.may_be_blotchy || (shape.is_change && shape.expects_photons));
     std::vector<Bin> bins(tallies.size());
-    std::ranges::transform(tallies, bins.begin(), [&](const Tally &tally) { return to_bin(tally, spectrum); });
+    std::ranges::transform(tallies, bins.begin(),
+                           [&](const Tally &tally) { return to_bin(tally, spectrum, shape.is_change); });
     NoiseModel model = fit_level_curve(bins, shape);
     model.spectrum = spectrum;
     model.level = survey.level;

@@ -13,6 +13,7 @@ struct NoiseShape {
     bool may_bend;
     bool may_be_blotchy;          ///< As in colour, which cameras blur, and where little picture could be taken for it.
     bool expects_photons = false; ///< As in grey, which is mostly a scientific camera's.
+    bool is_change = false;       ///< The evidence is a change between frames, and not a frame.
 };
 
 /// The flattest blocks among those of about one level.

@@ -128,6 +128,15 @@ Survey Survey::times(double factor) const {
     return scaled;
 }
 
+double Survey::flat_share() const {
+    double shares = 0, count = 0;
+    for (const Tally &tally : tallies) {
+        shares += tally.count * tally.share;
+        count += tally.count;
+    }
+    return shares / count;
+}
+
 double Survey::ratio_to(const Survey &other) const {
     Survey matched = emptied();
     matched.add(other, 1);

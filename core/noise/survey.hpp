@@ -34,6 +34,8 @@ struct Survey {
     [[nodiscard]] Survey emptied() const { return {darkest, brightest, level}; }
     /// The same with its variances multiplied by `factor`.
     [[nodiscard]] Survey times(double factor) const;
+    /// The mean of the tallies' shares, by their counts.
+    [[nodiscard]] double flat_share() const;
     /// This one's variance over the other's, at the levels that both have; NaN if there are none. Other noise differs
     /// in the three coarsest bands and in the others, but a picture or a blur mostly in one. So it is the ratio nearer
     /// to 1.

@@ -13,6 +13,9 @@ constexpr double other_noise = 1.5;
 /// Consecutive means of n frames differ by 1/n of their noise, and by twice that over two frames, within this
 /// tolerance. A still texture differs by no more over two, and a moving one by four times as much.
 constexpr double growth_tolerance = 0.4;
+/// Their change is alike in two thirds of the blocks. An encoder copies some blocks and not others, which leaves under
+/// a third alike.
+constexpr double least_flat_share = 0.45;
 constexpr double most_persistence = 32;
 
 } // namespace
@@ -42,7 +45,8 @@ void NoiseTracker::add(PlaneNoise &noise, const Survey &frame, std::optional<Sur
         if (other && !is_too_large(*other) && (!change || other->ratio_to(*change) > other_noise))
             change = other;
     }
-    if (change && shape_.expects_photons && frame.ratio_to(*change) > other_noise) {
+    if (change && shape_.expects_photons && frame.ratio_to(*change) > other_noise &&
+        change->flat_share() > least_flat_share) {
         const std::optional<Survey> longer = over_two();
         if (longer && std::abs(longer->ratio_to(*change) - 2) < growth_tolerance) {
             noise.persistence = std::min(frame.ratio_to(*change), most_persistence);
@@ -54,8 +58,8 @@ void NoiseTracker::add(PlaneNoise &noise, const Survey &frame, std::optional<Sur
         recent_.pop_back();
 
     NoiseShape shape = shape_;
-    shape.may_be_blotchy |= change && shape.expects_photons;
-    noise.model = fit_noise(pooled(change ? *change : frame, change.has_value()), shape);
+    shape.is_change = change.has_value();
+    noise.model = fit_noise(pooled(change ? *change : frame, shape.is_change), shape);
     noise.is_still = !change;
 }
 

@@ -55,6 +55,17 @@ TEST_F(QuellFilter, CleansEveryFrameOfACompressedTripodShotAlike) {
         EXPECT_LT(step_to(frame), 0.6) << frame;
 }
 
+// The encoder has copied the noise of many blocks from frame to frame, and has flattened the brightest.
+TEST_F(QuellFilter, CleansEveryFrameOfCompressedGreyVideo) {
+    const Format format("gray", 360, 202);
+    const Clip truth = output("-i samples/city.mkv -vf extractplanes=y", format);
+    const Clip coded = output("-i tests/data/city-x264.mkv -vf extractplanes=y", format);
+    const Clip result = filtered(format, coded, "quell");
+    ASSERT_EQ(result.size(), 16);
+    for (size_t frame = 0; frame < result.size(); frame++)
+        EXPECT_GT(gain_db(truth[frame][0], coded[frame][0], result[frame][0]), 0.5) << frame;
+}
+
 void expect_above_50_db(const Clip &result, const Clip &expected) {
     ASSERT_EQ(result.size(), expected.size());
     for (size_t frame = 0; frame < expected.size(); frame++)

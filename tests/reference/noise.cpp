@@ -179,7 +179,7 @@ BandVariances spectrum_of(const Levels &levels, bool may_be_blotchy) {
     return sums;
 }
 
-NoiseLine fit_line(const Levels &levels, const BandVariances &spectrum) {
+NoiseLine fit_line(const Levels &levels, const BandVariances &spectrum, bool of_changes) {
     struct Point {
         double level, variance, doubt, count;
     };
@@ -190,7 +190,7 @@ NoiseLine fit_line(const Levels &levels, const BandVariances &spectrum) {
         const double variance = std::clamp(band_mean(4, 6, white), fine - leak, fine);
         const double crowding = std::max(0.5 / patch.share - 1, 0.0);
         const double doubt = std::min(leak, std::abs(variance - band_mean(5, 6, white))) +
-                             std::min(leak, 0.3 * variance) + variance * crowding;
+                             std::min(leak, 0.3 * variance) + (of_changes ? 0.15 : 1) * variance * crowding;
         points.push_back({patch.level, variance / (1 + 0.2 * std::min(crowding, 1.0)), doubt, patch.count});
     }
     const double least = 0.7 * std::ranges::min(points, {}, &Point::variance).variance;
@@ -226,7 +226,7 @@ NoiseLine estimate_noise(const std::vector<Plane> &frames) {
     }
     std::erase_if(surveys, [](const auto &each) { return each.second <= 0; });
     const Levels pooled = pool(surveys, latest);
-    return fit_line(pooled, spectrum_of(pooled, has_change));
+    return fit_line(pooled, spectrum_of(pooled, has_change), has_change);
 }
 
 } // namespace reference
