@@ -48,7 +48,7 @@ std::optional<Tile> fit_gpu_tile(const Traits &traits, const SmoothingShape &sha
 }
 
 std::optional<Tile> fit_cpu_tile(const Traits &traits, const SmoothingShape &shape, int layers) {
-    const int margin = round_up(shape.across.radius, cpu_vector) + cpu_vector;
+    const int margin = round_up(shape.across.radius, traits.vector) + traits.vector;
     for (const Tile tile : {Tile{256, 1, 96}, {128, 1, 64}, {64, 1, 32}, {16, 1, 8}})
         if (traits.has_local_floats((layers + 1 + shape.joint) * (tile.lanes + 2 * margin) *
                                     (tile.rows + 2 * shape.down.radius)))

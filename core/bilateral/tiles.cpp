@@ -11,6 +11,7 @@ cl::Program build_bilateral(const Device &device, const Storage &storage, const 
                             std::string_view source, Defines defines) {
     defines.add(layer_defines(storage, shape.joint, shape.border))
         .set("GPU", device.traits().gpu)
+        .set("VECTOR", device.traits().vector)
         .set("PTX", device.traits().nvidia);
     return device.build(
         {kernels::frame::samples, kernels::frame::layers, kernels::frame::vectors, kernels::bilateral::common, source},

@@ -48,6 +48,7 @@ Traits read_traits(const cl::Device &device) {
         .shares_memory = device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != CL_FALSE,
         .sub_group_language = sub_group_language(device),
         .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
+        .vector = device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() < 16 ? 8 : 16,
         .local_bytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
         .max_group_size = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
         .max_buffer_bytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),

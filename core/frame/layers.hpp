@@ -9,8 +9,6 @@ namespace quell {
 
 constexpr int max_joint = 3;
 constexpr int max_jobs = 4;
-/// VECTOR of vectors.cl.
-constexpr int cpu_vector = 8;
 
 /// Planes that are filtered together. Mirrors Job in layers.cl.
 struct Job {

@@ -64,13 +64,22 @@ int local_floats(const Traits &traits, const SearchShape &shape, const GpuTile &
     return std::max(held, (1 + shape.joint) * height * gpu_span) + (traits.nvidia ? 0 : exchange);
 }
 
+/// How many shifts a CPU takes together. The sums cost each step as much as a shift, and a last step that overruns the
+/// window wastes the rest.
+int shifts_together(const SearchShape &shape) {
+    const auto cost = [&](int shifts) {
+        return (divide_up(shape.window_radius, shifts) + divide_up(shape.window_radius + 1, shifts)) * (shifts + 1);
+    };
+    return std::ranges::min({4, 3, 2}, {}, cost);
+}
+
 /// The arrays of nlm/cpu.cl.
-int local_floats(const SearchShape &shape, const CpuTile &tile) {
-    const int band = shape.patch() + 1;
-    const int margin = round_up(shape.window_radius, cpu_vector) + round_up(shape.patch_radius, cpu_vector);
-    const int sum_rows = tile.height + 2 * shape.window_radius;
+int local_floats(const Traits &traits, const SearchShape &shape, const CpuTile &tile) {
+    const int band = shape.patch() + 1, together = shifts_together(shape);
+    const int margin = round_up(shape.window_radius, traits.vector) + round_up(shape.patch_radius, traits.vector);
+    const int sum_rows = tile.height + 2 * shape.window_radius + together;
     const int held_rows = (shape.neighbours ? 2 : 1) * shape.layers() * (sum_rows + 2 * shape.patch_radius + band);
-    return (tile.width + 2 * margin) * (held_rows + (1 + shape.joint) * sum_rows + band + 1);
+    return (tile.width + 2 * margin) * (held_rows + (1 + shape.joint) * sum_rows + together * band + 1);
 }
 
 /// A small block lets three warps share a scheduler's registers on NVIDIA's GPUs, where a large one leaves room for
@@ -123,8 +132,8 @@ std::optional<GpuTile> fit_gpu_tile(const Traits &traits, const SearchShape &sha
 std::optional<CpuTile> fit_cpu_tile(const Traits &traits, const SearchShape &shape) {
     if (!is_tileable(shape))
         return {};
-    for (const CpuTile tile : {CpuTile{128, 128}, {128, 64}, {64, 64}, {32, 32}, {16, 16}, {8, 4}})
-        if (traits.has_local_floats(local_floats(shape, tile)))
+    for (const CpuTile tile : {CpuTile{128, 128}, {128, 64}, {64, 64}, {32, 32}, {16, 16}, {traits.vector, 4}})
+        if (traits.has_local_floats(local_floats(traits, shape, tile)))
             return tile;
     return {};
 }
@@ -169,6 +178,8 @@ std::unique_ptr<Search> make_cpu_search(Device &device, const Storage &storage, 
                                         const CpuTile &tile) {
     Defines defines = search_defines(storage, plan.shape);
     defines.set("R", plan.shape.window_radius)
+        .set("VECTOR", device.traits().vector)
+        .set("TOGETHER", shifts_together(plan.shape))
         .set("TILE_WIDTH", tile.width)
         .set("TILE_HEIGHT", tile.height)
         .set("TEMPORAL", plan.shape.neighbours > 0);

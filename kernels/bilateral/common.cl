@@ -27,7 +27,7 @@ INLINE float power_of_two(float exponent) {
 #elif GPU
     return native_exp2(exponent);
 #else // PoCL would call a function. Smaller weights would make slow subnormal products.
-    return weight_of((float8)-exponent, 60.0f).x;
+    return weight_of((Vector)-exponent, 60.0f).x;
 #endif
 }
 

@@ -15,7 +15,7 @@
 // Pointers are to the vector itself.
 INLINE void add_pairs(local const float *held, local float *sums, const float *row_exponents, float falloff, int x,
                       int y, int width) {
-    float8 centre[LAYERS], own[1 + JOINT] = {0.0f};
+    Vector centre[LAYERS], own[1 + JOINT] = {0.0f};
     UNROLL
     for (int layer = 0; layer < LAYERS; layer++)
         centre[layer] = AT(held + layer * LAYER_SIZE);
@@ -26,13 +26,13 @@ INLINE void add_pairs(local const float *held, local float *sums, const float *r
         const float across = falloff * (right * right);
         for (int down = max(right > 0 ? 0 : 1, -y); down <= RY; down++) {
             const int there = down * PITCH + right;
-            float8 differences[LAYERS], exponent = across + row_exponents[down];
+            Vector differences[LAYERS], exponent = across + row_exponents[down];
             UNROLL
             for (int layer = 0; layer < LAYERS; layer++) {
                 differences[layer] = AT(held + layer * LAYER_SIZE + there) - centre[layer];
                 exponent = layer < JOINT ? differences[layer] * differences[layer] + exponent : exponent;
             }
-            const float8 weight = weight_of(exponent, LARGEST_EXPONENT);
+            const Vector weight = weight_of(exponent, LARGEST_EXPONENT);
             own[0] += weight;
             AT(sums + there) += weight;
             UNROLL
@@ -48,7 +48,7 @@ INLINE void add_pairs(local const float *held, local float *sums, const float *r
 }
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void bilateral(constant float2 *falloffs, SEARCH_PARAMS) {
-    local float8 held_vectors[LAYERS * LAYER_SIZE / VECTOR], sum_vectors[(1 + JOINT) * LAYER_SIZE / VECTOR];
+    local Vector held_vectors[LAYERS * LAYER_SIZE / VECTOR], sum_vectors[(1 + JOINT) * LAYER_SIZE / VECTOR];
     local float *held = (local float *)held_vectors + RY * PITCH + MARGIN;
     local float *sums = (local float *)sum_vectors + RY * PITCH + MARGIN;
     int2 origin;
