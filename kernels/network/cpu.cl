@@ -7,13 +7,20 @@
 
 typedef float16 Weights;
 
-// The sums of a run, with the weights and an input, fill the 16 registers of AVX2. Those of AVX-512 are twice as wide,
-// and it takes more sums to keep both of its multipliers busy.
+// The sums of a run, with the weights and an input, fill the 16 registers of AVX2. AVX-512 has four times the room. It
+// takes both parts of a group at once, since it cannot load an input for each product.
 #ifdef __AVX512F__
 #define RUN 12
+#define PARTS 2
+typedef float16 Pieces;
 #else
 #define RUN 6
+#define PARTS 1
+typedef float8 Pieces;
 #endif
+#define EACH_SUM(later, index)                                                                                         \
+    EACH_OF(RUN, index)                                                                                                \
+        EACH_OF(PARTS, later)
 
 // Writes one part of a sample, at the index of its first piece.
 INLINE void write_part(global Piece *out, global const Piece *skip, Layer layer, int part, int index, float16 sums) {
@@ -29,16 +36,17 @@ INLINE void convolve(LAYER_PARAMS, const int taps) {
     const int2 in_size = stride * layer.size;
     const int steps = layer.in_groups * taps * taps, out_step = GROUP_PIECES << layer.enlarges;
     for (int left = start; left < min(start + STRIP, layer.size.x); left += RUN) {
-        for (int part = 0; part < 2 * layer.out_groups; part++) {
+        for (int part = 0; part < 2 * layer.out_groups; part += PARTS) {
             global const Weights *own = weights + GROUP_CHANNELS / 16 + part * steps * GROUP_CHANNELS;
             const int first_out = output_index(layer, part / 2, part % 2 * 2, left, y);
-            float16 sums[RUN];
-            EACH_OF(RUN, index) {
-                sums[index] = 0.0f;
-                fetch_soon(out + first_out + (2 * RUN + index) * out_step);
-                if (layer.has_skip)
-                    fetch_soon(skip + first_out + (2 * RUN + index) * out_step);
+            float16 sums[PARTS][RUN];
+            EACH_SUM(later, index) {
+                sums[later][index] = 0.0f;
+                fetch_soon(out + first_out + (2 * RUN + index) * out_step + 2 * later);
             }
+            if (layer.has_skip)
+                EACH_SUM(later, index)
+            fetch_soon(skip + first_out + (2 * RUN + index) * out_step + 2 * later);
             NO_UNROLL
             for (int step = 0; step < steps; step++) {
                 const int in_x = stride * left + FIRST_TAP(taps) + step / taps % taps;
@@ -50,20 +58,22 @@ INLINE void convolve(LAYER_PARAMS, const int taps) {
                         taps == 3 ? is_within(in_size, in_x + index, in_y) : left + index < layer.size.x;
                     inputs[index] = (global const float *)(inside ? first + stride * index * GROUP_PIECES
                                                                   : (global const Piece *)weights);
-                    if (part < 2)
-                        fetch_soon(first + stride * (2 * RUN + index) * GROUP_PIECES + 2 * part);
                 }
+                if (part < 2)
+                    EACH_SUM(later, index)
+                fetch_soon(first + stride * (2 * RUN + index) * GROUP_PIECES + 2 * (part + later));
                 const int left_over = layer.inputs - step * GROUP_CHANNELS;
                 const int channels = taps == 1 && left_over < GROUP_CHANNELS ? left_over : GROUP_CHANNELS;
                 NO_UNROLL
                 for (long channel = 0; channel < channels; channel += 4, own += 4)
                     EACH_OF(4, next)
-                        EACH_OF(RUN, index)
-                            sums[index] += own[next] * inputs[index][channel + next];
+                        EACH_SUM(later, index)
+                sums[later][index] += own[later * steps * GROUP_CHANNELS + next] * inputs[index][channel + next];
             }
-            EACH_OF(RUN, index)
-                if (left + index < layer.size.x)
-                    write_part(out, skip, layer, part, first_out + index * out_step, sums[index]);
+            EACH_SUM(later, index)
+            if (left + index < layer.size.x)
+                write_part(out, skip, layer, part + later, first_out + index * out_step + 2 * later,
+                           sums[later][index]);
         }
     }
 }

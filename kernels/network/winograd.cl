@@ -12,9 +12,9 @@
 #define STEPS (36 * SQUARES / RUN)
 
 // B' along one axis.
-INLINE void spread_inputs(float8 to[6], const float8 from[6]) {
-    const float8 even = from[4] - 4.0f * from[2], odd = from[3] - 4.0f * from[1];
-    const float8 near_even = from[4] - from[2], near_odd = from[3] - from[1];
+INLINE void spread_inputs(Pieces to[6], const Pieces from[6]) {
+    const Pieces even = from[4] - 4.0f * from[2], odd = from[3] - 4.0f * from[1];
+    const Pieces near_even = from[4] - from[2], near_odd = from[3] - from[1];
     to[0] = 4.0f * from[0] + (from[4] - 5.0f * from[2]);
     to[1] = even + odd;
     to[2] = even - odd;
@@ -33,43 +33,46 @@ INLINE void gather_outputs(float16 to[4], const float16 from[6]) {
     to[3] = inner_difference + 8.0f * outer_difference + from[5];
 }
 
-// Pieces from a tap to the next. One more cache line keeps the taps in different sets of the cache.
-#define TAP_PITCH (MOST_GROUPS * SQUARES * GROUP_PIECES + 2)
+// In vectors of Pieces: a group, and the way from a tap to the next.
+// One more cache line keeps the taps in different sets of the cache.
+#define GROUP_VECTORS (GROUP_PIECES / PARTS)
+#define TAP_PITCH (MOST_GROUPS * SQUARES * GROUP_VECTORS + 2 / PARTS)
 
 // Fills spread[tap][group][square][piece].
-INLINE void transform_inputs(local float8 *spread, global const Piece *in, Layer layer, int left, int top) {
+INLINE void transform_inputs(local Pieces *spread, global const Piece *in, Layer layer, int left, int top) {
     const bool is_inner = left > 0 && left + STRIP < layer.size.x && top > 0 && top + 4 < layer.size.y;
+    const int pitch = piece_index(layer.size, 0, 0, 1) / PARTS;
     for (int group = 0; group < layer.in_groups; group++) {
-        global const Piece *first = in + piece_index(layer.size, group, left - 1, top - 1);
-        float8 columns[6 * GROUP_PIECES][6];
+        global const Pieces *first = (global const Pieces *)(in + piece_index(layer.size, group, left - 1, top - 1));
+        Pieces columns[6 * GROUP_VECTORS][6];
         NO_UNROLL
         for (int square = 0; square < SQUARES; square++) {
             // Each square shares two columns with the one before, which are kept.
             NO_UNROLL
-            for (int index = square ? 2 * GROUP_PIECES : 0; index < 6 * GROUP_PIECES; index++) {
-                const int at = 4 * GROUP_PIECES * square + index;
-                float8 samples[6];
+            for (int index = square ? 2 * GROUP_VECTORS : 0; index < 6 * GROUP_VECTORS; index++) {
+                const int at = 4 * GROUP_VECTORS * square + index;
+                Pieces samples[6];
                 if (is_inner) {
                     EACH_OF(6, y)
-                        samples[y] = first[at + piece_index(layer.size, 0, 0, y)];
+                        samples[y] = first[at + y * pitch];
                 } else {
                     EACH_OF(6, y)
-                        samples[y] = is_within(layer.size, left - 1 + at / GROUP_PIECES, top - 1 + y)
-                                         ? first[at + piece_index(layer.size, 0, 0, y)]
-                                         : (float8)0.0f;
+                        samples[y] = is_within(layer.size, left - 1 + at / GROUP_VECTORS, top - 1 + y)
+                                         ? first[at + y * pitch]
+                                         : (Pieces)0.0f;
                 }
                 spread_inputs(columns[index], samples);
             }
             NO_UNROLL
-            for (int piece = 0; piece < GROUP_PIECES; piece++) {
-                local float8 *own = spread + (group * SQUARES + square) * GROUP_PIECES + piece;
+            for (int piece = 0; piece < GROUP_VECTORS; piece++) {
+                local Pieces *own = spread + (group * SQUARES + square) * GROUP_VECTORS + piece;
                 NO_UNROLL
                 for (int y = 0; y < 6; y++) {
-                    float8 row[6], terms[6];
+                    Pieces row[6], terms[6];
                     EACH_OF(6, x)
-                        row[x] = columns[GROUP_PIECES * x + piece][y];
+                        row[x] = columns[GROUP_VECTORS * x + piece][y];
                     EACH_OF(2, x)
-                        columns[GROUP_PIECES * x + piece][y] = row[4 + x];
+                        columns[GROUP_VECTORS * x + piece][y] = row[4 + x];
                     spread_inputs(terms, row);
                     EACH_OF(6, x)
                         own[(6 * x + y) * TAP_PITCH] = terms[x];
@@ -104,42 +107,46 @@ INLINE void fetch_share(global const Piece *in, global const Piece *skip, global
                         int left, int top, int step) {
     const int count = 6 * STRIP / STEPS, x = step / 6 * count, y = step % 6;
     const int first = piece_index(layer.size, part / 2, left + x, top + y) + part % 2 * 2;
-    EACH_OF(count, index) {
-        const int at = first + index * GROUP_PIECES;
-        fetch_soon(in + at + piece_index(layer.size, 0, STRIP + 1, -1));
-        if (y < 4)
-            fetch_soon(out + at);
-        if (y < 4 && layer.has_skip)
-            fetch_soon(skip + at);
-    }
+    EACH_OF(count, index)
+        fetch_soon(in + first + index * GROUP_PIECES + piece_index(layer.size, 0, STRIP + 1, -1));
+    if (y >= 4)
+        return;
+    EACH_OF(count, index)
+        fetch_soon(out + first + index * GROUP_PIECES);
+    if (layer.has_skip)
+        EACH_OF(count, index)
+            fetch_soon(skip + first + index * GROUP_PIECES);
 }
 
 kernel void convolve_winograd(KERNEL_PARAMS) {
-    local float8 spread[36 * TAP_PITCH];
+    local Pieces spread[36 * TAP_PITCH];
     const int left = get_global_id(0) * STRIP, top = get_global_id(1) * 4;
     transform_inputs(spread, in, layer, left, top);
-    for (int part = 0; part < 2 * layer.out_groups; part++) {
-        float16 products[SQUARES][6 * 6];
+    for (int part = 0; part < 2 * layer.out_groups; part += PARTS) {
+        float16 products[PARTS][SQUARES][6 * 6];
         NO_UNROLL
         for (uint step = 0; step < STEPS; step++) {
             const int tap = step / (SQUARES / RUN), first = step % (SQUARES / RUN) * RUN;
             global const Weights *own = weights + (part * 36 + tap) * layer.in_groups * GROUP_CHANNELS;
-            local const float *inputs = (local const float *)(spread + tap * TAP_PITCH + first * GROUP_PIECES);
-            fetch_share(in, skip, out, layer, part, left, top, step);
-            float16 sums[RUN];
-            EACH_OF(RUN, index)
-                sums[index] = 0.0f;
+            local const float *inputs = (local const float *)(spread + tap * TAP_PITCH + first * GROUP_VECTORS);
+            EACH_OF(PARTS, later)
+                fetch_share(in, skip, out, layer, part + later, left, top, step);
+            float16 sums[PARTS][RUN];
+            EACH_SUM(later, index)
+            sums[later][index] = 0.0f;
             NO_UNROLL
             for (int group = 0; group < layer.in_groups; group++, inputs += SQUARES * GROUP_CHANNELS) {
                 _Pragma("unroll 4") for (int channel = 0; channel < GROUP_CHANNELS; channel++, own++) {
-                    EACH_OF(RUN, index)
-                        sums[index] += *own * inputs[index * GROUP_CHANNELS + channel];
+                    EACH_SUM(later, index)
+                    sums[later][index] +=
+                        own[later * 36 * layer.in_groups * GROUP_CHANNELS] * inputs[index * GROUP_CHANNELS + channel];
                 }
             }
-            EACH_OF(RUN, index)
-                products[first + index][tap] = sums[index];
+            EACH_SUM(later, index)
+            products[later][first + index][tap] = sums[later][index];
         }
         for (int square = 0; square < SQUARES; square++)
-            write_square(out, skip, layer, part, left + 4 * square, top, products[square]);
+            for (int later = 0; later < PARTS; later++)
+                write_square(out, skip, layer, part + later, left + 4 * square, top, products[later][square]);
     }
 }
