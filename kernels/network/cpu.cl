@@ -46,7 +46,7 @@ INLINE void convolve(LAYER_PARAMS, const int taps) {
             }
             if (layer.has_skip)
                 EACH_SUM(later, index)
-            fetch_soon(skip + first_out + (2 * RUN + index) * out_step + 2 * later);
+                    fetch_soon(skip + first_out + (2 * RUN + index) * out_step + 2 * later);
             NO_UNROLL
             for (int step = 0; step < steps; step++) {
                 const int in_x = stride * left + FIRST_TAP(taps) + step / taps % taps;
@@ -61,19 +61,20 @@ INLINE void convolve(LAYER_PARAMS, const int taps) {
                 }
                 if (part < 2)
                     EACH_SUM(later, index)
-                fetch_soon(first + stride * (2 * RUN + index) * GROUP_PIECES + 2 * (part + later));
+                        fetch_soon(first + stride * (2 * RUN + index) * GROUP_PIECES + 2 * (part + later));
                 const int left_over = layer.inputs - step * GROUP_CHANNELS;
                 const int channels = taps == 1 && left_over < GROUP_CHANNELS ? left_over : GROUP_CHANNELS;
                 NO_UNROLL
                 for (long channel = 0; channel < channels; channel += 4, own += 4)
                     EACH_OF(4, next)
                         EACH_SUM(later, index)
-                sums[later][index] += own[later * steps * GROUP_CHANNELS + next] * inputs[index][channel + next];
+                            sums[later][index] +=
+                                own[later * steps * GROUP_CHANNELS + next] * inputs[index][channel + next];
             }
             EACH_SUM(later, index)
-            if (left + index < layer.size.x)
-                write_part(out, skip, layer, part + later, first_out + index * out_step + 2 * later,
-                           sums[later][index]);
+                if (left + index < layer.size.x)
+                    write_part(out, skip, layer, part + later, first_out + index * out_step + 2 * later,
+                               sums[later][index]);
         }
     }
 }

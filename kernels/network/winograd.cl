@@ -133,17 +133,17 @@ kernel void convolve_winograd(KERNEL_PARAMS) {
                 fetch_share(in, skip, out, layer, part + later, left, top, step);
             float16 sums[PARTS][RUN];
             EACH_SUM(later, index)
-            sums[later][index] = 0.0f;
+                sums[later][index] = 0.0f;
             NO_UNROLL
             for (int group = 0; group < layer.in_groups; group++, inputs += SQUARES * GROUP_CHANNELS) {
                 _Pragma("unroll 4") for (int channel = 0; channel < GROUP_CHANNELS; channel++, own++) {
                     EACH_SUM(later, index)
-                    sums[later][index] +=
-                        own[later * 36 * layer.in_groups * GROUP_CHANNELS] * inputs[index * GROUP_CHANNELS + channel];
+                        sums[later][index] += own[later * 36 * layer.in_groups * GROUP_CHANNELS] *
+                                              inputs[index * GROUP_CHANNELS + channel];
                 }
             }
             EACH_SUM(later, index)
-            products[later][first + index][tap] = sums[later][index];
+                products[later][first + index][tap] = sums[later][index];
         }
         for (int square = 0; square < SQUARES; square++)
             for (int later = 0; later < PARTS; later++)

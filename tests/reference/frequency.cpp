@@ -5,19 +5,12 @@
 #include <numbers>
 #include <numeric>
 
+#include "reference/planes.hpp"
+
 namespace reference {
 namespace {
 
 constexpr double turn = 2 * std::numbers::pi;
-
-template <typename Sample>
-Plane tabulate(int width, int height, const Sample &sample) {
-    Plane plane(width, height);
-    for (int y = 0; y < height; y++)
-        for (int x = 0; x < width; x++)
-            plane.at(x, y) = sample(x, y);
-    return plane;
-}
 
 /// A piece of the extended plane which, repeated, is that plane to at least `reach` samples round the original.
 Plane one_period(const Plane &plane, Border border, int reach) {
@@ -26,7 +19,7 @@ Plane one_period(const Plane &plane, Border border, int reach) {
     };
     const int width = length(plane.width);
     const int height = length(plane.height);
-    return tabulate(width, height, [&](int x, int y) {
+    return plane_of(width, height, [&](int x, int y) {
         return read(plane, x < plane.width + reach ? x : x - width, y < plane.height + reach ? y : y - height, border);
     });
 }
@@ -49,7 +42,7 @@ std::vector<Complex> transform_rows(const std::vector<Complex> &rows, size_t wid
 
 Plane convolve(const Plane &plane, const Plane &kernel, Border border, bool correlate) {
     const int sign = correlate ? 1 : -1;
-    return tabulate(plane.width, plane.height, [&](int x, int y) {
+    return plane_of(plane.width, plane.height, [&](int x, int y) {
         double sum = 0;
         for (int row = 0; row < kernel.height; row++)
             for (int column = 0; column < kernel.width; column++)
@@ -68,7 +61,7 @@ Plane normalised(Plane kernel) {
 
 Plane gaussian(double fwhm) {
     const int radius = static_cast<int>(2.5 * fwhm) + 1;
-    return normalised(tabulate(2 * radius + 1, 2 * radius + 1, [&](int x, int y) {
+    return normalised(plane_of(2 * radius + 1, 2 * radius + 1, [&](int x, int y) {
         return std::pow(0.5, std::pow(2 * std::hypot(x - radius, y - radius) / fwhm, 2));
     }));
 }
@@ -78,7 +71,7 @@ Plane subsampled(const Plane &kernel, int factor_x, int factor_y) {
         const int centre = size / 2;
         return std::max(1 - std::abs(1.0 * (from - centre) / factor - (to - centre)), 0.0);
     };
-    return tabulate(kernel.width | 1, kernel.height | 1, [&](int x, int y) {
+    return plane_of(kernel.width | 1, kernel.height | 1, [&](int x, int y) {
         double sum = 0;
         for (int row = 0; row < kernel.height; row++)
             for (int column = 0; column < kernel.width; column++)
@@ -101,7 +94,7 @@ Plane apply_gain(const Plane &plane, const Gain &gain, Border border, int reach)
         for (int x = 0; x < period.width; x++)
             terms[index++] *= gain(frequency(x, period.width), frequency(y, period.height));
     terms = transform(terms, 1);
-    return tabulate(plane.width, plane.height, [&](int x, int y) {
+    return plane_of(plane.width, plane.height, [&](int x, int y) {
         return terms[y * period.width + x].real() / static_cast<double>(terms.size());
     });
 }
@@ -151,7 +144,7 @@ Plane richardson_lucy(const Plane &plane, const Plane &psf, int iterations, Bord
         for (size_t index = 0; index < ratio.samples.size(); index++)
             estimate.samples[index] *= correction.samples[index];
     }
-    return tabulate(plane.width, plane.height, [&](int x, int y) { return estimate.at(x, y); });
+    return plane_of(plane.width, plane.height, [&](int x, int y) { return estimate.at(x, y); });
 }
 
 } // namespace reference
