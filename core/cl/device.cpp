@@ -33,6 +33,13 @@ int sub_group_language(const cl::Device &device) {
     return device.getInfo<CL_DEVICE_OPENCL_C_VERSION>().starts_with("OpenCL C 2") ? 200 : 0;
 }
 
+/// A tile's margins are whole vectors, and wide ones would leave no room for it in a small local memory.
+int vector_of(const cl::Device &device) {
+    constexpr cl_ulong ample_bytes = 128 << 10;
+    const bool has_room = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() >= ample_bytes;
+    return has_room && device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() >= 16 ? 16 : 8;
+}
+
 Traits read_traits(const cl::Device &device) {
     const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
     const bool nvidia = platform.getInfo<CL_PLATFORM_NAME>() == "NVIDIA CUDA";
@@ -48,7 +55,7 @@ Traits read_traits(const cl::Device &device) {
         .shares_memory = device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != CL_FALSE,
         .sub_group_language = sub_group_language(device),
         .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
-        .vector = device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() < 16 ? 8 : 16,
+        .vector = vector_of(device),
         .local_bytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
         .max_group_size = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
         .max_buffer_bytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),

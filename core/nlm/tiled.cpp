@@ -75,11 +75,11 @@ int shifts_together(const SearchShape &shape) {
 
 /// The arrays of nlm/cpu.cl.
 int local_floats(const Traits &traits, const SearchShape &shape, const CpuTile &tile) {
-    const int band = shape.patch() + 1, together = shifts_together(shape);
+    const int band = shape.patch() + 1;
     const int margin = round_up(shape.window_radius, traits.vector) + round_up(shape.patch_radius, traits.vector);
-    const int sum_rows = tile.height + 2 * shape.window_radius + together;
+    const int sum_rows = tile.height + 2 * shape.window_radius + tile.together;
     const int held_rows = (shape.neighbours ? 2 : 1) * shape.layers() * (sum_rows + 2 * shape.patch_radius + band);
-    return (tile.width + 2 * margin) * (held_rows + (1 + shape.joint) * sum_rows + together * band + 1);
+    return (tile.width + 2 * margin) * (held_rows + (1 + shape.joint) * sum_rows + tile.together * band + 1);
 }
 
 /// A small block lets three warps share a scheduler's registers on NVIDIA's GPUs, where a large one leaves room for
@@ -132,7 +132,13 @@ std::optional<GpuTile> fit_gpu_tile(const Traits &traits, const SearchShape &sha
 std::optional<CpuTile> fit_cpu_tile(const Traits &traits, const SearchShape &shape) {
     if (!is_tileable(shape))
         return {};
-    for (const CpuTile tile : {CpuTile{128, 128}, {128, 64}, {64, 64}, {32, 32}, {16, 16}, {traits.vector, 4}})
+    const int together = shifts_together(shape);
+    for (const CpuTile tile : {CpuTile{128, 128, together},
+                               {128, 64, together},
+                               {64, 64, together},
+                               {32, 32, together},
+                               {16, 16, 1},
+                               {traits.vector, 4, 1}})
         if (traits.has_local_floats(local_floats(traits, shape, tile)))
             return tile;
     return {};
@@ -179,7 +185,7 @@ std::unique_ptr<Search> make_cpu_search(Device &device, const Storage &storage, 
     Defines defines = search_defines(storage, plan.shape);
     defines.set("R", plan.shape.window_radius)
         .set("VECTOR", device.traits().vector)
-        .set("TOGETHER", shifts_together(plan.shape))
+        .set("TOGETHER", tile.together)
         .set("TILE_WIDTH", tile.width)
         .set("TILE_HEIGHT", tile.height)
         .set("TEMPORAL", plan.shape.neighbours > 0);

@@ -14,7 +14,7 @@ struct GpuTile {
 
 /// The defines of nlm/cpu.cl.
 struct CpuTile {
-    int width, height;
+    int width, height, together;
 };
 
 std::optional<GpuTile> fit_gpu_tile(const Traits &traits, const SearchShape &shape);
