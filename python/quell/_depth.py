@@ -11,7 +11,7 @@ from ._samples import Array, DType
 from ._volumes import VOLUME, VolumeJob, VolumeOptions, as_volume, index_of
 
 _SMALLEST_VOLUME = {"Z": 4, "Y": 8, "X": 8}
-_FOR_FRAMES = ("live", "show", "repair", "grain_table", "interlaced", "planes")
+_FOR_FRAMES = ("live", "show", "repair", "grain_table", "interlaced", "planes", "transfer")
 _BIN = 4
 
 

@@ -57,9 +57,9 @@ def _dithers(settings: Settings, is_grey: bool) -> bool:
     return is_grey if settings.number("dither") == library().c.QUELL_UNSET else bool(settings.number("dither"))
 
 
-def _describe(shape: tuple[int, ...], dtype: DType) -> Any:
+def _describe(settings: Settings, shape: tuple[int, ...], dtype: DType) -> Any:
     lib = library()
-    format = lib.defaults("format")
+    format = settings.struct("format")
     format.plane_count, format.height, format.width = shape
     format.sample = getattr(lib.c, SAMPLES[dtype.str[1:]])
     format.big_endian = dtype.str[0] == ">"
@@ -109,11 +109,11 @@ class Filter:
         self.deliver = Outlet(source, result, _dithers(settings, is_grey=shape[0] == 1))
 
         settings = in_own_units(settings, source).updated({"output": "same" if rounds_itself else "float"})
-        keep: list[Any] = [_describe(shape, self._intake.dtype)]
+        keep: list[Any] = [_describe(settings, shape, self._intake.dtype)]
         stream = settings.struct("stream")
         stream.format, stream.interrupt = keep[0], lib.interrupt
         if second:
-            keep.append(_describe(second[0], self._second_intake.dtype))
+            keep.append(_describe(settings, second[0], self._second_intake.dtype))
             stream.second = keep[-1]
         self._handle = lib.ffi.new("quell_filter **")
         self._lock = threading.RLock()

@@ -78,13 +78,17 @@ class Field:
         return f"{', '.join(others)} or {last}" if others else last
 
 
+def _choice(struct: str, member: str, ctype: Any, default: int) -> Field:
+    prefix = os.path.commonprefix(list(ctype.relements)).rpartition("_")[0] + "_"
+    words = {name.removeprefix(prefix).lower(): value for value, name in sorted(ctype.elements.items())}
+    return Field(member, struct, member, "choice", default, words)
+
+
 def _describe(struct: str, member: str, ctype: Any, default: Any) -> Field | None:
     c = library().c
     make = functools.partial(Field, _NAMES.get(member, member), struct, member)
     if ctype.kind == "enum":
-        prefix = os.path.commonprefix(list(ctype.relements)).rpartition("_")[0] + "_"
-        choices = sorted(ctype.elements.items())
-        return make("choice", default, {name.removeprefix(prefix).lower(): value for value, name in choices})
+        return _choice(struct, member, ctype, default)
     if member in _SWITCHES:
         automatic = _SWITCHES[member]
         return make("switch", default, {"auto": getattr(c, automatic)} if automatic else {})
@@ -106,6 +110,9 @@ def fields(name: str) -> dict[str, Field]:
         for member, place in library().ffi.typeof(defaults[0]).fields:
             if option := _describe(struct, member, place.type, getattr(defaults, member)):
                 found[option.name] = option
+    if name == "denoise":  # FFmpeg reads it from a frame's tag.
+        transfer = library().ffi.typeof("quell_transfer")
+        found["transfer"] = _choice("format", "transfer", transfer, library().defaults("format").transfer)
     return found
 
 

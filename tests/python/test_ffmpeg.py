@@ -67,6 +67,12 @@ class Values(FolderTest):
         same(result, self.filtered("quell=model=poisson:planes=5", stack))
         same(result[:, 2], stack[:, 2].astype(np.float32))
 
+    def test_linear_light_is_what_ffmpeg_has_tagged_so(self):
+        stack = noisy(3, 3, 40, 48)
+        result = quell.denoise(stack, axes="TSYX", transfer="linear")
+        same(result, self.filtered("setparams=color_trc=linear,quell=1", stack))
+        self.assertFalse(np.array_equal(result, quell.denoise(stack, axes="TSYX")))
+
     def test_nlmeans(self):
         stack, guide = noisy(4, 40, 48), noisy(4, 40, 48, seed=2)
         same(quell.nlmeans(stack, h="auto"), self.filtered("quell_nlmeans=h=auto", stack))
@@ -103,9 +109,10 @@ class Options(FolderTest):
         for name, filter in FILTERS.items():
             function, theirs = getattr(quell, name), options_of(filter)
             arguments = set(inspect.signature(function).parameters) & {"guide"}
-            self.assertEqual(set(theirs), {*fields(name), "device", *arguments})
+            ours = {key: option for key, option in fields(name).items() if option.struct != "format"}
+            self.assertEqual(set(theirs), {*ours, "device", *arguments})
             inputs = [noisy(40, 48), *([np.ones((3, 3))] if "convolve" in name else [])]
-            for key, option in fields(name).items():
+            for key, option in ours.items():
                 with self.subTest(f"{name} {key}"):
                     self.check(option, *theirs[key])
                     for value in self.just_outside(*theirs[key]):
