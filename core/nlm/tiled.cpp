@@ -1,6 +1,7 @@
 #include "nlm/tiled.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/arithmetic.hpp"
 #include "kernels.hpp"
@@ -70,7 +71,7 @@ int shifts_together(const SearchShape &shape) {
     const auto cost = [&](int shifts) {
         return (divide_up(shape.window_radius, shifts) + divide_up(shape.window_radius + 1, shifts)) * (shifts + 1);
     };
-    return std::ranges::min({4, 3, 2}, {}, cost);
+    return std::ranges::min(std::array{4, 3, 2}, {}, cost);
 }
 
 /// The arrays of nlm/cpu.cl.
