@@ -2,8 +2,8 @@
 //
 //     quell-tune [joint=N] [frames=N] [sigma=X] PATCH WINDOW SHAPE...
 //
-// A shape is ROWS,STRIPS,SPLITS,SHIFTS for the GPU kernel and WIDTH,HEIGHT for the CPU kernel. A time is printed only
-// for a shape whose output is within 1 of the integral image's.
+// A shape is ROWS,STRIPS,SPLITS,SHIFTS for the GPU kernel and WIDTH,HEIGHT,TOGETHER for the CPU kernel. A time is
+// printed only for a shape whose output is within 1 of the integral image's.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -40,7 +40,8 @@ public:
         const int fields = std::sscanf(shape, "%d,%d,%d,%d", &tile.rows, &tile.strips, &tile.splits, &tile.shifts);
         tile.pass_steps = divide_up(plan_.shape.window(), std::max(tile.shifts, 1));
         const auto search = fields == 4 ? make_gpu_search(device_, storage(), plan_, tile)
-                                        : make_cpu_search(device_, storage(), plan_, {tile.rows, tile.strips});
+                                        : make_cpu_search(device_, storage(), plan_,
+                                                          {tile.rows, tile.strips, std::max(tile.splits, 1)});
         if (support::largest_difference(result_of(*search), expected_) > 1)
             std::printf("%-12s wrong\n", shape);
         else
