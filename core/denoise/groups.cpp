@@ -146,7 +146,7 @@ void Groups::average(const Window &window, int64_t earliest) {
 
 Groups::Variation Groups::measure(int plane, float unit) {
     set_arguments(measure_variation_, set_members(measure_variation_), scales_.table(), Scales::index_of(plane, 0),
-                  cl_ulong{planes_size_}, cl_ulong{scales_.size()}, mean_scales_, 1 / unit, variances_);
+                  cl_ulong{planes_size_}, cl_ulong{scales_.size()}, mean_scales_, totals_, 1 / unit, variances_);
     launch(measure_variation_, scales_.at(plane, 0).plane, 0, Scales::count);
     return {scales_, mean_scales_, variances_, totals_};
 }

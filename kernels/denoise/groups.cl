@@ -117,23 +117,28 @@ kernel void place_members(Members all, global const float2 *fields, ulong field_
     global const float *groups, global const Member *members, int member_count, global const float2 *placings,         \
         int2 patches
 
-// Whether what is shown at a position, or at the nearest one in the plane, was in view of a group.
-#define IS_IN_VIEW(position, size, shift)                                                                              \
-    (fabs(clamp(position, 0.0f, (size)-1.0f) + (shift)-0.5f * ((size)-1.0f)) < 0.5f * (size) + 0.25f)
+// Whether what is shown `offset` from a corner, or at the nearest place in the plane, was in view of a group. The shift
+// is added first, or a loop over groups would hold each row's place in a register.
+#define IS_IN_VIEW(corner, offset, size, shift)                                                                        \
+    (fabs(clamp((corner) + (shift) + (offset), shift, (shift) + ((size)-1.0f)) - 0.5f * ((size)-1.0f)) <               \
+     0.5f * (size) + 0.25f)
 
 // `weight` for the samples of a block that were in view, and 0 for the others.
 INLINE void weigh_view(Row weights[SIDE], float weight, PaddedPlane plane, int2 corner, float2 shift) {
-    const Row columns = IS_IN_VIEW(COLUMN_NUMBERS + corner.x, plane.width, shift.x) ? (Row)weight : (Row)0.0f;
+    const Row columns = IS_IN_VIEW(corner.x, COLUMN_NUMBERS, plane.width, shift.x) ? (Row)weight : (Row)0.0f;
     EACH_ROW(row)
-        weights[row] = IS_IN_VIEW((float)(corner.y + row), plane.height, shift.y) ? columns : (Row)0.0f;
+        weights[row] = IS_IN_VIEW(corner.y, row, plane.height, shift.y) ? columns : (Row)0.0f;
 }
 
-// The frames that each sample of a member's block counts for. Returns the warp that leads to it.
-INLINE Warp weigh_member(Row weights[SIDE], int index, Scale scale, int2 corner, WINDOW_PARAMS) {
+// Loads a member's block of the plane that lies `start` into each group, and the frames that each sample counts for.
+// Returns the shift that leads to it.
+INLINE float2 load_member(Row rows[SIDE], Row weights[SIDE], int index, ulong start, Scale scale, int2 corner,
+                          WINDOW_PARAMS) {
     const Warp warp =
         in_scale(warp_at(placings + (long)index * patches.x * patches.y, patches, centre_of(corner, scale)), scale);
+    load_warped(rows, groups + members[index].start + start, scale.plane, corner, warp);
     weigh_view(weights, members[index].count, scale.plane, corner, warp.shift);
-    return warp;
+    return warp.shift;
 }
 #define WINDOW_ARGS groups, members, member_count, placings, patches
 
@@ -150,8 +155,7 @@ kernel void average_members(WINDOW_PARAMS, Scale scale, global const float *fram
     NO_UNROLL
     for (int index = 0; index < member_count; index++) {
         Row rows[SIDE], weights[SIDE];
-        const Warp warp = weigh_member(weights, index, scale, corner, WINDOW_ARGS);
-        load_warped(rows, groups + members[index].start + plane.start, plane, corner, warp);
+        load_member(rows, weights, index, plane.start, scale, corner, WINDOW_ARGS);
         EACH_ROW(row) {
             counts[row] += weights[row];
             sums[row] += weights[row] > 0.0f ? 0x1p-10f * weights[row] * (rows[row] - origin[row]) : (Row)0.0f;
@@ -173,43 +177,45 @@ INLINE void keep_largest(Row largest[2], Row value) {
 // slow change more clearly; for the detail it is that of the frames again, without the two most restless groups.
 // `means` holds the scales of the window's mean.
 kernel void measure_variation(WINDOW_PARAMS, constant Scale *scales, int first_scale, ulong scales_start, ulong size,
-                              global const float *means, float to_units, global float *variances) {
+                              global const float *means, global const float *totals, float to_units,
+                              global float *variances) {
     const Scale scale = scales[first_scale + get_global_id(2)];
     const PaddedPlane plane = scale.plane;
     int2 corner;
     if (!find_block(&corner, plane, 0))
         return;
-    Row origin[SIDE], sums[SIDE], between[SIDE], within[SIDE], frames[SIDE], largest[SIDE][2];
+    const bool is_detail = get_global_id(2) == DETAIL;
+    // Two parts of the squares: those of the most restless groups, or else one, which is between the groups' means.
+    Row origin[SIDE], sums[SIDE], squares[SIDE], frames[SIDE], parts[SIDE][2];
     load_block(origin, means + plane.start, plane, corner);
     EACH_ROW(row)
-        sums[row] = between[row] = within[row] = frames[row] = largest[row][0] = largest[row][1] = 0.0f;
-    float all_frames = 0.0f, all_groups = 0.0f;
+        sums[row] = squares[row] = frames[row] = parts[row][0] = parts[row][1] = 0.0f;
     NO_UNROLL
     for (int index = 0; index < member_count; index++) {
         Row rows[SIDE], scatters[SIDE], weights[SIDE];
-        const Warp warp = weigh_member(weights, index, scale, corner, WINDOW_ARGS);
-        global const float *own = groups + members[index].start + scales_start + plane.start;
-        load_warped(rows, own, plane, corner, warp);
-        load_block(scatters, own + size, plane, keep_within(plane, corner + convert_int2(rint(warp.shift))));
-        all_frames += members[index].count;
-        all_groups += members[index].count > 0.0f ? 1.0f : 0.0f;
+        const float2 shift = load_member(rows, weights, index, scales_start + plane.start, scale, corner, WINDOW_ARGS);
+        load_block(scatters, groups + members[index].start + scales_start + plane.start + size, plane,
+                   keep_within(plane, corner + convert_int2(rint(shift))));
         EACH_ROW(row) {
             const Row weight = weights[row], step = weight > 0.0f ? to_units * (rows[row] - origin[row]) : (Row)0.0f;
             const Row scatter = weight > 0.0f ? to_units * scatters[row] : (Row)0.0f;
             frames[row] += weight;
             sums[row] += weight * step;
-            between[row] += weight * step * step;
-            within[row] += weight * scatter * scatter;
-            keep_largest(largest[row], weight * (step * step + scatter * scatter));
+            const Row between = weight * step * step, square = between + weight * scatter * scatter;
+            squares[row] += square;
+            if (is_detail)
+                keep_largest(parts[row], square);
+            else
+                parts[row][0] += between;
         }
     }
-    const float group_frames = all_frames / max(all_groups, 1.0f);
+    const float group_frames = totals[0] / totals[1];
     EACH_ROW(row) {
-        const Row count = larger(frames[row], (Row)1.0f), slow = between[row] - sums[row] * sums[row] / count;
-        const Row usual = between[row] + within[row] - largest[row][0] - largest[row][1];
+        const Row count = larger(frames[row], (Row)1.0f), of_mean = sums[row] * sums[row] / count;
+        const Row usual = squares[row] - parts[row][0] - parts[row][1], slow = parts[row][0] - of_mean;
         global float *first = variances + plane.start + index_of(plane, corner.x, corner.y + row);
-        ROW_AT(first) = (slow + within[row]) / larger(count - 1.0f, (Row)1.0f);
-        ROW_AT(first + size) = get_global_id(2) == DETAIL ? usual / larger(count - 2.0f * group_frames, (Row)1.0f)
-                                                          : slow / larger(count / group_frames - 1.0f, (Row)1.0f);
+        ROW_AT(first) = (squares[row] - of_mean) / larger(count - 1.0f, (Row)1.0f);
+        ROW_AT(first + size) = is_detail ? usual / larger(count - 2.0f * group_frames, (Row)1.0f)
+                                         : slow / larger(count / group_frames - 1.0f, (Row)1.0f);
     }
 }

@@ -13,6 +13,14 @@ INLINE void load_patch(Row rows[SIDE], Row weights[SIDE], int index, Scale scale
                 patch * SIDE + apart, warp);
 }
 
+INLINE void load_gradient(Row gradient[SIDE], int index, Scale scale, ulong scales_start, int2 patch, int2 way,
+                          local float *exchange, WINDOW_PARAMS) {
+    Row behind[SIDE], weights[SIDE];
+    load_patch(gradient, weights, index, scale, scales_start, patch, way, WINDOW_ARGS);
+    load_patch(behind, weights, index, scale, scales_start, patch, -way, WINDOW_ARGS);
+    subtract_centred(gradient, behind, 0.25f, exchange);
+}
+
 // One block for each patch. Writes a comparison for each member. The reference is the member `own`.
 kernel void compare_members(WINDOW_PARAMS, int own, Scale scale, ulong scales_start, global const float *totals,
                             global float8 *comparisons) {
@@ -20,12 +28,8 @@ kernel void compare_members(WINDOW_PARAMS, int own, Scale scale, ulong scales_st
     const int2 patch = min((int2)(BLOCK_NUMBER, get_global_id(1)), patches - 1);
     const int count = totals[2] > 0.0f ? member_count : 0;
     Row reference[SIDE], in_view[SIDE], gradients[2][SIDE], rows[SIDE];
-    UNROLL
-    for (int axis = 0; axis < 2; axis++) {
-        load_patch(gradients[axis], in_view, own, scale, scales_start, patch, (int2)(1 - axis, axis), WINDOW_ARGS);
-        load_patch(rows, in_view, own, scale, scales_start, patch, -(int2)(1 - axis, axis), WINDOW_ARGS);
-        subtract_centred(gradients[axis], rows, 0.25f, exchange);
-    }
+    load_gradient(gradients[0], own, scale, scales_start, patch, (int2)(1, 0), exchange, WINDOW_ARGS);
+    load_gradient(gradients[1], own, scale, scales_start, patch, (int2)(0, 1), exchange, WINDOW_ARGS);
     load_patch(reference, in_view, own, scale, scales_start, patch, (int2)0, WINDOW_ARGS);
     NO_UNROLL
     for (int index = 0; index < count; index++) {

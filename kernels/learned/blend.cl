@@ -131,6 +131,10 @@ kernel void blend(global const float *restrict ring, global const float *restric
         read_channels(out, outputs, tile, quad, 0, OUT_END);
         if (!IS_LAST)
             write_hidden(hidden + next.hidden + quad.y * size.x + quad.x, tile, quad, out);
+        // Before all else is read, as the channels would not leave it enough registers.
+        Quads changes[COLOURS];
+        EACH_OF(COLOURS, colour)
+            changes[colour] = find_change(colour, in, out);
         EACH_OF(COLOURS, colour)
             noisy[colour] = read_quads(ring + own.noisy, planes.of[colour], colour, quad);
         const Scale scale = scale_at(cells + own.cells, cell_count, quad, noisy[0]);
@@ -141,7 +145,7 @@ kernel void blend(global const float *restrict ring, global const float *restric
         EACH_OF(COLOURS, colour) {
             const Quads picture =
                 IS_FIRST ? noisy[colour] : read_quads(pictures + own.picture, planes.of[colour], colour, quad);
-            Quads change = find_change(colour, in, out);
+            Quads change = changes[colour];
             EACH_OF(4, sample) {
                 const Floats given = noisy[colour].of[sample];
                 change.of[sample] = sizes_of(given - scale.levels[colour]) < OTHER_SURFACE * scale.unit

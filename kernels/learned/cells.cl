@@ -119,6 +119,21 @@ kernel void measure_blocks(global const float *restrict ring, ulong frame, Colou
     blocks[at.y * block_count.x + at.x] = block;
 }
 
+// Of the `count` least values, in each lane. It takes out the least until half are gone.
+INLINE float4 lower_median(float4 values[16], int count) {
+    float4 least;
+    NO_UNROLL
+    for (int taken = 0; 2 * taken < count; taken++) {
+        least = INFINITY;
+        EACH_OF(16, index) {
+            const float4 value = values[index];
+            values[index] = value > least ? value : least;
+            least = value < least ? value : least;
+        }
+    }
+    return least;
+}
+
 // A cell holds three levels and the unit; then the logarithm of its mean step, its repeats, and whether the first plane
 // and the others vary at all. Flat blocks, such as those of bars, count only where there are no others.
 kernel void measure_cells(global const Block *restrict blocks, int2 block_count, Range range,
@@ -141,16 +156,7 @@ kernel void measure_cells(global const Block *restrict blocks, int2 block_count,
     UNROLL
     for (int index = 0; index < 16; index++)
         values[index] = varied && !(values[index].w > 0.0f) ? (float4)INFINITY : values[index];
-    const int counted = varied ? varied : 16;
-    // The lower median is the largest value that fewer than half of the values lie below.
-    float4 median = -INFINITY;
-    EACH_LONG(16, index) {
-        int4 below = 0;
-        UNROLL
-        for (int other = 0; other < 16; other++)
-            below -= values[other] < values[index];
-        median = 2 * below < counted && values[index] > median ? values[index] : median;
-    }
+    const float4 median = lower_median(values, varied ? varied : 16);
     const float step = fmax(median.w, 0.0f), faint = FAINT_UNIT * range.white;
     const float unit = clamp(step + fmin(faint, MOST_LIFT * (step + range.quantum)), 1e-30f, 1e30f);
     const float size = clamp(log2((step + 0.25f * range.quantum) / faint), -6.0f, 6.0f) / 3.0f;

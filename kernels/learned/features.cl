@@ -9,11 +9,13 @@
 //
 // Needs follow.cl.
 
-// Where the data of each neighbour start.
+// Where the data of a neighbour start.
 typedef struct {
-    struct {
-        ulong picture, hidden, flow;
-    } of[MAX_NEIGHBOURS];
+    ulong picture, hidden, flow;
+} Other;
+
+typedef struct {
+    Other of[MAX_NEIGHBOURS];
     int present; // Mask of those that there are.
     int unused;
 } Others;
@@ -111,10 +113,10 @@ kernel void write_features(global const float *restrict ring, global const float
         Floats seen[16];
         EACH_OF(NEIGHBOUR_CHANNELS, index)
             seen[index] = 0.0f;
+        PICK(Other, other, others.of, neighbour);
         if (others.present >> neighbour & 1)
-            see_neighbour(seen, pictures + others.of[neighbour].picture, hidden + others.of[neighbour].hidden, planes,
-                          size, quad, flow_at(flows + others.of[neighbour].flow, size / FLOW_CELL_QUADS, quad), centre,
-                          to_units);
+            see_neighbour(seen, pictures + other.picture, hidden + other.hidden, planes, size, quad,
+                          flow_at(flows + other.flow, size / FLOW_CELL_QUADS, quad), centre, to_units);
         // Intel's compiler finds the outer loop too long to unroll. This one keeps the channels in registers.
         EACH_LONG(NEIGHBOURS, place) {
             if (place != neighbour)
