@@ -22,13 +22,22 @@ typedef float8 Pieces;
     EACH_OF(RUN, index)                                                                                                \
         EACH_OF(PARTS, later)
 
-// Writes one part of a sample, at the index of its first piece.
-INLINE void write_part(global Piece *out, global const Piece *skip, Layer layer, int part, int index, float16 sums) {
+// One part of a sample, whose first piece has this index.
+INLINE float16 finish_part(global const Piece *skip, Layer layer, int part, int index, float16 sums) {
     const float16 least = 16 * (part % 2) < layer.rectified ? 0.0f : -INFINITY;
     sums = sums > least ? sums : least;
     if (layer.has_skip)
         sums += *(global const float16 *)(skip + index);
-    *(global float16 *)(out + index) = sums;
+    return sums;
+}
+
+// The small layers mostly wait for memory. A store that goes past the cache spares it the reading of the old line.
+INLINE void write_line(global float16 *line, float16 values) {
+#ifdef __x86_64__
+    __builtin_nontemporal_store(values, line);
+#else
+    *line = values;
+#endif
 }
 
 INLINE void convolve(LAYER_PARAMS, const int taps) {
@@ -40,10 +49,8 @@ INLINE void convolve(LAYER_PARAMS, const int taps) {
             global const Weights *own = weights + GROUP_CHANNELS / 16 + part * steps * GROUP_CHANNELS;
             const int first_out = output_index(layer, part / 2, part % 2 * 2, left, y);
             float16 sums[PARTS][RUN];
-            EACH_SUM(later, index) {
+            EACH_SUM(later, index)
                 sums[later][index] = 0.0f;
-                fetch_soon(out + first_out + (2 * RUN + index) * out_step + 2 * later);
-            }
             if (layer.has_skip)
                 EACH_SUM(later, index)
                     fetch_soon(skip + first_out + (2 * RUN + index) * out_step + 2 * later);
@@ -71,10 +78,12 @@ INLINE void convolve(LAYER_PARAMS, const int taps) {
                             sums[later][index] +=
                                 own[later * steps * GROUP_CHANNELS + next] * inputs[index][channel + next];
             }
-            EACH_SUM(later, index)
+            EACH_SUM(later, index) {
+                const int at = first_out + index * out_step + 2 * later;
                 if (left + index < layer.size.x)
-                    write_part(out, skip, layer, part + later, first_out + index * out_step + 2 * later,
-                               sums[later][index]);
+                    write_line((global float16 *)(out + at),
+                               finish_part(skip, layer, part + later, at, sums[later][index]));
+            }
         }
     }
 }

@@ -97,7 +97,8 @@ INLINE void write_square(global Piece *out, global const Piece *skip, Layer laye
         const int first = piece_index(layer.size, part / 2, left, top + y) + part % 2 * 2;
         EACH_OF(4, x)
             if (left + x < layer.size.x)
-                write_part(out, skip, layer, part, first + x * GROUP_PIECES, sums[x]);
+                *(global float16 *)(out + first + x * GROUP_PIECES) =
+                    finish_part(skip, layer, part, first + x * GROUP_PIECES, sums[x]);
     }
 }
 
