@@ -51,9 +51,6 @@ INLINE void convolve(LAYER_PARAMS, const int taps) {
             float16 sums[PARTS][RUN];
             EACH_SUM(later, index)
                 sums[later][index] = 0.0f;
-            if (layer.has_skip)
-                EACH_SUM(later, index)
-                    fetch_soon(skip + first_out + (2 * RUN + index) * out_step + 2 * later);
             NO_UNROLL
             for (int step = 0; step < steps; step++) {
                 const int in_x = stride * left + FIRST_TAP(taps) + step / taps % taps;
@@ -72,17 +69,24 @@ INLINE void convolve(LAYER_PARAMS, const int taps) {
                 const int left_over = layer.inputs - step * GROUP_CHANNELS;
                 const int channels = taps == 1 && left_over < GROUP_CHANNELS ? left_over : GROUP_CHANNELS;
                 NO_UNROLL
-                for (long channel = 0; channel < channels; channel += 4, own += 4)
-                    EACH_OF(4, next)
+                for (long channel = 0; channel < channels; channel += 2, own += 2)
+                    EACH_OF(2, next)
                         EACH_SUM(later, index)
                             sums[later][index] +=
                                 own[later * steps * GROUP_CHANNELS + next] * inputs[index][channel + next];
             }
-            EACH_SUM(later, index) {
-                const int at = first_out + index * out_step + 2 * later;
-                if (left + index < layer.size.x)
+            float16 done[RUN][PARTS];
+            EACH_SUM(later, index)
+                done[index][later] = sums[later][index];
+            NO_UNROLL
+            for (int index = 0; index < RUN && left + index < layer.size.x; index++) {
+                EACH_OF(PARTS, later) {
+                    const int at = first_out + index * out_step + 2 * later;
+                    if (layer.has_skip)
+                        fetch_soon(skip + at + 2 * RUN * out_step);
                     write_line((global float16 *)(out + at),
-                               finish_part(skip, layer, part + later, at, sums[later][index]));
+                               finish_part(skip, layer, part + later, at, done[index][later]));
+                }
             }
         }
     }

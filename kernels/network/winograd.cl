@@ -137,7 +137,7 @@ kernel void convolve_winograd(KERNEL_PARAMS) {
                 sums[later][index] = 0.0f;
             NO_UNROLL
             for (int group = 0; group < layer.in_groups; group++, inputs += SQUARES * GROUP_CHANNELS) {
-                _Pragma("unroll 4") for (int channel = 0; channel < GROUP_CHANNELS; channel++, own++) {
+                _Pragma("unroll 2") for (int channel = 0; channel < GROUP_CHANNELS; channel++, own++) {
                     EACH_SUM(later, index)
                         sums[later][index] += own[later * 36 * layer.in_groups * GROUP_CHANNELS] *
                                               inputs[index * GROUP_CHANNELS + channel];
