@@ -8,7 +8,8 @@
 
 static int is_open(const char *path) {
     struct stat wanted, found;
-    if (stat(path, &wanted) != 0 || !S_ISREG(wanted.st_mode))
+    // Windows numbers every file 0, and so cannot tell them apart.
+    if (stat(path, &wanted) != 0 || !S_ISREG(wanted.st_mode) || !wanted.st_ino)
         return 0;
     DIR *folder = opendir("/dev/fd");
     if (!folder)

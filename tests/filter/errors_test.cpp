@@ -65,6 +65,13 @@ TEST_F(Errors, AGrainTableThatNamesTheInputOrTheOutput) {
     }
 }
 
+TEST_F(Errors, AnEarlierGrainTableIsNotTakenForAFileInUse) {
+    for (int turn = 0; turn < 2; turn++) {
+        const Finished result = run("quell=preset=fast:grain_table=" + path("table"));
+        EXPECT_EQ(result.exit_code, 0) << result.log;
+    }
+}
+
 TEST_F(Errors, OptionsOutOfRange) {
     expect_failure(run("quell_nlmeans=s=-1"), "'s' out of range");
     expect_failure(run("quell_nlmeans=s=nan"), "nan");
