@@ -57,10 +57,14 @@ TEST_F(QuellFilter, CleansEveryFrameOfACompressedTripodShotAlike) {
 
 // The encoder has copied the noise of many blocks from frame to frame, and has flattened the brightest.
 TEST_F(QuellFilter, CleansEveryFrameOfCompressedGreyVideo) {
-    const Format format("gray", 360, 202);
-    const Clip truth = output("-i samples/city.mkv -vf extractplanes=y", format);
-    const Clip coded = output("-i tests/data/city-x264.mkv -vf extractplanes=y", format);
-    const Clip result = filtered(format, coded, "quell");
+    const auto luma_of = [&](const std::string &name) {
+        Clip clip = output("-i " + name, Format("yuv420p", 360, 202));
+        for (Picture &picture : clip)
+            picture.erase(picture.begin() + 1, picture.end());
+        return clip;
+    };
+    const Clip truth = luma_of("samples/city.mkv"), coded = luma_of("tests/data/city-x264.mkv");
+    const Clip result = filtered(Format("gray", 360, 202), coded, "quell");
     ASSERT_EQ(result.size(), 16);
     for (size_t frame = 0; frame < result.size(); frame++)
         EXPECT_GT(gain_db(truth[frame][0], coded[frame][0], result[frame][0]), 0.5) << frame;
