@@ -50,47 +50,48 @@ INLINE void weigh_candidates(Floats weights[CANDIDATES], const Floats *outputs) 
 }
 
 // From one plane of the picture to that of the result, in the units of the features.
-INLINE Quads find_change(int colour, const Floats *in, const Floats *out) {
+INLINE void find_change(Quads change, int colour, const Floats *in, const Floats *out) {
     Floats weights[CANDIDATES];
     weigh_candidates(weights, out + OUT_LOGITS + (colour ? CANDIDATES : 0));
-    Quads detail, change;
+    Quads detail;
     EACH_OF(4, sample)
-        detail.of[sample] = in[IN_DETAIL + 4 * colour + sample] * (CHANGE_SCALE / DETAIL_SCALE);
+        detail[sample] = in[IN_DETAIL + 4 * colour + sample] * (CHANGE_SCALE / DETAIL_SCALE);
     EACH_OF(4, sample) {
         Floats sum = out[OUT_CORRECTION + 4 * colour + sample] +
-                     out[OUT_GATES + (colour > 0)] * (detail.of[sample] - mean_of_quads(detail));
+                     out[OUT_GATES + (colour > 0)] * (detail[sample] - mean_of_quads(detail));
         EACH_OF(NEIGHBOURS, other)
             sum += weights[other] * in[IN_NEIGHBOURS + NEIGHBOUR_CHANNELS * other + (colour ? 3 + colour : sample)];
         if (!IS_FIRST)
             sum += weights[CANDIDATES - 1] * in[IN_REMOVED + 4 * colour + sample];
-        change.of[sample] = sum;
+        change[sample] = sum;
     }
-    return change;
 }
 
-INLINE Ints is_all_finite(Quads quads) {
-    return are_finite((quads.of[0] + quads.of[2]) + (quads.of[1] + quads.of[3]));
+INLINE Ints is_all_finite(const Quads quads) {
+    return are_finite((quads[0] + quads[2]) + (quads[1] + quads[3]));
 }
 
 // Subsampled colour gets the mean of the changes that share a sample.
-INLINE void write_quads(global float *result, PaddedPlane plane, int colour, int2 quad, Quads samples, Quads change) {
+INLINE void write_quads(global float *result, PaddedPlane plane, int colour, int2 quad, const Quads noisy,
+                        const Quads changes) {
     const int2 step = steps_in_quad(colour);
+    Quads change = {changes[0], changes[1], changes[2], changes[3]}, samples;
     EACH_OF(2, axis) {
-        const Quads apart = change;
+        const Quads apart = {change[0], change[1], change[2], change[3]};
         EACH_OF(4, sample)
             if (!(axis ? step.y : step.x))
-                change.of[sample] = 0.5f * (apart.of[sample] + apart.of[sample ^ (axis + 1)]);
+                change[sample] = 0.5f * (apart[sample] + apart[sample ^ (axis + 1)]);
     }
     EACH_OF(4, sample)
-        samples.of[sample] += is_all_finite(change) ? change.of[sample] : (Floats)0.0f;
+        samples[sample] = noisy[sample] + (is_all_finite(change) ? change[sample] : (Floats)0.0f);
     EACH_OF(2, y) {
         global float *row = (global float *)quad_in(result, plane, colour, quad.x, quad.y) + y * plane.pitch;
         if (y <= step.y)
             fetch_soon(row + FETCH_AHEAD);
         if (y <= step.y && step.x)
-            write_in_turn(row, samples.of[2 * y], samples.of[2 * y + 1]);
+            write_in_turn(row, samples[2 * y], samples[2 * y + 1]);
         else if (y <= step.y)
-            FLOATS_AT(row) = samples.of[2 * y];
+            FLOATS_AT(row) = samples[2 * y];
     }
 }
 
@@ -120,7 +121,7 @@ kernel void blend(global const float *restrict ring, global const float *restric
         return;
     Quads sums[COLOURS], noisy[COLOURS];
     EACH_OF(4 * COLOURS, index)
-        sums[index / 4].of[index % 4] = 0.0f;
+        sums[index / 4][index % 4] = 0.0f;
     NO_UNROLL
     for (int index = 0; index < QUADS_X * QUADS_Y; index++) {
         const int2 quad = inner.origin + place + (int2)(index % QUADS_X, index / QUADS_X);
@@ -134,33 +135,32 @@ kernel void blend(global const float *restrict ring, global const float *restric
         // Before all else is read, as the channels would not leave it enough registers.
         Quads changes[COLOURS];
         EACH_OF(COLOURS, colour)
-            changes[colour] = find_change(colour, in, out);
+            find_change(changes[colour], colour, in, out);
         EACH_OF(COLOURS, colour)
-            noisy[colour] = read_quads(ring + own.noisy, planes.of[colour], colour, quad);
+            read_quads(noisy[colour], ring + own.noisy, planes.of[colour], colour, quad);
         const Scale scale = scale_at(cells + own.cells, cell_count, quad, noisy[0]);
         // A quad that spans two surfaces is shown as it is.
         Floats share = IS_LAST ? shares[showing.slot] : 0.0f;
         EACH_OF(4, sample)
-            share = sizes_of(noisy[0].of[sample] - scale.levels[0]) < OTHER_SURFACE * scale.unit ? share : (Floats)0.0f;
+            share = sizes_of(noisy[0][sample] - scale.levels[0]) < OTHER_SURFACE * scale.unit ? share : (Floats)0.0f;
         EACH_OF(COLOURS, colour) {
-            const Quads picture =
-                IS_FIRST ? noisy[colour] : read_quads(pictures + own.picture, planes.of[colour], colour, quad);
-            Quads change = changes[colour];
+            Quads picture, change;
+            if (!IS_FIRST)
+                read_quads(picture, pictures + own.picture, planes.of[colour], colour, quad);
             EACH_OF(4, sample) {
-                const Floats given = noisy[colour].of[sample];
-                change.of[sample] = sizes_of(given - scale.levels[colour]) < OTHER_SURFACE * scale.unit
-                                        ? change.of[sample] * (scale.varies[colour > 0] * scale.unit / CHANGE_SCALE)
-                                        : (Floats)0.0f;
+                const Floats given = noisy[colour][sample];
+                change[sample] = sizes_of(given - scale.levels[colour]) < OTHER_SURFACE * scale.unit
+                                     ? changes[colour][sample] * (scale.varies[colour > 0] * scale.unit / CHANGE_SCALE)
+                                     : (Floats)0.0f;
                 if (!IS_FIRST)
-                    change.of[sample] += picture.of[sample] - given;
+                    change[sample] += picture[sample] - given;
             }
             const Ints is_sound = is_all_finite(change);
             const Floats most = showing.most_change * scale.unit, strength = lane_of(showing.strengths, colour) * share;
             EACH_OF(4, sample) {
                 if (IS_LAST)
-                    change.of[sample] =
-                        is_sound ? limited(change.of[sample], -most, most) * strength : change.of[sample];
-                sums[colour].of[sample] += change.of[sample] * (1.0f / (QUADS_X * QUADS_Y));
+                    change[sample] = is_sound ? limited(change[sample], -most, most) * strength : change[sample];
+                sums[colour][sample] += change[sample] * (1.0f / (QUADS_X * QUADS_Y));
             }
             if (colour == 0)
                 write_quads(result + next.picture, planes.of[0], 0, quad, noisy[0], change);

@@ -42,8 +42,9 @@ INLINE void write_pieces(global Piece *features, Tile tile, int2 quad, const Flo
 // of the colours.
 INLINE void see_neighbour(Floats channels[16], global const float *picture, global const short8 *hidden, Colours planes,
                           int2 size, int2 quad, Flow flow, const Floats centre[6], Floats to_units) {
-    const Quads light = follow_light(picture, planes.of[0], 2 * size, quad, flow);
-    Floats seen[6] = {light.of[0], light.of[1], light.of[2], light.of[3], 0.0f, 0.0f};
+    Floats seen[6];
+    follow_light(seen, picture, planes.of[0], 2 * size, quad, flow);
+    seen[4] = seen[5] = 0.0f;
     Place across = place_of(quad.x + LANE_NUMBERS, 0.5f * flow.x), down = place_of(quad.y, 0.5f * flow.y);
     if (COLOURS > 1)
         follow_colours(seen + 4, picture, planes, size, &across, &down);
@@ -67,27 +68,31 @@ kernel void write_features(global const float *restrict ring, global const float
     if (ITEM_LEFT >= tile.size.x || get_global_id(1) >= tile.size.y)
         return;
     const int2 quad = tile.origin + (int2)(ITEM_LEFT, get_global_id(1));
-    const Scale scale =
-        scale_at(cells + own.cells, cell_count, quad, read_quads(ring + own.noisy, planes.of[0], 0, quad));
+    Quads light;
+    read_quads(light, ring + own.noisy, planes.of[0], 0, quad);
+    const Scale scale = scale_at(cells + own.cells, cell_count, quad, light);
     const Floats to_units = 1.0f / scale.unit;
 
     Floats channels[8 * FEATURE_PIECES], centre[6];
     EACH_OF(8 * FEATURE_PIECES, index)
         channels[index] = 0.0f;
     EACH_OF(3, colour) {
-        const Quads none = {{0.0f, 0.0f, 0.0f, 0.0f}};
-        const Quads noisy = colour < COLOURS ? read_quads(ring + own.noisy, planes.of[colour], colour, quad) : none;
-        const Quads picture =
-            IS_FIRST || colour >= COLOURS ? noisy : read_quads(pictures + own.picture, planes.of[colour], colour, quad);
+        Quads noisy, picture;
+        EACH_OF(4, sample)
+            noisy[sample] = picture[sample] = 0.0f;
+        if (colour < COLOURS) {
+            read_quads(noisy, ring + own.noisy, planes.of[colour], colour, quad);
+            read_quads(picture, IS_FIRST ? ring + own.noisy : pictures + own.picture, planes.of[colour], colour, quad);
+        }
         EACH_OF(4, sample) {
             if (colour < COLOURS)
                 channels[IN_DETAIL + 4 * colour + sample] =
-                    as_feature((picture.of[sample] - scale.levels[colour]) * to_units, DETAIL_SCALE);
+                    as_feature((picture[sample] - scale.levels[colour]) * to_units, DETAIL_SCALE);
             if (!IS_FIRST)
                 channels[IN_REMOVED + 4 * colour + sample] =
-                    as_feature((noisy.of[sample] - picture.of[sample]) * to_units, CHANGE_SCALE);
+                    as_feature((noisy[sample] - picture[sample]) * to_units, CHANGE_SCALE);
             if (colour == 0)
-                centre[sample] = picture.of[sample];
+                centre[sample] = picture[sample];
         }
         if (colour > 0)
             centre[3 + colour] = mean_of_quads(picture);

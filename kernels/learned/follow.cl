@@ -63,7 +63,7 @@ INLINE bool is_square_within(int x, int y, int side, int2 size) {
 }
 
 // The first plane, which has `size` samples.
-INLINE Quads follow_light(global const float *frame, PaddedPlane plane, int2 size, int2 quad, Flow flow) {
+INLINE void follow_light(Quads seen, global const float *frame, PaddedPlane plane, int2 size, int2 quad, Flow flow) {
     Place across = place_of(2 * (quad.x + LANE_NUMBERS), flow.x), down = place_of(2 * quad.y, flow.y);
     frame += plane.start;
     float8 sums[2][LANES];
@@ -88,14 +88,12 @@ INLINE Quads follow_light(global const float *frame, PaddedPlane plane, int2 siz
         EACH_OF(2, y)
             sums[y][lane] = add_down(rows + y, &down, lane);
     }
-    Quads seen;
     EACH_OF(2, y) {
         Floats columns[8];
         to_lanes(columns, sums[y]);
         EACH_OF(2, x)
-            seen.of[2 * y + x] = add_columns(columns + x, &across);
+            seen[2 * y + x] = add_columns(columns + x, &across);
     }
-    return seen;
 }
 
 // The means of the two colours, among `size` quads.

@@ -38,10 +38,8 @@ typedef struct {
     ulong noisy, picture, hidden, cells;
 } Own;
 
-// The samples of one plane, row by row.
-typedef struct {
-    Floats of[4];
-} Quads;
+// The samples of one plane, row by row. It is no struct, as Mesa 25.0 loses what a loop copies out of one.
+typedef Floats Quads[4];
 
 // The parts of a cell of cells.cl.
 typedef struct {
@@ -87,20 +85,18 @@ INLINE void write_in_turn(global float *first, Floats even, Floats odd) {
 #endif
 }
 
-INLINE Quads read_quads(global const float *frame, PaddedPlane plane, int colour, int2 quad) {
+INLINE void read_quads(Quads quads, global const float *frame, PaddedPlane plane, int colour, int2 quad) {
     const int2 step = steps_in_quad(colour);
-    Quads quads;
     EACH_OF(4, sample) {
         global const float *row = quad_in(frame, plane, colour, quad.x, quad.y) + sample / 2 * step.y * plane.pitch;
-        quads.of[sample] = step.x ? every_other(row, sample % 2) : FLOATS_AT(row);
+        quads[sample] = step.x ? every_other(row, sample % 2) : FLOATS_AT(row);
         if (sample % 2 == 0 && sample / 2 <= step.y)
             fetch_soon(row + FETCH_AHEAD);
     }
-    return quads;
 }
 
-INLINE Floats mean_of_quads(Quads quads) {
-    return (0.25f * quads.of[0] + 0.25f * quads.of[2]) + (0.25f * quads.of[1] + 0.25f * quads.of[3]);
+INLINE Floats mean_of_quads(const Quads quads) {
+    return (0.25f * quads[0] + 0.25f * quads[2]) + (0.25f * quads[1] + 0.25f * quads[3]);
 }
 
 INLINE int within(int position, int size) {
@@ -136,7 +132,7 @@ INLINE Floats part_of_cells(const float8 *row, int side, int part) {
 
 // The cells of cells.cl at quads with these samples of the first plane. Where one spans two surfaces, that with the
 // smaller unit prevails.
-INLINE Scale scale_at(global const float8 *cells, int2 count, int2 quad, Quads light) {
+INLINE Scale scale_at(global const float8 *cells, int2 count, int2 quad, const Quads light) {
     const Between at = between_cells(quad, CELL_QUADS);
     float8 near[2][CELLS_REACHED(CELL_QUADS)];
     EACH_OF(2, y)
@@ -148,7 +144,7 @@ INLINE Scale scale_at(global const float8 *cells, int2 count, int2 quad, Quads l
     EACH_OF(4, corner) {
         Floats apart = FLT_MAX;
         EACH_OF(4, sample)
-            apart = lesser(sizes_of(AT_CORNER(corner, 0) - light.of[sample]), apart);
+            apart = lesser(sizes_of(AT_CORNER(corner, 0) - light[sample]), apart);
         apart = lesser(apart / (2.0f * OTHER_SURFACE * least), 1e3f);
         apart *= apart;
         apart *= apart;
