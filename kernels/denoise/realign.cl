@@ -13,6 +13,7 @@ INLINE void load_patch(Row rows[SIDE], Row weights[SIDE], int index, Scale scale
                 patch * SIDE + apart, warp);
 }
 
+// Called once for each axis: Intel's compiler would leave a loop over them, and so the gradients, in memory.
 INLINE void load_gradient(Row gradient[SIDE], int index, Scale scale, ulong scales_start, int2 patch, int2 way,
                           local float *exchange, WINDOW_PARAMS) {
     Row behind[SIDE], weights[SIDE];

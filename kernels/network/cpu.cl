@@ -75,6 +75,7 @@ INLINE void convolve(LAYER_PARAMS, const int taps) {
                             sums[later][index] +=
                                 own[later * steps * GROUP_CHANNELS + next] * inputs[index][channel + next];
             }
+            // A copy, so that the sums stay in registers though this loop, which is slow to compile, is not unrolled.
             float16 done[RUN][PARTS];
             EACH_SUM(later, index)
                 done[index][later] = sums[later][index];
