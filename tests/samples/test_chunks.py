@@ -108,7 +108,10 @@ class Hosts(ChunksTest):
     def hosts(self, before_chunk):
         """`before_chunk` is run by each job but the trial, which is the first."""
         programs = {
-            "ssh": 'export HOST=$1; shift; [ "$1" != -- ] || shift; cd "$FOLDER"; setsid sh -c "$*"; exit $?',
+            # sshd sets SHELL, and parallel runs a job with it.
+            "ssh": """
+                export HOST=$1 SHELL=/bin/sh; shift; [ "$1" != -- ] || shift
+                cd "$FOLDER"; setsid sh -c "$*"; exit $? """,
             "quell": f"""
                 echo "$HOST $(echo "$*" | grep -o 'device=.') $$" >>jobs
                 [ "$(wc -l <jobs)" = 1 ] || {{ {before_chunk}; }}
@@ -120,7 +123,9 @@ class Hosts(ChunksTest):
             (self.home / name).chmod(0o755)
         # PATH cannot hold the colon in the folder's name.
         variables = {"PATH": f".:{os.environ['PATH']}", "FOLDER": str(self.home), "LAUNCHER": str(LAUNCHER)}
-        return {"env": {**os.environ, **variables}, "cwd": self.home}
+        # As under cron or in a container, the script itself has no SHELL.
+        inherited = {name: value for name, value in os.environ.items() if name != "SHELL"}
+        return {"env": inherited | variables, "cwd": self.home}
 
     def started(self):
         return [line.split() for line in self.jobs.read_text().splitlines()[1:]]
