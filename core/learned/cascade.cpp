@@ -32,9 +32,8 @@ Cascade::Cascade(Device &device, Reel &reel, const Quads &quads, const Model &mo
         const int later = std::max(neighbours.back(), 0), slots = later + 1 - neighbours.front();
         delay -= later;
         const size_t number = steps_.size();
-        steps_.push_back({Stage({quads, cells_, flow_, *networks_}, weights, number, tilings[number],
-                                Convolver::has_halves(shape.kernel)),
-                          neighbours, number == 0 ? Results(quads) : Results(device, quads, slots),
+        steps_.push_back({Stage({quads, cells_, flow_, *networks_}, weights, number, tilings[number]), neighbours,
+                          number == 0 ? Results(quads) : Results(device, quads, slots),
                           std::vector<int64_t>(slots, -1)});
     }
 }

@@ -29,11 +29,11 @@ Results::Results(Device &device, const Quads &quads, int slots)
     hidden = device.allocate(sizeof(cl_short8) * hidden_size * slots, "the network's earlier results");
 }
 
-Stage::Stage(const Shared &shared, const StageWeights &weights, size_t number, Tiling tiling, bool halves)
+Stage::Stage(const Shared &shared, const StageWeights &weights, size_t number, Tiling tiling)
     : shared_(shared), neighbours_(weights.neighbours), number_(number), tiling_(std::move(tiling)),
       lanes_(shared.quads.subsampling.s[0] > 1 ? 1 : shared.quads.ring.launcher().lanes()) {
     Defines defines;
-    defines.set("LANES", lanes_).set("HALVES", halves).set("NEIGHBOURS", std::ssize(neighbours_));
+    defines.set("LANES", lanes_).set("NEIGHBOURS", std::ssize(neighbours_));
     for (const ChannelPart &part : weights.parts)
         defines.set(part.name, part.first);
     const cl::Program program =

@@ -52,7 +52,7 @@ public:
     static_assert(sizeof(Showing) == 32);
 
     /// `number` is its place in the model, and among the networks.
-    Stage(const Shared &shared, const StageWeights &weights, size_t number, Tiling tiling, bool halves);
+    Stage(const Shared &shared, const StageWeights &weights, size_t number, Tiling tiling);
 
     /// Enqueues the work on a frame, which sees only the neighbours at the `offsets`. Their flow has been found.
     void run(int64_t frame, std::span<const int> offsets, const Results &from, const Results &to,

@@ -16,6 +16,8 @@ struct LayerShape {
     cl_int inputs;
 };
 static_assert(sizeof(LayerShape) == 32);
+/// KERNEL_PARAMS in network/layer.cl.
+constexpr cl_uint shared_arguments = 5;
 
 /// For 1, 2 and 3 taps.
 constexpr std::array tensor_rows = {2, 2, 3};
@@ -43,7 +45,7 @@ Convolver::Convolver(const Device &device, quell_network_kernel kernel, std::str
       has_winograd_(kernel == QUELL_NETWORK_KERNEL_CPU &&
                     device.traits().has_local_floats(36 * (most_winograd_inputs * cpu_strip / 4 + 16))) {
     Defines defines;
-    defines.set("HALVES", has_halves()).set("PTX", device.traits().nvidia);
+    defines.set("PTX", device.traits().nvidia);
     std::string source;
     if (kernel == QUELL_NETWORK_KERNEL_TENSOR) {
         source = text(multiply_add.empty() ? kernels::network::mma : multiply_add, kernels::network::tensor_cores);
@@ -53,17 +55,21 @@ Convolver::Convolver(const Device &device, quell_network_kernel kernel, std::str
         defines.set("ROWS", device.traits().shapes.network_rows);
     } else {
         source = text(kernels::network::cpu, has_winograd_ ? kernels::network::winograd : "");
-        defines.set("STRIP", cpu_strip)
-            .set("WINOGRAD", has_winograd_)
-            .set("MOST_GROUPS", most_winograd_inputs / group_channels);
+        defines.set("STRIP", cpu_strip).set("MOST_GROUPS", most_winograd_inputs / group_channels);
     }
     if (kernel == QUELL_NETWORK_KERNEL_TENSOR && device.traits().nvidia)
         defines.limit_nvidia_registers(tensor_registers);
     const cl::Program program = device.build(
         {kernels::frame::samples, kernels::network::activations, kernels::network::layer, source}, defines);
-    for (int taps = 1; taps <= 3; taps++)
-        by_taps_[taps - 1] =
-            cl::Kernel(program, taps == 3 && has_winograd_ ? "convolve_winograd" : text("convolve_", taps).c_str());
+    for (int taps = 1; taps <= 3; taps++) {
+        cl::Kernel &own = by_taps_[taps - 1];
+        if (kernel != QUELL_NETWORK_KERNEL_CPU)
+            own = cl::Kernel(program, text("convolve_", taps).c_str());
+        else if (taps == 3 && has_winograd_)
+            own = cl::Kernel(program, "convolve_winograd");
+        else
+            set_arguments(own = cl::Kernel(program, "convolve"), shared_arguments, taps);
+    }
 }
 
 cl::Buffer Convolver::upload(Device &device, const LayerWeights &layer) const {

@@ -16,9 +16,6 @@ public:
     /// Tests give `multiply_add`, to stand in for network/mma.cl on a device without tensor cores.
     Convolver(const Device &device, quell_network_kernel kernel, std::string_view multiply_add = {});
 
-    /// Whether activations are half floats.
-    [[nodiscard]] static bool has_halves(quell_network_kernel kernel) { return kernel != QUELL_NETWORK_KERNEL_CPU; }
-    [[nodiscard]] bool has_halves() const { return has_halves(kernel_); }
     /// A layer's weights, as the kernel reads them.
     [[nodiscard]] cl::Buffer upload(Device &device, const LayerWeights &layer) const;
     /// `size` is the output's, before any enlarging. `skip` is unused if the layer has none.

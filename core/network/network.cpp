@@ -26,7 +26,7 @@ int last_reader(Layers layers, int layer) {
 
 Networks::Networks(Device &device, std::span<const Layers> chains, Convolver convolver, size_t most_samples)
     : convolver_(std::move(convolver)) {
-    const size_t channel_bytes = most_samples * (convolver_.has_halves() ? sizeof(cl_half) : sizeof(float));
+    const size_t channel_bytes = most_samples * sizeof(cl_half);
     int input_groups = 0;
     // A layer takes over the memory of one that is no longer read.
     struct Memory {

@@ -35,8 +35,8 @@ float to_float(uint16_t half) {
     return half & 0x8000U ? -value : value;
 }
 
-std::vector<float> pack_floats(const LayerWeights &layer, int width, int leading_zeros) {
-    std::vector<float> packed(leading_zeros);
+std::vector<float> pack_floats(const LayerWeights &layer, int width) {
+    std::vector<float> packed;
     for_each_tap(layer, width, [&](const auto &weight) {
         for (int input = 0; input < group_channels; input++)
             for (int output = 0; output < width; output++)
@@ -59,11 +59,11 @@ std::vector<uint16_t> pack_for_tensor_cores(const LayerWeights &layer) {
 }
 
 std::vector<float> pack_for_gpu(const LayerWeights &layer) {
-    return pack_floats(layer, group_channels, 0);
+    return pack_floats(layer, group_channels);
 }
 
 std::vector<float> pack_for_cpu(const LayerWeights &layer) {
-    return pack_floats(layer, group_channels / 2, group_channels);
+    return pack_floats(layer, group_channels / 2);
 }
 
 std::vector<float> pack_for_winograd(const LayerWeights &layer) {
@@ -74,7 +74,7 @@ std::vector<float> pack_for_winograd(const LayerWeights &layer) {
                                                         {1 / 24.F, -1 / 12.F, 1 / 6.F},
                                                         {0, 0, 1}}};
     constexpr size_t tap_size = size_t{group_channels} * group_channels / 2;
-    const std::vector<float> plain = pack_floats(layer, group_channels / 2, 0);
+    const std::vector<float> plain = pack_floats(layer, group_channels / 2);
     const size_t in_groups = layer.inputs / group_channels;
     std::vector<float> packed(4 * plain.size());
     for (size_t index = 0; index < packed.size() / tap_size; index++) {

@@ -1,7 +1,7 @@
-// How the network's activations are stored: as [channel / 32][y][x][channel % 32], in pieces of eight channels.
+// How the network's activations are stored: as half floats, in the order [channel / 32][y][x][channel % 32], in pieces
+// of eight channels. A sample's group is one line of a CPU's cache.
 //
-// HALVES  1 for half floats, 0 for floats
-// PTX     1 on NVIDIA's GPUs
+// PTX  1 on NVIDIA's GPUs
 
 #define GROUP_CHANNELS 32
 #define GROUP_PIECES 4
@@ -10,15 +10,9 @@ INLINE int piece_index(int2 size, int group, int x, int y) {
     return ((group * size.y + y) * size.x + x) * GROUP_PIECES;
 }
 
-#if !HALVES
-
-typedef float8 Piece;
-#define pack(values) (values)
-#define unpack(piece) (piece)
-
-#elif PTX
-
 typedef uint4 Piece;
+
+#if PTX
 
 INLINE uint pack_pair(float2 pair) {
     uint bits;
@@ -45,8 +39,6 @@ INLINE float8 unpack(Piece piece) {
 }
 
 #else
-
-typedef uint4 Piece;
 
 INLINE Piece pack(float8 values) {
     Piece piece;

@@ -1,100 +1,114 @@
 // A layer for CPUs. An item makes all channels of STRIP samples in a row. It takes them in runs, and the channels in
-// parts of 16, each a line of the cache. The weights lie as [part][in group][tap x][tap y][in channel][out channel %
-// 16], after one group of zeros, which stands for the samples outside the input.
+// parts of 16. The weights lie as [part][in group][tap x][tap y][in channel][out channel % 16].
 //
-// STRIP     a multiple of 12
-// WINOGRAD  1 if winograd.cl follows, for the layers of 3x3 taps
+// STRIP  a multiple of 12
 
 typedef float16 Weights;
+// Two pieces, and four.
+typedef uint8 Part;
+typedef uint16 Line;
 
 // The sums of a run, with the weights and an input, fill the 16 registers of AVX2. AVX-512 has four times the room. It
 // takes both parts of a group at once, since it cannot load an input for each product.
 #ifdef __AVX512F__
 #define RUN 12
 #define PARTS 2
-typedef float16 Pieces;
+typedef float16 Vector;
+#define read_vector read_part
 #else
 #define RUN 6
 #define PARTS 1
-typedef float8 Pieces;
+typedef float8 Vector;
+#define read_vector(pieces) unpack(*(pieces))
 #endif
+#define GROUP_VECTORS (GROUP_PIECES / PARTS)
 #define EACH_SUM(later, index)                                                                                         \
     EACH_OF(RUN, index)                                                                                                \
         EACH_OF(PARTS, later)
 
+INLINE float16 read_part(global const Piece *pieces) {
+    return (float16)(unpack(pieces[0]), unpack(pieces[1]));
+}
+
 // One part of a sample, whose first piece has this index.
-INLINE float16 finish_part(global const Piece *skip, Layer layer, int part, int index, float16 sums) {
+INLINE Part finish_part(global const Piece *skip, Layer layer, int part, int index, float16 sums) {
     const float16 least = 16 * (part % 2) < layer.rectified ? 0.0f : -INFINITY;
     sums = sums > least ? sums : least;
     if (layer.has_skip)
-        sums += *(global const float16 *)(skip + index);
-    return sums;
+        sums += read_part(skip + index);
+    return (Part)(pack(sums.lo), pack(sums.hi));
 }
 
 // The small layers mostly wait for memory. A store that goes past the cache spares it the reading of the old line.
-INLINE void write_line(global float16 *line, float16 values) {
+INLINE void write_line(global Piece *first, Line line) {
 #ifdef __x86_64__
-    __builtin_nontemporal_store(values, line);
+    __builtin_nontemporal_store(line, (global Line *)first);
 #else
-    *line = values;
+    *(global Line *)first = line;
 #endif
 }
 
-INLINE void convolve(LAYER_PARAMS, const int taps) {
+// The inputs of one tap and one group for a run, as floats. `first` is where that tap leads from the run's first
+// sample.
+INLINE void read_run(Vector inputs[RUN][GROUP_VECTORS], global const Piece *in, int2 size, int group, int2 first,
+                     int stride) {
+    global const Piece *pieces = in + piece_index(size, group, first.x, first.y);
+    const bool is_inner = is_within(size, first.x, first.y) && first.x + stride * (RUN - 1) < size.x;
+    NO_UNROLL
+    for (int index = 0; index < RUN; index++, pieces += stride * GROUP_PIECES) {
+        const bool is_there = is_inner || is_within(size, first.x + stride * index, first.y);
+        fetch_soon(pieces + 2 * RUN * stride * GROUP_PIECES);
+        EACH_OF(GROUP_VECTORS, vector)
+            inputs[index][vector] = is_there ? read_vector(pieces + PARTS * vector) : (Vector)0.0f;
+    }
+}
+
+// One kernel for any taps, as each would take its time to compile.
+kernel void convolve(KERNEL_PARAMS, int taps) {
     const int stride = STRIDE(taps), y = get_global_id(1), start = get_global_id(0) * STRIP;
-    const int2 in_size = stride * layer.size;
-    const int steps = layer.in_groups * taps * taps, out_step = GROUP_PIECES << layer.enlarges;
+    const int part_size = layer.in_groups * taps * taps * GROUP_CHANNELS, out_step = GROUP_PIECES << layer.enlarges;
     for (int left = start; left < min(start + STRIP, layer.size.x); left += RUN) {
+        float16 done[RUN][2];
+        Vector inputs[RUN][GROUP_VECTORS];
         for (int part = 0; part < 2 * layer.out_groups; part += PARTS) {
-            global const Weights *own = weights + GROUP_CHANNELS / 16 + part * steps * GROUP_CHANNELS;
-            const int first_out = output_index(layer, part / 2, part % 2 * 2, left, y);
+            global const Weights *own = weights + part * part_size;
             float16 sums[PARTS][RUN];
             EACH_SUM(later, index)
                 sums[later][index] = 0.0f;
             NO_UNROLL
-            for (int step = 0; step < steps; step++) {
-                const int in_x = stride * left + FIRST_TAP(taps) + step / taps % taps;
-                const int in_y = stride * y + FIRST_TAP(taps) + step % taps;
-                global const Piece *first = in + piece_index(in_size, step / (taps * taps), in_x, in_y);
-                global const float *inputs[RUN];
-                EACH_OF(RUN, index) {
-                    const bool inside =
-                        taps == 3 ? is_within(in_size, in_x + index, in_y) : left + index < layer.size.x;
-                    inputs[index] = (global const float *)(inside ? first + stride * index * GROUP_PIECES
-                                                                  : (global const Piece *)weights);
-                }
-                if (part < 2)
-                    EACH_SUM(later, index)
-                        fetch_soon(first + stride * (2 * RUN + index) * GROUP_PIECES + 2 * (part + later));
-                const int left_over = layer.inputs - step * GROUP_CHANNELS;
-                const int channels = taps == 1 && left_over < GROUP_CHANNELS ? left_over : GROUP_CHANNELS;
+            for (int step = 0, group = 0, x = 0, down = 0; step < part_size; step += GROUP_CHANNELS) {
+                // The inputs of a single step serve all parts.
+                if (part == 0 || part_size > GROUP_CHANNELS)
+                    read_run(inputs, in, stride * layer.size, group,
+                             stride * (int2)(left, y) + FIRST_TAP(taps) + (int2)(x, down), stride);
+                const int left_over = layer.inputs - group * GROUP_CHANNELS;
+                const int channels = left_over < GROUP_CHANNELS ? left_over : GROUP_CHANNELS;
                 NO_UNROLL
-                for (long channel = 0; channel < channels; channel += 2, own += 2)
+                for (long channel = 0; channel < channels; channel += 2)
                     EACH_OF(2, next)
                         EACH_SUM(later, index)
-                            sums[later][index] +=
-                                own[later * steps * GROUP_CHANNELS + next] * inputs[index][channel + next];
+                            sums[later][index] += own[later * part_size + step + channel + next] *
+                                                  ((const float *)inputs[index])[channel + next];
+                // Counted along, as a division would hold up the products.
+                down = down + 1 < taps ? down + 1 : 0;
+                x = down ? x : x + 1 < taps ? x + 1 : 0;
+                group += down + x == 0;
             }
-            // A copy, so that the sums stay in registers though this loop, which is slow to compile, is not unrolled.
-            float16 done[RUN][PARTS];
+            // A copy, so that the sums stay in registers though the next loop, which is slow to compile, is not
+            // unrolled.
             EACH_SUM(later, index)
-                done[index][later] = sums[later][index];
+                done[index][(part + later) % 2] = sums[later][index];
+            if ((part + PARTS) % 2) // The group's other part is still to come.
+                continue;
+            const int first_out = output_index(layer, part / 2, 0, left, y);
             NO_UNROLL
             for (int index = 0; index < RUN && left + index < layer.size.x; index++) {
-                EACH_OF(PARTS, later) {
-                    const int at = first_out + index * out_step + 2 * later;
-                    if (layer.has_skip)
-                        fetch_soon(skip + at + 2 * RUN * out_step);
-                    write_line((global float16 *)(out + at),
-                               finish_part(skip, layer, part + later, at, done[index][later]));
-                }
+                const int at = first_out + index * out_step;
+                if (layer.has_skip)
+                    fetch_soon(skip + at + 2 * RUN * out_step);
+                write_line(out + at, (Line)(finish_part(skip, layer, 0, at, done[index][0]),
+                                            finish_part(skip, layer, 1, at + 2, done[index][1])));
             }
         }
     }
 }
-
-DEFINE_KERNEL(1)
-DEFINE_KERNEL(2)
-#if !WINOGRAD
-DEFINE_KERNEL(3)
-#endif

@@ -5,8 +5,8 @@
 // with zeros outside the input. It has 3x3 taps round x, 1x1, or 2x2 with a stride of 2. A layer that `enlarges` has
 // four times the sums, and spreads them over 2x2 samples of an output of twice the size.
 //
-// Each kernel file defines the type Weights and convolve(LAYER_PARAMS, taps), for a constant number of taps along each
-// side, and then DEFINE_KERNELS.
+// Each kernel file defines the type Weights. Those for GPUs define convolve(LAYER_PARAMS, taps), for a constant number
+// of taps along each side, and then DEFINE_KERNELS.
 
 typedef struct {
     int2 size; // Of the output, before any enlarging.

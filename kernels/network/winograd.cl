@@ -12,9 +12,9 @@
 #define STEPS (36 * SQUARES / RUN)
 
 // B' along one axis.
-INLINE void spread_inputs(Pieces to[6], const Pieces from[6]) {
-    const Pieces even = from[4] - 4.0f * from[2], odd = from[3] - 4.0f * from[1];
-    const Pieces near_even = from[4] - from[2], near_odd = from[3] - from[1];
+INLINE void spread_inputs(Vector to[6], const Vector from[6]) {
+    const Vector even = from[4] - 4.0f * from[2], odd = from[3] - 4.0f * from[1];
+    const Vector near_even = from[4] - from[2], near_odd = from[3] - from[1];
     to[0] = 4.0f * from[0] + (from[4] - 5.0f * from[2]);
     to[1] = even + odd;
     to[2] = even - odd;
@@ -33,42 +33,40 @@ INLINE void gather_outputs(float16 to[4], const float16 from[6]) {
     to[3] = inner_difference + 8.0f * outer_difference + from[5];
 }
 
-// In vectors of Pieces: a group, and the way from a tap to the next.
-// One more cache line keeps the taps in different sets of the cache.
-#define GROUP_VECTORS (GROUP_PIECES / PARTS)
+// In Vectors, from a tap to the next. One more line keeps the taps in different sets of the cache.
 #define TAP_PITCH (MOST_GROUPS * SQUARES * GROUP_VECTORS + 2 / PARTS)
 
 // Fills spread[tap][group][square][piece].
-INLINE void transform_inputs(local Pieces *spread, global const Piece *in, Layer layer, int left, int top) {
+INLINE void transform_inputs(local Vector *spread, global const Piece *in, Layer layer, int left, int top) {
     const bool is_inner = left > 0 && left + STRIP < layer.size.x && top > 0 && top + 4 < layer.size.y;
-    const int pitch = piece_index(layer.size, 0, 0, 1) / PARTS;
+    const int pitch = piece_index(layer.size, 0, 0, 1);
     for (int group = 0; group < layer.in_groups; group++) {
-        global const Pieces *first = (global const Pieces *)(in + piece_index(layer.size, group, left - 1, top - 1));
-        Pieces columns[6 * GROUP_VECTORS][6];
+        global const Piece *first = in + piece_index(layer.size, group, left - 1, top - 1);
+        Vector columns[6 * GROUP_VECTORS][6];
         NO_UNROLL
         for (int square = 0; square < SQUARES; square++) {
             // Each square shares two columns with the one before, which are kept.
             NO_UNROLL
             for (int index = square ? 2 * GROUP_VECTORS : 0; index < 6 * GROUP_VECTORS; index++) {
                 const int at = 4 * GROUP_VECTORS * square + index;
-                Pieces samples[6];
+                Vector samples[6];
                 if (is_inner) {
                     EACH_OF(6, y)
-                        samples[y] = first[at + y * pitch];
+                        samples[y] = read_vector(first + PARTS * at + y * pitch);
                 } else {
                     EACH_OF(6, y)
                         samples[y] = is_within(layer.size, left - 1 + at / GROUP_VECTORS, top - 1 + y)
-                                         ? first[at + y * pitch]
-                                         : (Pieces)0.0f;
+                                         ? read_vector(first + PARTS * at + y * pitch)
+                                         : (Vector)0.0f;
                 }
                 spread_inputs(columns[index], samples);
             }
             NO_UNROLL
             for (int piece = 0; piece < GROUP_VECTORS; piece++) {
-                local Pieces *own = spread + (group * SQUARES + square) * GROUP_VECTORS + piece;
+                local Vector *own = spread + (group * SQUARES + square) * GROUP_VECTORS + piece;
                 NO_UNROLL
                 for (int y = 0; y < 6; y++) {
-                    Pieces row[6], terms[6];
+                    Vector row[6], terms[6];
                     EACH_OF(6, x)
                         row[x] = columns[GROUP_VECTORS * x + piece][y];
                     EACH_OF(2, x)
@@ -97,17 +95,17 @@ INLINE void write_square(global Piece *out, global const Piece *skip, Layer laye
         const int first = piece_index(layer.size, part / 2, left, top + y) + part % 2 * 2;
         EACH_OF(4, x)
             if (left + x < layer.size.x)
-                *(global float16 *)(out + first + x * GROUP_PIECES) =
+                *(global Part *)(out + first + x * GROUP_PIECES) =
                     finish_part(skip, layer, part, first + x * GROUP_PIECES, sums[x]);
     }
 }
 
 // The products leave the memory idle. So each of their steps fetches a share of the outputs, and of the next item's
 // inputs. Such a layer has as many of each.
-INLINE void fetch_share(global const Piece *in, global const Piece *skip, global Piece *out, Layer layer, int part,
+INLINE void fetch_share(global const Piece *in, global const Piece *skip, global Piece *out, Layer layer, int group,
                         int left, int top, int step) {
     const int count = 6 * STRIP / STEPS, x = step / 6 * count, y = step % 6;
-    const int first = piece_index(layer.size, part / 2, left + x, top + y) + part % 2 * 2;
+    const int first = piece_index(layer.size, group, left + x, top + y);
     EACH_OF(count, index)
         fetch_soon(in + first + index * GROUP_PIECES + piece_index(layer.size, 0, STRIP + 1, -1));
     if (y >= 4)
@@ -120,7 +118,7 @@ INLINE void fetch_share(global const Piece *in, global const Piece *skip, global
 }
 
 kernel void convolve_winograd(KERNEL_PARAMS) {
-    local Pieces spread[36 * TAP_PITCH];
+    local Vector spread[36 * TAP_PITCH];
     const int left = get_global_id(0) * STRIP, top = get_global_id(1) * 4;
     transform_inputs(spread, in, layer, left, top);
     for (int part = 0; part < 2 * layer.out_groups; part += PARTS) {
@@ -130,8 +128,8 @@ kernel void convolve_winograd(KERNEL_PARAMS) {
             const int tap = step / (SQUARES / RUN), first = step % (SQUARES / RUN) * RUN;
             global const Weights *own = weights + (part * 36 + tap) * layer.in_groups * GROUP_CHANNELS;
             local const float *inputs = (local const float *)(spread + tap * TAP_PITCH + first * GROUP_VECTORS);
-            EACH_OF(PARTS, later)
-                fetch_share(in, skip, out, layer, part + later, left, top, step);
+            if (part % 2 == 0)
+                fetch_share(in, skip, out, layer, part / 2, left, top, step);
             float16 sums[PARTS][RUN];
             EACH_SUM(later, index)
                 sums[later][index] = 0.0f;

@@ -51,26 +51,32 @@ protected:
         return GetParam() == QUELL_NETWORK_KERNEL_TENSOR && !device.traits().tensor_cores;
     }
 
-    void expect_reference(quell::Layers layers, int width, int height, unsigned seed) {
-        SCOPED_TRACE(testing::Message() << width << "x" << height << ", seed " << seed);
+    /// For a seeded input, the kernel's result and the reference's.
+    std::pair<Picture, Picture> run_both(quell::Layers layers, int width, int height, unsigned seed) {
         Random random(seed);
         Picture input(layers[0].inputs, Plane(width, height));
         for (Plane &channel : input)
             for (double &sample : channel.samples)
                 sample = between(random, -512, 512) / 256.0;
-        const bool halves = quell::Convolver::has_halves(GetParam());
         quell::Networks network(device, {&layers, 1}, {device, GetParam(), is_emulated() ? emulated_mma : ""},
                                 input[0].samples.size());
-        write_activations(device, network.input(), halves, input);
+        write_activations(device, network.input(), input);
         const cl::Buffer &output = network.run(0, {{width, height}});
-
         const Picture expected = reference::run_network(layers, input);
-        const Picture result =
-            read_activations(device, output, halves, static_cast<int>(expected.size()), {{width, height}});
-        const double largest = largest_difference({expected}, {Picture(expected.size(), Plane(width, height))});
-        ASSERT_GT(largest, 0.01);
-        // Each layer rounds its output to 11 bits, or its sums to 24.
-        EXPECT_LT(largest_difference({result}, {expected}), (halves ? 3e-3 : 1e-5) * largest);
+        const cl_int2 size = {{expected[0].width, expected[0].height}};
+        return {read_activations(device, output, static_cast<int>(expected.size()), size), expected};
+    }
+
+    static double largest_of(const Picture &channels) {
+        return largest_difference({channels}, {Picture(channels.size(), Plane(channels[0].width, channels[0].height))});
+    }
+
+    void expect_reference(quell::Layers layers, int width, int height, unsigned seed) {
+        SCOPED_TRACE(testing::Message() << width << "x" << height << ", seed " << seed);
+        const auto [result, expected] = run_both(layers, width, height, seed);
+        ASSERT_GT(largest_of(expected), 0.01);
+        // Each layer rounds its output to 11 bits.
+        EXPECT_LT(largest_difference({result}, {expected}), 3e-3 * largest_of(expected));
     }
 
     quell::Device device{defaults(quell_device_defaults)};
@@ -92,6 +98,28 @@ TEST_P(NetworkKernel, FollowsEachKindOfLayer) {
     std::array layers = {all[0], all[1], all[3], *enlarging};
     expect_reference(layers, 4, 2, 1);
 }
+
+class CpuNetworkKernel : public NetworkKernel {};
+
+TEST_P(CpuNetworkKernel, EachLayerIsExactButForTheRoundingOfItsOutput) {
+    const quell::Layers all = quell::choose_model(QUELL_PRESET_BEST, false, true).stages[2].layers;
+    for (unsigned seed = 0; quell::LayerWeights layer : all) {
+        layer.skip = -1;
+        layer.enlarges = false;
+        Random random(++seed);
+        const auto [result, expected] =
+            run_both({&layer, 1}, 2 * between(random, 1, 60), 2 * between(random, 1, 5), seed);
+        double excess = 0;
+        for (size_t channel = 0; channel < expected.size(); channel++)
+            for (size_t index = 0; const double value : expected[channel].samples)
+                excess =
+                    std::max(excess, std::abs(result[channel].samples[index++] - value) - 0x1p-11 * std::abs(value));
+        // The sums have 24 bits.
+        EXPECT_LT(excess, 1e-5 * largest_of(expected)) << "seed " << seed;
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(Network, CpuNetworkKernel, testing::Values(QUELL_NETWORK_KERNEL_CPU));
 
 INSTANTIATE_TEST_SUITE_P(Network, NetworkKernel,
                          testing::Values(QUELL_NETWORK_KERNEL_TENSOR, QUELL_NETWORK_KERNEL_GPU,

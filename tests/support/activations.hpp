@@ -6,9 +6,8 @@
 
 namespace support {
 
-/// With `halves`, each value must be one that a normal half float holds, or 0.
-void write_activations(const quell::Device &device, const cl::Buffer &buffer, bool halves, const Picture &channels);
-Picture read_activations(const quell::Device &device, const cl::Buffer &buffer, bool halves, int channels,
-                         cl_int2 size);
+/// Each value must be one that a normal half float holds, or 0.
+void write_activations(const quell::Device &device, const cl::Buffer &buffer, const Picture &channels);
+Picture read_activations(const quell::Device &device, const cl::Buffer &buffer, int channels, cl_int2 size);
 
 } // namespace support

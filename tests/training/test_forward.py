@@ -76,7 +76,7 @@ class Forward(unittest.TestCase):
         if not repairs:  # The library keeps each plane's mean, by scaling the changes up and the changes down.
             change -= change.abs() * change.mean((2, 3), keepdim=True) / change.abs().mean((2, 3), keepdim=True)
         errors = (result - noisy - change).square().mean((2, 3)).sqrt() / change.square().mean((2, 3)).sqrt()
-        # A GPU's layers round to 11 bits.
+        # The layers round to 11 bits.
         self.assertLess(float(errors.max()), 0.005, errors)
 
     def test_fast(self):
