@@ -20,9 +20,10 @@ std::vector<NoiseEstimator::Request> list_requests(const FrameRing &ring, unsign
 
 } // namespace
 
-Analysis::Analysis(Device &device, const Reel &reel, const StreamSpec &spec, const quell_denoise_params &params)
+Analysis::Analysis(Device &device, const Reel &reel, const StreamSpec &spec, const quell_denoise_params &params,
+                   int most_blocks)
     : ring_(reel.ring()), requests_(list_requests(ring_, spec.planes, model_of(params))),
-      estimator_(device, reel, requests_, preset_of(params).sampled_blocks, spec.full_scale()) {}
+      estimator_(device, reel, requests_, most_blocks, spec.full_scale()) {}
 
 Analysis::Noise Analysis::measure(const Window &window, const quell_denoise_params &known) {
     Noise noise;

@@ -14,7 +14,8 @@ public:
         std::array<NoiseModel, QUELL_MAX_PLANES> stored; ///< Of the frame's own, which differ for RGB.
     };
 
-    Analysis(Device &device, const Reel &reel, const StreamSpec &spec, const quell_denoise_params &params);
+    Analysis(Device &device, const Reel &reel, const StreamSpec &spec, const quell_denoise_params &params,
+             int most_blocks);
 
     /// Enqueues the sampling of the noise. Called for each frame in turn, and then measure().
     void sample(const Window &window) { estimator_.sample(window); }

@@ -9,6 +9,8 @@ namespace {
 constexpr int ample_compute_units = 32;
 /// Things move further between frames that are further apart, so the pyramid ends at this side over their distance.
 constexpr int coarsest_side = 128;
+/// The blocks in which the noise is measured if no result depends on it.
+constexpr int reported_blocks = 512;
 
 Needs needs_of(const quell_denoise_params &params) {
     const int radius = preset_of(params).radius;
@@ -90,12 +92,14 @@ void Denoise::prepare(Device &device, const Storage &storage) {
     const MotionSearch::Shape search = {2 * preset_.radius, preset_.log2_motion_cell,
                                         coarsest_side / needs_of(params_).before};
     search_.emplace(device, ring(), search, ring().launcher().kernel("find_motion"));
-    analysis_.emplace(device, *reel_, spec_, params_);
     output_.emplace(device, ring(), spec_, storage);
     result_ = ring().allocate_planes(device, "the denoised frame");
     if (params_.spikes == QUELL_SPIKES_REMOVE)
         spikes_.emplace(device, ring());
     prepare_methods(params_);
+    // Surveying more blocks would take the host longer than a GPU takes for the frame.
+    const bool is_only_reported = !classic_ && !spikes_ && output_->does_without_noise();
+    analysis_.emplace(device, *reel_, spec_, params_, is_only_reported ? reported_blocks : preset_.sampled_blocks);
 }
 
 /// Setting or unsetting `sigma` midway may call for the other method.
@@ -158,7 +162,7 @@ unsigned Denoise::plan(const Position &position) {
     return job.planes;
 }
 
-/// The host waits for the estimate here, so the learned method, which needs none, is enqueued first.
+/// The host waits for the estimate here, so all that can do without it is enqueued first.
 void Denoise::measure(Job &job) {
     device_->queue().flush();
     job.noise = analysis_->measure(job.window, job.params);
@@ -175,6 +179,8 @@ void Denoise::run(const Position &position) {
     const bool learns = ring().working_planes(job.planes) != job.classic_planes;
     if (learns)
         learned_->run(position.frame, job.strengths, result_);
+    if (job.classic_planes == 0 && !spikes_ && output_->does_without_noise())
+        return output_->write(job.window, {}, {}, result_, job.planes, job.params);
     measure(job);
     if (learns && spikes_)
         learned_->take_over_changes(job.window, result_);

@@ -78,7 +78,7 @@ void Output::write(const Window &window, const FrameNoise &noise, const PlaneStr
     const unsigned rgb = ring_.shape().opponents ? planes & colour_planes : 0;
     std::array<Restoring, QUELL_MAX_PLANES> restorings{};
     std::array<Balancing, QUELL_MAX_PLANES> balancings{};
-    double unit = FLT_MIN;
+    double unit = ring_.layout().is_float() ? FLT_MIN : 1;
     for (int plane = 0; plane < QUELL_MAX_PLANES; plane++) {
         const double deviation = std::sqrt(noise[plane].model.variance());
         unit = std::max({unit, deviation, 1e-6 * (noise[plane].brightest - noise[plane].darkest)});

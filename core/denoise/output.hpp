@@ -14,6 +14,11 @@ class Output {
 public:
     Output(Device &device, const FrameRing &ring, const StreamSpec &spec, const Storage &storage);
 
+    /// Whether write() can be given no noise for planes that a network has made. Grey needs it to keep sparse counts,
+    /// and floats to keep the squares of their changes in range.
+    [[nodiscard]] bool does_without_noise() const {
+        return ring_.layout().colour_plane_count() >= 3 && !ring_.layout().is_float();
+    }
     /// Enqueues the writing of the frame's planes in the mask. `classic` has the strengths of those that the classic
     /// stage made, from which spots may be missing.
     void write(const Window &window, const FrameNoise &noise, const PlaneStrengths &classic, const cl::Buffer &result,

@@ -5,6 +5,7 @@
 
 #include "denoise/denoise.hpp"
 #include "frame/stream.hpp"
+#include "layer/layer.hpp"
 #include "support/denoise.hpp"
 
 using namespace support;
@@ -61,6 +62,27 @@ TEST_F(Learned, GivesWayToTheClassicMethodForFramesWhoseSigmaIsSetMidway) {
     EXPECT_TRUE(result[0] == classic[0] && result[1] == learned[1]);
     // The noise's spectrum is pooled over frames, and the learned one measured it along other motion.
     EXPECT_LE(largest_difference({result[2]}, {classic[2]}), 1);
+}
+
+TEST_F(Learned, TheHostEnqueuesAllOfAFrameBeforeItWaitsForAnything) {
+    for (const int live : {0, 1}) {
+        params.live = live;
+        const Input input(format, with_noise(format, moving_scene(format, 7, 40, 210), 10, 1));
+        const Filter filter = create(quell_denoise_create, library, input, params);
+        std::string calls;
+        const auto record = [&](std::string_view name) {
+            calls += name == "clEnqueueNDRangeKernel"                  ? "L"
+                     : name == "clWaitForEvents" || name == "clFinish" ? "W"
+                                                                       : "";
+            return 0;
+        };
+        const Output output = run(library, filter, input, [&](int frame) {
+            layer::state().fault = frame == 5 ? std::function<int(const char *)>(record) : nullptr;
+        });
+        EXPECT_THAT(calls, HasSubstr("LW"));
+        EXPECT_THAT(calls.substr(calls.find("LW") + 1), testing::Not(HasSubstr("L"))) << calls;
+        EXPECT_NEAR(output.measured[5].at("sigma.0"), 10, 1);
+    }
 }
 
 TEST_F(Learned, AProgramFromBeforeTheMethodOptionGetsIt) {
