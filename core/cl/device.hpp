@@ -25,7 +25,7 @@ struct Traits {
     /// The version of OpenCL C, as in 200, in which a GPU has Khronos's sub-groups. 0 unless they are wide.
     int sub_group_language;
     int compute_units;
-    int vector = 8; ///< The floats in a vector of frame/vectors.cl.
+    int vector = 8; ///< The floats in a vector of frame/vectors.cl, and of motion/lanes.cl on a CPU.
     size_t local_bytes;
     size_t max_group_size;
     size_t max_buffer_bytes;

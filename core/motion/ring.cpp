@@ -39,10 +39,11 @@ FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &sou
         .set("BORDER", shape.border)
         .set("OPPONENTS", shape.opponents)
         .set("LINEAR", shape.linear_white > 0);
-    unpack_ = cl::Kernel(
-        launcher.build(text(kernels::motion::lanes, kernels::motion::seen, kernels::motion::unpack), defines),
-        "unpack");
-    halve_ = launcher.kernel("halve");
+    const cl::Program program = launcher.build(
+        text(kernels::motion::lanes, kernels::motion::seen, kernels::motion::unpack, kernels::motion::pyramid),
+        defines);
+    unpack_ = cl::Kernel(program, "unpack");
+    halve_ = cl::Kernel(program, "halve");
 }
 
 PaddedPlane FrameRing::add_plane(int width, int height) {
@@ -60,7 +61,8 @@ void FrameRing::store(int64_t frame) {
                        static_cast<int>(std::bit_width(shape_.planes)));
     for (size_t level = 1; level < pyramid_.size(); level++) {
         set_arguments(halve_, 0, buffer_, start(frame), pyramid_[level - 1], pyramid_[level]);
-        launcher_.on_padded(halve_, pyramid_[level]);
+        launcher_.on_lanes(halve_, pyramid_[level].width + 2 * plane_padding,
+                           pyramid_[level].height + 2 * plane_padding, 1);
     }
 }
 

@@ -116,6 +116,8 @@ INLINE Floats mean_removed_at(global const float4 *squares, int2 count, int2 at)
 INLINE Floats balanced_at(global const float *ring, global const float *frames, ulong frame, PaddedPlane plane,
                           global const float *removed, global const float4 *squares, Balancing how, int2 at) {
     const long index = plane.start + index_of(plane, at.x, at.y);
+    fetch_soon(frames + frame + index + COLUMNS_AHEAD);
+    fetch_soon(removed + index + COLUMNS_AHEAD);
     const Floats sample = FLOATS_AT(frames + frame + index), own = FLOATS_AT(removed + index);
     const Floats excess = how.is_local
                               ? room_of(sample - own, how) * mean_removed_at(squares + 1, count_squares(plane), at)

@@ -109,6 +109,9 @@ kernel void write_planes(OUTPUT_PARAMS) {
         Floats stored[ITEM_ROWS], taken[ITEM_ROWS];
         EACH_LONG(ITEM_ROWS, row) {
             const int y = min(ITEM_TOP + row, plane.height - 1);
+            fetch_soon(source + source_offset + byte_of(plane, x + COLUMNS_AHEAD, y));
+            fetch_soon(target + byte_of(plane, x + COLUMNS_AHEAD, y));
+            fetch_soon(result + padded[index].start + index_of(padded[index], x + COLUMNS_AHEAD, y));
             stored[row] = stored_samples(source + source_offset, SOURCE, plane, x, y);
             taken[row] = BALANCED_AT(index, how, ((int2)(x, y)));
         }

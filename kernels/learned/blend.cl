@@ -87,7 +87,7 @@ INLINE void write_quads(global float *result, PaddedPlane plane, int colour, int
     EACH_OF(2, y) {
         global float *row = (global float *)quad_in(result, plane, colour, quad.x, quad.y) + y * plane.pitch;
         if (y <= step.y)
-            fetch_soon(row + FETCH_AHEAD);
+            fetch_quads(row, step.x);
         if (y <= step.y && step.x)
             write_in_turn(row, samples[2 * y], samples[2 * y + 1]);
         else if (y <= step.y)

@@ -58,6 +58,7 @@ INLINE float2 measure_colour(global const float *frame, PaddedPlane plane, int2 
     UNROLL
     for (int y = 0; y < 4; y++) {
         const float4 below = read_means(frame, plane, left, top + y + 1);
+        fetch_soon(quad_in(frame, plane, 1, left + 8 * SIDE, top + y));
         steps += sizes_of_eight((float8)(read_means(frame, plane, left + 1, top + y) - row, below - row));
         sum += row * (1.0f / 16);
         row = below;
@@ -92,6 +93,7 @@ kernel void measure_blocks(global const float *restrict ring, ulong frame, Colou
     NO_UNROLL
     for (int y = 0; y < SIDE; y++, first += plane.pitch) {
         const float8 row = eight_at(first);
+        fetch_soon(first + 8 * SIDE);
         sum += row * (1.0f / AREA);
         UNROLL
         for (int axis = 0; axis < 2; axis++) {

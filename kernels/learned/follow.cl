@@ -58,26 +58,36 @@ INLINE Floats add_columns(const Floats columns[4], const Place *across) {
     return sum;
 }
 
-INLINE bool is_square_within(int x, int y, int side, int2 size) {
-    return is_inside(x, size.x - side + 1) && is_inside(y, size.y - side + 1);
+// Where the squares that start a place before `across` and `down` lie in a plane, or -1 for those that reach beyond its
+// `size` places. A place has `samples` along each axis.
+INLINE Ints index_squares(PaddedPlane plane, int2 size, int2 samples, int side, const Place *across,
+                          const Place *down) {
+    const Ints left = across->whole - 1, top = down->whole - 1;
+    const Ints is_within = left >= 0 && left + side <= size.x && top >= 0 && top + side <= size.y;
+    return is_within ? (samples.y * top + PAD) * plane.pitch + (samples.x * left + PAD) : (Ints)(-1);
 }
+
+// The rows of a square, and some below it for the lanes that lead further down.
+#define FETCHED_LIGHT_ROWS 10
+#define FETCHED_COLOUR_ROWS 7
 
 // The first plane, which has `size` samples.
 INLINE void follow_light(Quads seen, global const float *frame, PaddedPlane plane, int2 size, int2 quad, Flow flow) {
     Place across = place_of(2 * (quad.x + LANE_NUMBERS), flow.x), down = place_of(2 * quad.y, flow.y);
     frame += plane.start;
+    Ints squares = index_squares(plane, size, 1, 5, &across, &down);
+    EACH_OF(FETCHED_LIGHT_ROWS, y)
+        fetch_quads(frame + INT_IN(squares, 0) + (long)y * plane.pitch, true);
     float8 sums[2][LANES];
     EACH_LANE(lane) {
-        const int left = INT_IN(across.whole, lane) - 1, top = INT_IN(down.whole, lane) - 1;
         float8 rows[5] = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
-        if (is_square_within(left, top, 5, size)) {
-            global const float *first = frame + index_of(plane, left, top);
-            fetch_soon(first + (long)lane * plane.pitch + FETCH_AHEAD);
+        if (INT_IN(squares, lane) >= 0) {
             EACH_OF(5, y) {
-                global const float *row = first + (long)y * plane.pitch;
+                global const float *row = frame + (long)y * plane.pitch + INT_IN(squares, lane);
                 rows[y] = LANES > 1 ? eight_at(row) : (float8)(four_at(row), row[4], 0.0f, 0.0f, 0.0f);
             }
         } else {
+            const int left = INT_IN(across.whole, lane) - 1, top = INT_IN(down.whole, lane) - 1;
             NO_UNROLL
             for (int x = left; x < left + 5; x++)
                 EACH_OF(5, y)
@@ -102,15 +112,22 @@ INLINE void follow_colours(Floats seen[2], global const float *frame, Colours pl
     // Both planes have one shape.
     const PaddedPlane plane = planes.of[1];
     global const float *second = frame + (planes.of[2].start - plane.start);
+    // Colour that is coarser than the quads takes the slow way.
+    const int2 samples = steps_in_quad(1) + 1;
+    Ints squares = SUB_X > 1 || SUB_Y > 1 ? (Ints)(-1) : index_squares(plane, size, samples, 4, across, down);
+    EACH_OF(2 * FETCHED_COLOUR_ROWS, row)
+        fetch_quads((row % 2 ? second : frame) + plane.start + INT_IN(squares, 0) + (long)(row / 2) * plane.pitch,
+                    SUB_X == 0);
     float8 sums[LANES];
     EACH_LANE(lane) {
-        const int left = INT_IN(across->whole, lane) - 1, top = INT_IN(down->whole, lane) - 1;
         float8 rows[4] = {0.0f, 0.0f, 0.0f, 0.0f};
-        if (is_square_within(left, top, 4, size)) {
-            fetch_soon(quad_in(lane % 2 ? second : frame, plane, 1, left, top + lane / 2) + FETCH_AHEAD);
-            EACH_OF(4, y)
-                rows[y] = (float8)(read_means(frame, plane, left, top + y), read_means(second, plane, left, top + y));
+        if (INT_IN(squares, lane) >= 0) {
+            EACH_OF(4, y) {
+                const long first = plane.start + (long)y * samples.y * plane.pitch + INT_IN(squares, lane);
+                rows[y] = (float8)(means_at(frame + first, plane.pitch), means_at(second + first, plane.pitch));
+            }
         } else {
+            const int left = INT_IN(across->whole, lane) - 1, top = INT_IN(down->whole, lane) - 1;
             NO_UNROLL
             for (int x = left; x < left + 4; x++) {
                 EACH_OF(4, y) {

@@ -47,15 +47,18 @@ INLINE float8 eight_at(global const float *first) {
 #endif
 }
 
-// The means of four quads in a row of a colour plane.
-INLINE float4 read_means(global const float *frame, PaddedPlane plane, int left, int y) {
-    global const float *first = quad_in(frame, plane, 1, left, y);
-    if (SUB_X == 0) {
-        const float8 columns = 0.25f * eight_at(first) + 0.25f * eight_at(first + (SUB_Y ? 0 : plane.pitch));
-        return columns.even + columns.odd;
-    }
+// The means of four quads in a row of a colour plane, if SUB_X is at most 1.
+INLINE float4 means_at(global const float *first, int pitch) {
     if (SUB_X == 1)
-        return SUB_Y ? four_at(first) : 0.5f * four_at(first) + 0.5f * four_at(first + plane.pitch);
+        return SUB_Y ? four_at(first) : 0.5f * four_at(first) + 0.5f * four_at(first + pitch);
+    const float8 columns = 0.25f * eight_at(first) + 0.25f * eight_at(first + (SUB_Y ? 0 : pitch));
+    return columns.even + columns.odd;
+}
+
+// The same for any SUB_X.
+INLINE float4 read_means(global const float *frame, PaddedPlane plane, int left, int y) {
+    if (SUB_X <= 1)
+        return means_at(quad_in(frame, plane, 1, left, y), plane.pitch);
     float4 means = 0.0f;
     UNROLL
     for (int x = 0; x < 4; x++)

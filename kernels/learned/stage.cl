@@ -2,7 +2,7 @@
 // same formulas as both: a change there needs new weights.
 //
 // An item's lanes (motion/lanes.cl) are quads in a row, from a multiple of LANES on. A frame's width in quads is only a
-// multiple of 4, so the last item may have four lanes too many. They read and write the planes' padding.
+// multiple of 4, so the last item may have lanes too many. They read and write the planes' padding.
 // A CPU would mostly wait for memory here, so an item fetches what those after it will need.
 //
 // NEIGHBOURS  the other frames that the stage sees
@@ -26,7 +26,7 @@
 #define OTHER_SURFACE 256.0f
 
 // In floats.
-#define FETCH_AHEAD 48
+#define FETCH_AHEAD (6 * LANES)
 
 // A rectangle of quads.
 typedef struct {
@@ -46,9 +46,16 @@ typedef struct {
     Floats levels[3], unit, step, repeats, varies[2];
 } Scale;
 
+// What an item after the next will need of a row that has one sample for each quad, or two.
+INLINE void fetch_quads(global const float *row, bool has_two) {
+    fetch_soon(row + FETCH_AHEAD);
+    if (LANES > 8 && has_two)
+        fetch_soon(row + FETCH_AHEAD + 16);
+}
+
 // The quad that a lane stands for, counted from the item's first. Lanes too many repeat others.
 INLINE int quad_in_tile(Tile tile, int2 quad, int lane) {
-    return lane < 4 || quad.x + 4 < tile.origin.x + tile.size.x ? lane : lane - 4;
+    return lane < 4 || quad.x + lane / 4 * 4 < tile.origin.x + tile.size.x ? lane : lane % 4;
 }
 
 INLINE int tile_index(Tile tile, int piece, int2 quad, int lane) {
@@ -59,29 +66,20 @@ INLINE int tile_index(Tile tile, int piece, int2 quad, int lane) {
 
 // The same piece of the item after the next.
 INLINE void fetch_piece(global const Piece *pieces, Tile tile, int piece, int2 quad) {
-    if (piece % 2 == 0)
+    if (piece % GROUP_PIECES == 0)
         EACH_OF(LANES, lane)
             fetch_soon(pieces + tile_index(tile, piece, quad, 0) + (2 * LANES + lane) * GROUP_PIECES);
-}
-
-// Every other sample from `first` on, or from the one after it.
-INLINE Floats every_other(global const float *first, int odd) {
-#if LANES == 1
-    return first[odd];
-#else
-    const float16 both = (float16)(FLOATS_AT(first), FLOATS_AT(first + LANES));
-    return odd ? both.odd : both.even;
-#endif
 }
 
 INLINE void write_in_turn(global float *first, Floats even, Floats odd) {
 #if LANES == 1
     first[0] = even;
     first[1] = odd;
+#elif LANES == 8
+    WIDE_AT(first) = ((float16)(even, odd)).s08192a3b4c5d6e7f;
 #else
-    const float16 both = ((float16)(even, odd)).s08192a3b4c5d6e7f;
-    FLOATS_AT(first) = both.lo;
-    FLOATS_AT(first + LANES) = both.hi;
+    WIDE_AT(first) = ((float16)(even.lo, odd.lo)).s08192a3b4c5d6e7f;
+    WIDE_AT(first + LANES) = ((float16)(even.hi, odd.hi)).s08192a3b4c5d6e7f;
 #endif
 }
 
@@ -91,7 +89,7 @@ INLINE void read_quads(Quads quads, global const float *frame, PaddedPlane plane
         global const float *row = quad_in(frame, plane, colour, quad.x, quad.y) + sample / 2 * step.y * plane.pitch;
         quads[sample] = step.x ? every_other(row, sample % 2) : FLOATS_AT(row);
         if (sample % 2 == 0 && sample / 2 <= step.y)
-            fetch_soon(row + FETCH_AHEAD);
+            fetch_quads(row, step.x);
     }
 }
 

@@ -50,6 +50,11 @@ INLINE int2 keep_within(PaddedPlane plane, int2 corner) {
 typedef float8 Row;
 typedef float8 __attribute__((aligned(4))) UnalignedRow;
 #define ROW_AT(pointer) (*(global UnalignedRow *)(pointer))
+// Two Rows side by side, which AVX-512 takes as one vector.
+typedef float16 Wide;
+typedef float16 __attribute__((aligned(4))) UnalignedWide;
+#define WIDE_AT(pointer) (*(global UnalignedWide *)(pointer))
+#define wide_magnitude(values) as_float16(as_uint16(values) & 0x7fffffffu)
 #define COLUMN_NUMBERS ((float8)(0.0f, 1.0f, 2.0f, 3.0f, 4.0f, 5.0f, 6.0f, 7.0f))
 #define DECLARE_EXCHANGE local float *exchange = 0
 
@@ -94,6 +99,9 @@ typedef float Row;
 #define OWN_COLUMN ((int)get_local_id(0) % SIDE)
 #define ROW_AT(pointer) ((pointer)[OWN_COLUMN])
 #define magnitude fabs
+typedef float2 Wide;
+#define WIDE_AT(pointer) ((Wide)(ROW_AT(pointer), ROW_AT((pointer) + SIDE)))
+#define wide_magnitude fabs
 #define COLUMN_NUMBERS ((float)OWN_COLUMN)
 
 // Work-groups have 32 x 4 items. The pitches keep a transposition free of bank conflicts.

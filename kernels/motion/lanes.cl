@@ -1,7 +1,7 @@
-// Kernels on samples whose item takes LANES neighbouring columns: a vector of eight on a CPU, and one scalar on a GPU.
+// Kernels on samples whose item takes LANES neighbouring columns: a vector on a CPU, and one scalar on a GPU.
 // Code that uses Floats and Ints is the same for both. It chooses with ?: and not with `if`, and a test gives Ints.
 //
-// LANES  1, or 8 where SIDE_ITEMS is 1
+// LANES  1, or where SIDE_ITEMS is 1, 8 or 16
 
 #if LANES == 1
 
@@ -14,7 +14,7 @@ typedef uint Uints;
 #define as_uints as_uint
 #define CONVERTED(values, type) ((type)(values))
 
-#else
+#elif LANES == 8
 
 typedef float8 Floats;
 typedef int8 Ints;
@@ -23,9 +23,22 @@ typedef uint8 Uints;
 #define FLOATS_AT ROW_AT
 #define as_floats as_float8
 #define as_uints as_uint8
-// PoCL does not always inline convert_float8 and the like.
-#define CONVERTED __builtin_convertvector
 
+#else
+
+typedef float16 Floats;
+typedef int16 Ints;
+typedef uint16 Uints;
+#define LANE_NUMBERS ((int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+#define FLOATS_AT WIDE_AT
+#define as_floats as_float16
+#define as_uints as_uint16
+
+#endif
+
+// PoCL does not always inline convert_float8 and the like.
+#if LANES > 1
+#define CONVERTED __builtin_convertvector
 #endif
 
 #define EACH_LANE(lane)                                                                                                \
@@ -36,6 +49,8 @@ typedef uint8 Uints;
 #define INT_IN(values, lane) (((int *)&(values))[lane])
 // The first of an item's columns.
 #define ITEM_LEFT ((int)get_global_id(0) * LANES)
+// What a CPU fetches for a kernel that does little with each sample.
+#define COLUMNS_AHEAD 128
 
 INLINE Floats sizes_of(Floats values) {
     return as_floats(as_uints(values) & 0x7fffffffu);
@@ -61,28 +76,68 @@ INLINE Floats finite_or_zero(Floats values) {
 INLINE float sum_of_lanes(Floats values) {
 #if LANES == 1
     return values;
-#else
+#elif LANES == 8
     return add_across(values, 0);
+#else
+    return add_across(values.lo + values.hi, 0);
 #endif
 }
+
+// Every other sample from `first` on, or from the one after it.
+INLINE Floats every_other(global const float *first, int odd) {
+#if LANES == 1
+    return first[odd];
+#else
+    const Floats low = FLOATS_AT(first), high = FLOATS_AT(first + LANES);
+    return odd ? (Floats)(low.odd, high.odd) : (Floats)(low.even, high.even);
+#endif
+}
+
+#if LANES == 16
+// Two squares of 8x8 side by side. Each round moves the highest bit of a row's number to the lowest of a column's.
+INLINE void transpose_halves(Floats rows[8]) {
+    EACH_OF(3, round) {
+        Floats mixed[8];
+        EACH_OF(4, row) {
+            const Floats a = rows[row], b = rows[row + 4];
+            mixed[2 * row] = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 8, 24, 9, 25, 10, 26, 11, 27);
+            mixed[2 * row + 1] =
+                __builtin_shufflevector(a, b, 4, 20, 5, 21, 6, 22, 7, 23, 12, 28, 13, 29, 14, 30, 15, 31);
+        }
+        EACH_OF(8, row)
+            rows[row] = mixed[row];
+    }
+}
+#endif
 
 // From eight values for each lane to the lanes of each value, and back.
 INLINE void to_lanes(Floats values[8], const float8 own[LANES]) {
 #if LANES == 1
     EACH_OF(8, index)
         values[index] = lane_of(index < 4 ? own[0].lo : own[0].hi, index % 4);
-#else
+#elif LANES == 8
     EACH_OF(8, index)
         values[index] = own[index];
     transpose(values, 0);
+#else
+    EACH_OF(8, index)
+        values[index] = (Floats)(own[index], own[index + 8]);
+    transpose_halves(values);
 #endif
 }
 
 INLINE void from_lanes(float8 own[LANES], const Floats values[8]) {
 #if LANES == 1
     own[0] = (float8)(values[0], values[1], values[2], values[3], values[4], values[5], values[6], values[7]);
-#else
+#elif LANES == 8
     to_lanes(own, values);
+#else
+    Floats both[8];
+    EACH_OF(8, index)
+        both[index] = values[index];
+    transpose_halves(both);
+    EACH_OF(16, lane)
+        own[lane] = lane < 8 ? both[lane].lo : both[lane - 8].hi;
 #endif
 }
 

@@ -1,25 +1,5 @@
 // Copies of padded planes, at the same and at other sizes.
 
-// Each sample of `to` is the mean of four of `from`. Both are in one frame; the padding repeats the edge.
-kernel void halve(global float *ring, ulong frame, PaddedPlane from, PaddedPlane to) {
-    const int x = get_global_id(0) - PAD;
-    if (x >= to.width + PAD)
-        return;
-    float means[ITEM_ROWS];
-    EACH_ITEM_ROW(row) {
-        const int y = ITEM_TOP + row - PAD;
-        global const float *four =
-            ring + frame + from.start +
-            index_of(from, 2 * fold(x, to.width, BORDER_CLAMP), 2 * fold(y, to.height, BORDER_CLAMP));
-        means[row] = (0.25f * four[0] + 0.25f * four[1]) + (0.25f * four[from.pitch] + 0.25f * four[from.pitch + 1]);
-    }
-    EACH_ITEM_ROW(row) {
-        const int y = ITEM_TOP + row - PAD;
-        if (y < to.height + PAD)
-            ring[frame + to.start + index_of(to, x, y)] = means[row];
-    }
-}
-
 INLINE int2 mirrored(PaddedPlane plane, int x, int y) {
     return (int2)(fold(x, plane.width, BORDER_MIRROR), fold(y, plane.height, BORDER_MIRROR));
 }

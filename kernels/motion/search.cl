@@ -9,7 +9,7 @@
 #define RELUCTANCE (IGNORES_LEVEL ? 1.03f * 1.03f : 1.03f)
 
 typedef struct {
-    Row samples[MATCH_SIDE][MATCH_SIDE / SIDE]; // Scaled.
+    Wide samples[MATCH_SIDE]; // Scaled.
     global const float *other;
     PaddedPlane plane;
     int2 corner, best;
@@ -17,16 +17,16 @@ typedef struct {
     float scale; // Of the samples, so that the squares of their differences are in range.
 } Match;
 
-INLINE Row add_size(Row sum, Row difference) {
-    return IGNORES_LEVEL ? sum + difference * difference : sum + magnitude(difference);
+INLINE Wide add_size(Wide sum, Wide difference) {
+    return IGNORES_LEVEL ? sum + difference * difference : sum + wide_magnitude(difference);
 }
 
 // From the sums of the differences' sizes, and of the differences.
-INLINE float cost_of(Row sizes, Row differences, local float *exchange) {
-    const float size = add_across(sizes, exchange);
+INLINE float cost_of(Wide sizes, Wide differences, local float *exchange) {
+    const float size = add_across(sizes.lo + sizes.hi, exchange);
     if (!IGNORES_LEVEL)
         return size;
-    const float step = add_across(differences, exchange) / MATCH_SIDE;
+    const float step = add_across(differences.lo + differences.hi, exchange) / MATCH_SIDE;
     return size > step * step ? size - step * step : 0.0f;
 }
 
@@ -41,20 +41,19 @@ INLINE void start_match(Match *match, global const float *current, global const 
     match->corner = (cell << log2_cell) + ((1 << log2_cell) - MATCH_SIDE) / 2;
     match->best = 0;
     match->cost = INFINITY;
-    UNROLL
-    for (int row = 0; row < MATCH_SIDE; row++) {
-        UNROLL
-        for (int part = 0; part < MATCH_SIDE / SIDE; part++)
-            match->samples[row][part] =
-                ROW_AT(current + index_of(plane, match->corner.x + part * SIDE, match->corner.y + row));
+    const long first = index_of(plane, match->corner.x, match->corner.y);
+    EACH_OF(MATCH_SIDE, row) {
+        const long at = first + row * plane.pitch;
+        match->samples[row] = WIDE_AT(current + at);
+        // A line of the cache is two cells wide, so the two frames take turns.
+        fetch_soon((cell.x % 2 ? other : current) + at + 4 * MATCH_SIDE);
     }
     // A power of two rounds nothing.
-    const Row largest = magnitude(match->samples[0][0]) + magnitude(match->samples[MATCH_SIDE - 1][1]);
+    const Row largest = magnitude(match->samples[0].lo) + magnitude(match->samples[MATCH_SIDE - 1].hi);
     const float size = IGNORES_LEVEL ? add_across(largest, exchange) : 1.0f;
     match->scale = size > 0x1p-120f && size < 0x1p120f ? 1.0f / as_float(as_uint(size) & 0x7f800000u) : 1.0f;
-    UNROLL
-    for (int index = 0; index < 2 * MATCH_SIDE; index++)
-        match->samples[index / 2][index % 2] *= match->scale;
+    EACH_OF(MATCH_SIDE, row)
+        match->samples[row] *= match->scale;
 }
 
 INLINE void take_if_least(Match *match, int2 vector, float cost) {
@@ -69,18 +68,15 @@ INLINE void try_vector(Match *match, int2 vector, float handicap, local float *e
     // Most guesses repeat the best so far.
     const bool is_new = match->cost == INFINITY || vector.x != match->best.x || vector.y != match->best.y;
     global const float *first = match->other + index_of(match->plane, corner.x, corner.y);
-    Row sizes[2] = {0.0f, 0.0f}, differences[2] = {0.0f, 0.0f};
+    Wide sizes = 0.0f, differences = 0.0f;
     if (is_new) {
-        UNROLL
-        for (int index = 0; index < 2 * MATCH_SIDE; index++) {
-            const int row = index / 2, part = index % 2;
-            const Row difference =
-                ROW_AT(first + row * match->plane.pitch + part * SIDE) * match->scale - match->samples[row][part];
-            sizes[part] = add_size(sizes[part], difference);
-            differences[part] += difference;
+        EACH_OF(MATCH_SIDE, row) {
+            const Wide difference = WIDE_AT(first + row * match->plane.pitch) * match->scale - match->samples[row];
+            sizes = add_size(sizes, difference);
+            differences += difference;
         }
     }
-    const float cost = cost_of(sizes[0] + sizes[1], differences[0] + differences[1], exchange);
+    const float cost = cost_of(sizes, differences, exchange);
     take_if_least(match, vector, is_new ? handicap * cost : INFINITY);
 }
 
@@ -91,32 +87,28 @@ INLINE int2 measure_around(float costs[3][3], const Match *match, int2 vector, l
     const int2 corner = min(max(match->corner + vector, (int2)(1 - PAD)), last);
     EACH_LONG(3, x) {
         global const float *first = match->other + index_of(match->plane, corner.x + x - 1, corner.y - 1);
-        Row sizes[3][2] = {{0.0f, 0.0f}, {0.0f, 0.0f}, {0.0f, 0.0f}};
+        Wide sizes[3] = {0.0f, 0.0f, 0.0f};
         // The sums of the differences share all but their first and last rows.
-        Row differences[2] = {0.0f, 0.0f}, ends[4] = {0.0f, 0.0f, 0.0f, 0.0f};
-        UNROLL
-        for (int row = 0; row < MATCH_SIDE + 2; row++) {
-            UNROLL
-            for (int part = 0; part < MATCH_SIDE / SIDE; part++) {
-                const Row other = ROW_AT(first + row * match->plane.pitch + part * SIDE) * match->scale;
-                if (row < 2 || row >= MATCH_SIDE)
-                    ends[row < 2 ? row : row - MATCH_SIDE + 2] += other;
-                UNROLL
-                for (int y = 0; y < 3; y++) {
-                    if (row - y < 0 || row - y >= MATCH_SIDE)
-                        continue;
-                    const Row difference = other - match->samples[row - y][part];
-                    sizes[y][part] = add_size(sizes[y][part], difference);
-                    if (y == 1)
-                        differences[part] += difference;
-                }
+        Wide differences = 0.0f, ends[2];
+        EACH_OF(MATCH_SIDE + 2, row) {
+            const Wide other = WIDE_AT(first + row * match->plane.pitch) * match->scale;
+            if (row < 2 || row >= MATCH_SIDE)
+                ends[row % 2] = row < 2 ? other : other - ends[row % 2];
+            EACH_OF(3, y) {
+                if (row - y < 0 || row - y >= MATCH_SIDE)
+                    continue;
+                const Wide difference = other - match->samples[row - y];
+                sizes[y] = add_size(sizes[y], difference);
+                if (y == 1)
+                    differences += difference;
             }
         }
-        UNROLL
-        for (int y = 0; y < 3; y++) {
-            const Row shift = y == 0 ? ends[0] - ends[2] : y == 2 ? ends[3] - ends[1] : (Row)0.0f;
-            costs[y][x] = cost_of(sizes[y][0] + sizes[y][1], differences[0] + differences[1] + shift, exchange);
-        }
+        EACH_OF(3, y)
+            costs[y][x] = cost_of(sizes[y],
+                                  differences + (y == 0   ? -ends[0]
+                                                 : y == 2 ? ends[1]
+                                                          : (Wide)0.0f),
+                                  exchange);
     }
     return corner - match->corner;
 }

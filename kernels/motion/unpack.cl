@@ -26,8 +26,11 @@ kernel void unpack(global const uchar *source, ulong source_offset, constant Pla
         }
     } else {
         const Plane plane = planes[index];
-        EACH_LONG(ITEM_ROWS, row)
+        EACH_LONG(ITEM_ROWS, row) {
+            fetch_soon(source + byte_of(plane, x + COLUMNS_AHEAD, top + row));
+            fetch_soon(ring + frame + padded.start + index_of(padded, x + COLUMNS_AHEAD, top + row));
             values[row] = extended_samples(source, SOURCE, plane, BORDER, x, top + row);
+        }
     }
     EACH_ITEM_ROW(row)
         if (top + row < padded.height + PAD)

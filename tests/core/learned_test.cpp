@@ -166,6 +166,22 @@ TEST_F(Learned, SeededClipsComeOutAlikeFromBothFormsOfTheKernels) {
     }
 }
 
+TEST_F(Learned, SeededClipsComeOutAlikeFromVectorsOfEightAndOfSixteen) {
+    params.dither = 0;
+    for (const Format &other : {Format("yuv420p10le", 70, 38), Format("rgb24", 41, 19)}) {
+        const Input input(other, noisy_scene(other, 3, 1));
+        const auto with_width = [&](cl_uint floats) {
+            layer::state().answers[CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT] = layer::bytes_of(floats);
+            Library own;
+            layer::state().answers.clear();
+            return run(own, create(quell_denoise_create, own, input, params), input).clip;
+        };
+        const Clip narrow = with_width(8);
+        EXPECT_FALSE(narrow == input.clip) << other.name;
+        EXPECT_LE(largest_difference(with_width(16), narrow), 1) << other.name;
+    }
+}
+
 TEST_F(Learned, EightKTakesUnderSixGibibytes) {
     const quell::Device device(defaults(quell_device_defaults));
     const quell::StreamSpec spec = {
