@@ -139,10 +139,12 @@ TEST_F(Cameras, OffsetRowsSaturatedRowsAndRegistrationCostLittle) {
     const auto offset = [](const Plane &plane, int x, int y, int) { return plane.at((x + 3 * (y % 2)) % 128, y); };
     EXPECT_LT(error_of(denoise(real, changed(noisy, offset)).clip, changed(truth, offset)), 1.5);
 
-    const auto flashed = [](const Plane &plane, int x, int y, int frame) {
-        return frame % 8 == 4 && y >= 40 && y < 46 ? 4095 : plane.at(x, y);
-    };
-    EXPECT_LT(error_of(denoise(real, changed(noisy, flashed)).clip, changed(truth, flashed)), 1.5);
+    for (const int first : {0, 4}) {
+        const auto flashed = [&](const Plane &plane, int x, int y, int frame) {
+            return frame % 8 == first && y >= 40 && y < 46 ? 4095 : plane.at(x, y);
+        };
+        EXPECT_LT(error_of(denoise(real, changed(noisy, flashed)).clip, changed(truth, flashed)), 1.5) << first;
+    }
 
     const auto registered = [](const Plane &plane, int x, int y, int frame) {
         return reference::interpolate(plane, x + 0.5 * std::sin(frame * 2.1), y + 0.5 * std::sin(frame * 1.3));

@@ -125,10 +125,18 @@ TEST_F(Responses, SilentCellsStaySilentWhenOthersAnswer) {
 }
 
 TEST_F(Responses, CellsThatTouchLendLittleToEachOther) {
-    // A blur of two samples across four contacts. The guide gives these figures, which fall short of those above.
-    const auto [kept, lent] = kept_and_lent(cells_in_rows(8, 6), 16);
-    EXPECT_GT(kept, 0.75);
-    EXPECT_LT(std::abs(lent), 0.04);
+    for (const auto &[span, live] : {std::pair{32, 0}, {32, 1}, {0, 0}}) {
+        params.span = span;
+        params.live = live;
+        const auto [kept, lent] = kept_and_lent(cells_in_rows(8, 6), 16);
+        SCOPED_TRACE(testing::Message() << "span " << span << ", live " << live);
+        EXPECT_GT(kept, 0.85);
+        // Some of the smoothing is across the four contacts.
+        if (span == 0 || live)
+            expect_shortfall(-std::abs(lent), -0.02, -0.03);
+        else
+            EXPECT_LT(std::abs(lent), 0.02);
+    }
 }
 
 TEST_F(Responses, AStepKeepsItsSizeAndItsMomentAndItsPlace) {
