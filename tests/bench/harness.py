@@ -127,14 +127,19 @@ def psnr(result, clean, peak=255):
     return 10 * np.log10(peak**2 / np.mean((result - clean) ** 2))
 
 
-def steady_pace(progress, warm_up=0.3, seconds=1.5, frames=3):
+def is_warm(seconds, frames):
+    """A CPU first touches the memory for earlier frames during a dozen of them. Slow filters hardly notice that."""
+    return seconds >= (0.3 if frames >= 12 else 4)
+
+
+def steady_pace(progress, seconds=1.5, frames=3):
     """Milliseconds a frame, from the moments at which ffmpeg's progress report shows a new count."""
     marks = []
     for line in progress:
         if not line.startswith(b"frame=") or int(line[6:]) <= (marks[-1][1] if marks else 0):
             continue
         marks.append((time.perf_counter(), int(line[6:])))
-        start = next((mark for mark in marks if mark[0] - marks[0][0] >= warm_up), marks[-1])
+        start = next((mark for mark in marks if is_warm(mark[0] - marks[0][0], mark[1])), marks[-1])
         elapsed, count = marks[-1][0] - start[0], marks[-1][1] - start[1]
         if elapsed >= seconds and count >= frames:
             return 1000 * elapsed / count
