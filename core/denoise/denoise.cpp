@@ -116,6 +116,7 @@ void Denoise::prepare_methods(const quell_denoise_params &params) {
     }
     if (!classic_ && !(learns && (spec_.planes & ~learned_->planes()) == 0))
         classic_.emplace(*device_, ring(), *source_, spikes_ ? &*spikes_ : nullptr, params_);
+    output_->prepare(classic_.has_value());
 }
 
 void Denoise::accept(int64_t frame) {

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cfloat>
 #include <numeric>
+#include <utility>
 
 #include "base/arithmetic.hpp"
 #include "kernels.hpp"
@@ -55,18 +56,24 @@ Output::Output(Device &device, const FrameRing &ring, const StreamSpec &spec, co
       losses_bytes_(sizeof(float) * losses_stride_ * spec.layout.plane_count()),
       removed_(ring.allocate_planes(device, "the removed noise")),
       squares_(device.allocate(sizeof(cl_float4) * squares_stride_ * spec.layout.plane_count(), "the mean changes")),
-      losses_(device.allocate(losses_bytes_, "the removed noise")), copies_(device, losses_bytes_ * depth_) {
+      losses_(device.allocate(losses_bytes_, "the removed noise")), copies_(device, losses_bytes_ * depth_) {}
+
+void Output::prepare(bool for_classic) {
+    if (std::exchange(is_for_classic_, for_classic) == for_classic)
+        return;
+    const quell_format &format = ring_.layout().format();
     Defines defines;
-    storage.define(defines);
-    defines.set("LANES", ring.launcher().lanes())
+    storage_.define(defines);
+    defines.set("LANES", ring_.launcher().lanes())
+        .set("RESTORES", for_classic)
         .set("SQUARE_SIDE", square_side)
         .set("SQUARE_ITEMS_DOWN", square_items_down);
-    defines.set("LINEAR", ring.shape().linear_white > 0)
-        .set("HAS_ALPHA", spec.layout.format().has_alpha && spec.layout.plane_count() == 4);
+    defines.set("LINEAR", ring_.shape().linear_white > 0)
+        .set("HAS_ALPHA", format.has_alpha && ring_.layout().plane_count() == 4);
     const cl::Program program =
-        ring.launcher().build(text(kernels::motion::lanes, kernels::motion::seen, kernels::denoise::restore,
-                                   kernels::denoise::balance, kernels::denoise::output),
-                              defines);
+        ring_.launcher().build(text(kernels::motion::lanes, kernels::motion::seen, kernels::denoise::restore,
+                                    kernels::denoise::balance, kernels::denoise::output),
+                               defines);
     find_removed_ = cl::Kernel(program, "find_removed");
     measure_balance_ = cl::Kernel(program, "measure_balance");
     write_planes_ = cl::Kernel(program, "write_planes");

@@ -14,6 +14,9 @@ class Output {
 public:
     Output(Device &device, const FrameRing &ring, const StreamSpec &spec, const Storage &storage);
 
+    /// Builds the kernels, unless it has. Only the classic stage needs the part that puts spots back, which is slow to
+    /// compile.
+    void prepare(bool for_classic);
     /// Whether write() can be given no noise for planes that a network has made. Grey needs it to keep sparse counts,
     /// and floats to keep the squares of their changes in range.
     [[nodiscard]] bool does_without_noise() const {
@@ -47,6 +50,7 @@ private:
     cl::Buffer removed_, squares_, losses_;
     Pinned copies_;
     std::deque<Written> written_;
+    std::optional<bool> is_for_classic_;
     cl::Kernel find_removed_, measure_balance_, write_planes_, write_rgb_;
 };
 

@@ -1,11 +1,10 @@
 #include "motion/cuts.hpp"
 
-#include "kernels.hpp"
-
 namespace quell {
 namespace {
 
-constexpr size_t cut_columns = 16, cut_rows = 8;
+/// CUT_BLOCKS in motion/cuts.cl.
+constexpr size_t cut_blocks = 128;
 /// Motion that was followed gives under a tenth. A search for like samples finds some even after a cut. One that
 /// ignores their level does not, so its limit can lie above the flicker of the oldest films.
 constexpr float cut_share = 0.25F, cut_share_at_any_level = 0.5F;
@@ -16,10 +15,7 @@ constexpr int least_blocks_for_cut = 32;
 
 Cuts::Cuts(Device &device, const FrameRing &ring)
     : ring_(ring), comparisons_(ring.shape().slots), flags_(device.table(std::vector<cl_int>(comparisons_.size()))),
-      copies_(device, comparisons_.size() * sizeof(cl_int)),
-      find_(ring.launcher().build(kernels::motion::cuts,
-                                  Defines().set("CUT_COLUMNS", cut_columns).set("CUT_ROWS", cut_rows)),
-            "find_cut") {}
+      copies_(device, comparisons_.size() * sizeof(cl_int)), find_(ring.launcher().kernel("find_cut")) {}
 
 void Cuts::examine(const Window &window, bool ignores_level) {
     const PaddedPlane &plane = ring_.plane(0);
@@ -35,7 +31,7 @@ void Cuts::examine(const Window &window, bool ignores_level) {
                       window.vectors, window.motion, neighbour, ignores_level ? cut_share_at_any_level : cut_share,
                       flags_, slot);
         const Device &device = ring_.launcher().device();
-        device.launch(find_, {cut_columns * cut_rows}, {cut_columns * cut_rows});
+        device.launch(find_, {cut_blocks}, {cut_blocks});
         const size_t at = slot * sizeof(cl_int);
         device.queue().enqueueReadBuffer(flags_, CL_FALSE, at, sizeof(cl_int), copies_.data() + at, nullptr,
                                          &comparisons_[slot].copied);

@@ -19,9 +19,10 @@ PaddedPlane PaddedPlane::at(size_t start, int width, int height) {
 
 Launcher::Launcher(const Device &device, bool shared_blocks)
     : device_(device), side_items_(shared_blocks ? block_side : 1),
-      common_(build(text(kernels::motion::planes, kernels::motion::search, kernels::noise::sample,
-                         kernels::denoise::stabilise, kernels::learned::smooth, kernels::learned::replace),
-                    Defines().set("IGNORES_LEVEL", 0))) {}
+      common_(
+          build(text(kernels::motion::planes, kernels::motion::search, kernels::motion::cuts, kernels::noise::sample,
+                     kernels::denoise::stabilise, kernels::learned::smooth, kernels::learned::replace),
+                Defines().set("IGNORES_LEVEL", 0))) {}
 
 cl::Program Launcher::build(std::string_view source, Defines defines) const {
     defines.set("SIDE_ITEMS", side_items_)

@@ -1,5 +1,7 @@
 // What is put back of a stage's change, because it was signal: samples too far out to be noise, and the tops of bright
 // spots.
+//
+// RESTORES  0 if every strength is 0
 
 // Noise hardly ever reaches this many deviations, so what does is a real spot or flash, and is put back.
 #define SURPRISING 4.5f
@@ -61,7 +63,7 @@ typedef struct {
 // What is to be taken from a row's samples, given the stage's `result` for them.
 INLINE Floats removed_from(Floats samples, global const float *result, int pitch, int2 at, Restoring how,
                            global const float *ring, PaddedPlane brightness) {
-    if (!(how.strength > 0.0f))
+    if (!RESTORES || !(how.strength > 0.0f))
         return finite_or_zero(samples - FLOATS_AT(result));
     Floats removed = samples - FLOATS_AT(result);
     EACH_LANE(lane) {
