@@ -20,10 +20,17 @@ typedef struct {
     int2 unused;
 } Showing;
 
-// Reads the pieces that hold the channels from `first` to `end`.
-INLINE void read_channels(Floats *channels, global const Piece *pieces, Tile tile, int2 quad, int first, int end) {
+INLINE bool holds_any(int piece, int first, int end) {
+    return first < end && 8 * piece + 8 > first && 8 * piece < end;
+}
+
+// Reads the pieces that hold the outputs, or those inputs that are blended.
+INLINE void read_channels(Floats *channels, global const Piece *pieces, Tile tile, int2 quad, bool are_outputs) {
     EACH_LONG(FEATURE_PIECES, piece) {
-        if (8 * piece + 8 <= first || 8 * piece >= end || first == end)
+        const bool is_blended = holds_any(piece, IN_DETAIL, IN_DETAIL + 4 * COLOURS) ||
+                                holds_any(piece, IN_REMOVED, IN_HIDDEN) ||
+                                holds_any(piece, IN_NEIGHBOURS, IN_END - HIDDEN_CHANNELS);
+        if (!(are_outputs ? holds_any(piece, 0, OUT_END) : is_blended))
             continue;
         fetch_piece(pieces, tile, piece, quad);
         float8 own[LANES];
@@ -126,10 +133,8 @@ kernel void blend(global const float *restrict ring, global const float *restric
     for (int index = 0; index < QUADS_X * QUADS_Y; index++) {
         const int2 quad = inner.origin + place + (int2)(index % QUADS_X, index / QUADS_X);
         Floats in[8 * FEATURE_PIECES], out[GROUP_CHANNELS];
-        read_channels(in, features, tile, quad, IN_DETAIL, IN_DETAIL + 4 * COLOURS);
-        read_channels(in, features, tile, quad, IN_REMOVED, IN_HIDDEN);
-        read_channels(in, features, tile, quad, IN_NEIGHBOURS, IN_END - HIDDEN_CHANNELS);
-        read_channels(out, outputs, tile, quad, 0, OUT_END);
+        read_channels(in, features, tile, quad, false);
+        read_channels(out, outputs, tile, quad, true);
         if (!IS_LAST)
             write_hidden(hidden + next.hidden + quad.y * size.x + quad.x, tile, quad, out);
         // Before all else is read, as the channels would not leave it enough registers.
