@@ -103,12 +103,9 @@ INLINE int2 measure_around(float costs[3][3], const Match *match, int2 vector, l
                     differences += difference;
             }
         }
+        const Wide shifted[3] = {differences - ends[0], differences, differences + ends[1]};
         EACH_OF(3, y)
-            costs[y][x] = cost_of(sizes[y],
-                                  differences + (y == 0   ? -ends[0]
-                                                 : y == 2 ? ends[1]
-                                                          : (Wide)0.0f),
-                                  exchange);
+            costs[y][x] = cost_of(sizes[y], shifted[y], exchange);
     }
     return corner - match->corner;
 }
