@@ -28,7 +28,8 @@ def check_type(name: str, dtype: DType, kinds: str = "uifb") -> None:
 
 
 def is_dask(array: Any) -> bool:
-    return "dask.array" in sys.modules and isinstance(array, sys.modules["dask.array"].Array)
+    """Without importing Dask, which another thread may be doing at this moment."""
+    return isinstance(array, getattr(sys.modules.get("dask.array.core"), "Array", ()))
 
 
 def unmasked(given: Any, name: str) -> Array:

@@ -1,4 +1,7 @@
+import sys
 import unittest
+from types import ModuleType
+from unittest import mock
 
 import dask.array as da
 import numpy as np
@@ -27,6 +30,12 @@ class Dask(unittest.TestCase):
         for options in {"h": 50, "prev": 1, "next": 1, "guide": guide}, {"h": "auto"}:
             lazy = quell.nlmeans(da.from_array(stack, (1, 1, 20, 48)), axes="CTYX", **options)
             same(lazy.compute(), quell.nlmeans(stack, axes="CTYX", **options))
+
+    def test_another_thread_may_be_midway_through_importing_dask(self):
+        stack = noisy(2, 24, 24)
+        expected = quell.bilateral(stack)
+        with mock.patch.dict(sys.modules, {name: ModuleType(name) for name in ("dask.array", "dask.array.core")}):
+            same(quell.bilateral(stack), expected)
 
     def test_a_mask_is_refused(self):
         stack = da.ma.masked_greater(da.from_array(noisy(4, 24, 24), 2), 1100)
