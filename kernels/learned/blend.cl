@@ -20,17 +20,15 @@ typedef struct {
     int2 unused;
 } Showing;
 
-INLINE bool holds_any(int piece, int first, int end) {
-    return first < end && 8 * piece + 8 > first && 8 * piece < end;
-}
+// A mask of the pieces that hold the channels from `first` to `end`.
+#define PIECES_OF(first, end) ((first) < (end) ? (1 << ((end) + 7) / 8) - (1 << (first) / 8) : 0)
+#define BLENDED_PIECES                                                                                                 \
+    (PIECES_OF(IN_DETAIL, IN_DETAIL + 4 * COLOURS) | PIECES_OF(IN_REMOVED, IN_HIDDEN) |                                \
+     PIECES_OF(IN_NEIGHBOURS, IN_END - HIDDEN_CHANNELS))
 
-// Reads the pieces that hold the outputs, or those inputs that are blended.
-INLINE void read_channels(Floats *channels, global const Piece *pieces, Tile tile, int2 quad, bool are_outputs) {
+INLINE void read_channels(Floats *channels, global const Piece *pieces, Tile tile, int2 quad, int mask) {
     EACH_LONG(FEATURE_PIECES, piece) {
-        const bool is_blended = holds_any(piece, IN_DETAIL, IN_DETAIL + 4 * COLOURS) ||
-                                holds_any(piece, IN_REMOVED, IN_HIDDEN) ||
-                                holds_any(piece, IN_NEIGHBOURS, IN_END - HIDDEN_CHANNELS);
-        if (!(are_outputs ? holds_any(piece, 0, OUT_END) : is_blended))
+        if (!(mask >> piece & 1))
             continue;
         fetch_piece(pieces, tile, piece, quad);
         float8 own[LANES];
@@ -133,8 +131,8 @@ kernel void blend(global const float *restrict ring, global const float *restric
     for (int index = 0; index < QUADS_X * QUADS_Y; index++) {
         const int2 quad = inner.origin + place + (int2)(index % QUADS_X, index / QUADS_X);
         Floats in[8 * FEATURE_PIECES], out[GROUP_CHANNELS];
-        read_channels(in, features, tile, quad, false);
-        read_channels(out, outputs, tile, quad, true);
+        read_channels(in, features, tile, quad, BLENDED_PIECES);
+        read_channels(out, outputs, tile, quad, PIECES_OF(0, OUT_END));
         if (!IS_LAST)
             write_hidden(hidden + next.hidden + quad.y * size.x + quad.x, tile, quad, out);
         // Before all else is read, as the channels would not leave it enough registers.
