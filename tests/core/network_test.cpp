@@ -51,20 +51,23 @@ protected:
         return GetParam() == QUELL_NETWORK_KERNEL_TENSOR && !device.traits().tensor_cores;
     }
 
-    /// For a seeded input, the kernel's result and the reference's.
-    std::pair<Picture, Picture> run_both(quell::Layers layers, int width, int height, unsigned seed) {
+    static Picture seeded_input(quell::Layers layers, int width, int height, unsigned seed) {
         Random random(seed);
         Picture input(layers[0].inputs, Plane(width, height));
         for (Plane &channel : input)
             for (double &sample : channel.samples)
                 sample = between(random, -512, 512) / 256.0;
+        return input;
+    }
+
+    /// The result has the shape of `expected`.
+    Picture run_on_device(quell::Layers layers, const Picture &input, const Picture &expected) {
         quell::Networks network(device, {&layers, 1}, {device, GetParam(), is_emulated() ? emulated_mma : ""},
                                 input[0].samples.size());
         write_activations(device, network.input(), input);
-        const cl::Buffer &output = network.run(0, {{width, height}});
-        const Picture expected = reference::run_network(layers, input);
-        const cl_int2 size = {{expected[0].width, expected[0].height}};
-        return {read_activations(device, output, static_cast<int>(expected.size()), size), expected};
+        const cl::Buffer &output = network.run(0, {{input[0].width, input[0].height}});
+        return read_activations(device, output, static_cast<int>(expected.size()),
+                                {{expected[0].width, expected[0].height}});
     }
 
     static double largest_of(const Picture &channels) {
@@ -73,7 +76,8 @@ protected:
 
     void expect_reference(quell::Layers layers, int width, int height, unsigned seed) {
         SCOPED_TRACE(testing::Message() << width << "x" << height << ", seed " << seed);
-        const auto [result, expected] = run_both(layers, width, height, seed);
+        const Picture input = seeded_input(layers, width, height, seed);
+        const Picture expected = reference::run_network(layers, input), result = run_on_device(layers, input, expected);
         ASSERT_GT(largest_of(expected), 0.01);
         // Each layer rounds its output to 11 bits.
         EXPECT_LT(largest_difference({result}, {expected}), 3e-3 * largest_of(expected));
@@ -101,21 +105,30 @@ TEST_P(NetworkKernel, FollowsEachKindOfLayer) {
 
 class CpuNetworkKernel : public NetworkKernel {};
 
-TEST_P(CpuNetworkKernel, EachLayerIsExactButForTheRoundingOfItsOutput) {
-    const quell::Layers all = quell::choose_model(QUELL_PRESET_BEST, false, true).stages[2].layers;
-    for (unsigned seed = 0; quell::LayerWeights layer : all) {
-        layer.skip = -1;
-        layer.enlarges = false;
-        Random random(++seed);
-        const auto [result, expected] =
-            run_both({&layer, 1}, 2 * between(random, 1, 60), 2 * between(random, 1, 5), seed);
-        double excess = 0;
-        for (size_t channel = 0; channel < expected.size(); channel++)
-            for (size_t index = 0; const double value : expected[channel].samples)
-                excess =
-                    std::max(excess, std::abs(result[channel].samples[index++] - value) - 0x1p-11 * std::abs(value));
-        // The sums have 24 bits.
-        EXPECT_LT(excess, 1e-5 * largest_of(expected)) << "seed " << seed;
+// The reference takes each layer's input and skip from the device, so no earlier rounding counts.
+TEST_P(CpuNetworkKernel, EachLayerOfEveryStageIsExactButForTheRoundingOfItsOutput) {
+    for (unsigned seed = 0; seed < 4; seed++) {
+        Random random(seed);
+        const int width = 4 * between(random, 1, 16), height = 4 * between(random, 1, 6);
+        const quell::Layers all = quell::choose_model(QUELL_PRESET_BEST, false, true).stages[(seed + 1) % 3].layers;
+        const Picture input = seeded_input(all, width, height, seed);
+        std::vector<Picture> results;
+        for (quell::LayerWeights layer : all) {
+            const int skip = std::exchange(layer.skip, -1);
+            Picture expected = reference::run_network({&layer, 1}, results.empty() ? input : results.back());
+            results.push_back(run_on_device(all.first(results.size() + 1), input, expected));
+            double excess = 0;
+            for (size_t channel = 0; channel < expected.size(); channel++) {
+                for (size_t index = 0; double &value : expected[channel].samples) {
+                    value += skip < 0 ? 0 : results[skip][channel].samples[index];
+                    const double error = std::abs(results.back()[channel].samples[index++] - value);
+                    excess = std::max(excess, error - 0x1p-11 * std::abs(value));
+                }
+            }
+            ASSERT_GT(largest_of(expected), 0.01);
+            // The sums have 24 bits.
+            EXPECT_LT(excess, 1e-5 * largest_of(expected)) << "seed " << seed << ", layer " << results.size() - 1;
+        }
     }
 }
 
