@@ -98,8 +98,8 @@ void Denoise::prepare(Device &device, const Storage &storage) {
         spikes_.emplace(device, ring());
     prepare_methods(params_);
     // Surveying more blocks would take the host longer than a GPU takes for the frame.
-    const bool is_only_reported = !classic_ && !spikes_ && output_->does_without_noise();
-    analysis_.emplace(device, *reel_, spec_, params_, is_only_reported ? reported_blocks : preset_.sampled_blocks);
+    analysis_.emplace(device, *reel_, spec_, params_,
+                      needs_noise(classic_.has_value()) ? preset_.sampled_blocks : reported_blocks);
 }
 
 /// Setting or unsetting `sigma` midway may call for the other method.
@@ -180,7 +180,7 @@ void Denoise::run(const Position &position) {
     const bool learns = ring().working_planes(job.planes) != job.classic_planes;
     if (learns)
         learned_->run(position.frame, job.strengths, result_);
-    if (job.classic_planes == 0 && !spikes_ && output_->does_without_noise())
+    if (!needs_noise(job.classic_planes != 0))
         return output_->write(job.window, {}, {}, result_, job.planes, job.params);
     measure(job);
     if (learns && spikes_)

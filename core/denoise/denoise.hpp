@@ -46,6 +46,10 @@ private:
     };
 
     [[nodiscard]] const FrameRing &ring() const { return reel_->ring(); }
+    /// Whether a result depends on the estimate, which is otherwise only reported.
+    [[nodiscard]] bool needs_noise(bool has_classic_planes) const {
+        return has_classic_planes || spikes_ || !output_->does_without_noise();
+    }
     void prepare_methods(const quell_denoise_params &params);
     Window open_window(const Position &position);
     void measure(Job &job);

@@ -3,8 +3,6 @@
 namespace quell {
 namespace {
 
-/// CUT_BLOCKS in motion/cuts.cl.
-constexpr size_t cut_blocks = 128;
 /// Motion that was followed gives under a tenth. A search for like samples finds some even after a cut. One that
 /// ignores their level does not, so its limit can lie above the flicker of the oldest films.
 constexpr float cut_share = 0.25F, cut_share_at_any_level = 0.5F;
@@ -31,7 +29,7 @@ void Cuts::examine(const Window &window, bool ignores_level) {
                       window.vectors, window.motion, neighbour, ignores_level ? cut_share_at_any_level : cut_share,
                       flags_, slot);
         const Device &device = ring_.launcher().device();
-        device.launch(find_, {cut_blocks}, {cut_blocks});
+        device.launch(find_, {cut_columns * cut_rows}, {cut_columns * cut_rows});
         const size_t at = slot * sizeof(cl_int);
         device.queue().enqueueReadBuffer(flags_, CL_FALSE, at, sizeof(cl_int), copies_.data() + at, nullptr,
                                          &comparisons_[slot].copied);

@@ -8,6 +8,8 @@ namespace quell {
 constexpr int block_side = 8;
 /// Room for a block that overhangs the plane, and for the search for similar ones round it.
 constexpr int plane_padding = 32;
+/// The lattice of motion/cuts.cl.
+constexpr size_t cut_columns = 16, cut_rows = 8;
 
 /// A plane of floats with `plane_padding` more on each side. Mirrors its namesake in motion/blocks.cl.
 struct PaddedPlane {

@@ -4,10 +4,9 @@
 //     spread(steps) > max(share * spread(levels), NOISE_MARGIN * median(noise of a step))
 //
 // The spread is the median distance from the median.
+//
+// CUT_COLUMNS, CUT_ROWS  of the lattice, which is the work-group
 
-// The lattice is the work-group.
-#define CUT_COLUMNS 16
-#define CUT_ROWS 8
 #define CUT_BLOCKS (CUT_COLUMNS * CUT_ROWS)
 #define NOISE_MARGIN 2.0f
 
