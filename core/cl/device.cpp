@@ -43,14 +43,18 @@ int vector_of(const cl::Device &device) {
 Traits read_traits(const cl::Device &device) {
     const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
     const bool nvidia = platform.getInfo<CL_PLATFORM_NAME>() == "NVIDIA CUDA";
-    constexpr cl_uint ampere = 8;
+    const cl_uint capability = nvidia ? 10 * device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() +
+                                            device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>()
+                                      : 0;
+    constexpr cl_uint later_pascal = 61, ampere = 80;
     const bool images = device.getInfo<CL_DEVICE_IMAGE_SUPPORT>();
     constexpr size_t usual_side = 16384;
     return {
         .name = device.getInfo<CL_DEVICE_NAME>(),
         .gpu = is_gpu(device),
         .nvidia = nvidia,
-        .tensor_cores = nvidia && device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= ampere,
+        .tensor_cores = capability >= ampere,
+        .multiplies_bytes = capability >= later_pascal,
         .images = images,
         .shares_memory = device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != CL_FALSE,
         .sub_group_language = sub_group_language(device),
@@ -86,8 +90,9 @@ Defines &Defines::add(const Defines &others) {
     return *this;
 }
 
-Defines &Defines::limit_nvidia_registers(int count) {
-    options_ += text(" -cl-nv-maxrregcount=", count);
+Defines &Defines::limit_registers(const Traits &traits, int count) {
+    if (traits.nvidia)
+        options_ += text(" -cl-nv-maxrregcount=", count);
     return *this;
 }
 

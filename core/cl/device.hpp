@@ -18,8 +18,9 @@ namespace quell {
 struct Traits {
     std::string name;
     bool gpu;
-    bool nvidia;       ///< NVIDIA's own driver, whose compiler takes inline PTX.
-    bool tensor_cores; ///< With the instruction of network/mma.cl.
+    bool nvidia;           ///< NVIDIA's own driver, whose compiler takes inline PTX.
+    bool tensor_cores;     ///< With the instruction of network/mma.cl.
+    bool multiplies_bytes; ///< Four at a time, with the instruction of nlm/bytes.cl.
     bool images;
     bool shares_memory; ///< With the host: a CPU, or an integrated GPU.
     /// The version of OpenCL C, as in 200, in which a GPU has Khronos's sub-groups. 0 unless they are wide.
@@ -46,8 +47,8 @@ public:
     /// A comma-separated list of exact float constants.
     Defines &set(const char *name, std::span<const float> values);
     Defines &add(const Defines &others);
-    /// For each item. Only NVIDIA's compiler knows the option.
-    Defines &limit_nvidia_registers(int count);
+    /// For each item. Only NVIDIA's compiler has the option.
+    Defines &limit_registers(const Traits &traits, int count);
     /// Sets SUB_GROUPS to whether the device has them, and asks for the language that they need.
     Defines &use_sub_groups(const Traits &traits);
 

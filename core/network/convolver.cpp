@@ -58,7 +58,7 @@ Convolver::Convolver(const Device &device, quell_network_kernel kernel, std::str
         defines.set("STRIP", cpu_strip).set("MOST_GROUPS", most_winograd_inputs / group_channels);
     }
     if (kernel == QUELL_NETWORK_KERNEL_TENSOR && device.traits().nvidia)
-        defines.limit_nvidia_registers(tensor_registers);
+        defines.limit_registers(device.traits(), tensor_registers);
     const cl::Program program = device.build(
         {kernels::frame::samples, kernels::network::activations, kernels::network::layer, source}, defines);
     for (int taps = 1; taps <= 3; taps++) {

@@ -49,7 +49,9 @@ SearchArguments search_arguments(const Storage &storage, const SearchPlan &plan,
         const auto [h, sigma] = strengths[job];
         if (h == 0)
             continue;
-        const double scale = usable_scale(measured, factor / h);
+        // Far below sigma, a smaller h changes no weight: each is 0 or 1.
+        const double least_h = sigma * std::sqrt(2 * std::numbers::log2e / largest_allowance);
+        const double scale = usable_scale(measured, factor / std::max(h, least_h));
         const double noise = sigma * scale / factor;
         // Where no patch can reach the limit, the largest gives FLUSH's products the most room.
         const double widest = measured.is_float() ? INFINITY : UINT16_MAX * scale / factor;

@@ -37,7 +37,7 @@ quell_nlmeans_params checked(const Log &log, quell_nlmeans_params params) {
     require_range("next", params.next, 0, max_neighbours);
     require_range("weighting", params.weighting, QUELL_WEIGHTING_BOX, QUELL_WEIGHTING_GAUSS);
     require_range("estimate", params.estimate, QUELL_ESTIMATE_FIRST, QUELL_ESTIMATE_EVERY);
-    require_range("kernel", params.kernel, QUELL_NLMEANS_KERNEL_AUTO, QUELL_NLMEANS_KERNEL_INTEGRAL);
+    require_range("kernel", params.kernel, QUELL_NLMEANS_KERNEL_AUTO, QUELL_NLMEANS_KERNEL_BYTES);
     params.p = odd_width(log, "p", params.p, max_patch);
     params.r = odd_width(log, "r", params.r, max_window);
     params.pc = params.pc ? odd_width(log, "pc", params.pc, max_patch) : params.p;
@@ -64,7 +64,9 @@ Nlmeans::Nlmeans(const Device &device, const StreamSpec &spec, const quell_nlmea
                                    .gauss = params_.weighting == QUELL_WEIGHTING_GAUSS,
                                    .guided = spec.second.has_value(),
                                    .neighbours = params_.prev + params_.next,
-                                   .border = spec.border == QUELL_BORDER_DEFAULT ? QUELL_BORDER_SKIP : spec.border};
+                                   .border = spec.border == QUELL_BORDER_DEFAULT ? QUELL_BORDER_SKIP : spec.border,
+                                   .has_bytes = spec.layout.format().sample == QUELL_SAMPLE_U8,
+                                   .has_low_cutoff = params_.cutoff <= 0.5};
         auto task = std::ranges::find(tasks_, shape, [](const Task &other) { return other.plan.shape; });
         if (task == tasks_.end())
             task = tasks_.insert(tasks_.end(), {.plan = {.shape = shape, .jobs = {}, .cutoff = params_.cutoff},

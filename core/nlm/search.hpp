@@ -1,4 +1,4 @@
-// The search over a window that non-local means consists of, and what its three kernels share.
+// The search over a window that non-local means consists of, and what its four kernels share.
 #pragma once
 
 #include <array>
@@ -16,6 +16,8 @@ struct SearchShape {
     bool guided;
     int neighbours; ///< The most frames beside the current one.
     quell_border border;
+    bool has_bytes = false;     ///< Samples of 8 bits.
+    bool has_low_cutoff = true; ///< At most 1/2, so that NVIDIA's flush to zero can apply it.
 
     [[nodiscard]] int patch() const { return 2 * patch_radius + 1; }
     [[nodiscard]] int window() const { return 2 * window_radius + 1; }

@@ -145,6 +145,41 @@ std::optional<CpuTile> fit_cpu_tile(const Traits &traits, const SearchShape &sha
     return {};
 }
 
+bool fits_byte_tile(const Traits &traits, const SearchShape &shape) {
+    // The largest window takes 45 KiB.
+    return shape.has_bytes && shape.has_low_cutoff && shape.layers() == 1 && !shape.gauss && shape.patch_radius <= 3 &&
+           shape.window_radius <= 14 && traits.has_local_floats(45 << 8);
+}
+
+std::unique_ptr<Search> make_byte_search(Device &device, const Storage &storage, const SearchPlan &plan) {
+    constexpr int side = 32, most_shifts = 8;
+    // The sums stay in registers while another frame is loaded, which leaves room for fewer.
+    const bool is_temporal = plan.shape.neighbours > 0;
+    const int rows = is_temporal ? 8 : 16, splits = is_temporal ? 1 : 2, window = plan.shape.window();
+    Defines defines = search_defines(storage, plan.shape);
+    defines.set("R", plan.shape.window_radius)
+        .set("TILE", side)
+        .set("ROWS", rows)
+        .set("SPLITS", splits)
+        .set("SHIFTS", divide_up(window, divide_up(window, most_shifts)))
+        .set("TEMPORAL", is_temporal)
+        .set("PTX", device.traits().multiplies_bytes)
+        .limit_registers(device.traits(), is_temporal ? 168 : 255);
+    const auto build = [&](bool allowance) {
+        return cl::Kernel(
+            device.build({kernels::frame::samples, kernels::frame::layers, kernels::nlm::common, kernels::nlm::bytes},
+                         Defines(defines).set("ALLOWANCE", allowance)),
+            "nlm_tiles");
+    };
+    return std::make_unique<TiledSearch>(device, storage, plan,
+                                         TiledSearch::Launch{.kernel = build(false),
+                                                             .kernel_with_allowance = build(true),
+                                                             .tile_width = side,
+                                                             .tile_height = side,
+                                                             .lanes = side,
+                                                             .warps = static_cast<size_t>(side / rows) * splits});
+}
+
 std::unique_ptr<Search> make_gpu_search(Device &device, const Storage &storage, const SearchPlan &plan,
                                         const GpuTile &tile) {
     const bool ptx = device.traits().nvidia;
@@ -157,9 +192,9 @@ std::unique_ptr<Search> make_gpu_search(Device &device, const Storage &storage, 
         .set("PASS_STEPS", tile.pass_steps)
         .set("PTX", ptx)
         .use_sub_groups(device.traits())
-        .set("FLUSH", ptx && !plan.shape.guided && !storage.source.layout().is_float() && plan.cutoff <= 0.5);
-    if (ptx && is_small_block(plan.shape))
-        defines.limit_nvidia_registers(168);
+        .set("FLUSH", ptx && !plan.shape.guided && !storage.source.layout().is_float() && plan.shape.has_low_cutoff);
+    if (is_small_block(plan.shape))
+        defines.limit_registers(device.traits(), 168);
     const auto build = [&](bool allowance) {
         return cl::Kernel(device.build({kernels::frame::samples, kernels::frame::layers, kernels::nlm::common,
                                         kernels::nlm::gpu_block, kernels::nlm::gpu},

@@ -1,4 +1,4 @@
-// The two tiled kernels. Each has a function that fits a tile to the device, if one fits.
+// The three tiled kernels, and what fits each of them.
 #pragma once
 
 #include <optional>
@@ -19,7 +19,9 @@ struct CpuTile {
 
 std::optional<GpuTile> fit_gpu_tile(const Traits &traits, const SearchShape &shape);
 std::optional<CpuTile> fit_cpu_tile(const Traits &traits, const SearchShape &shape);
+bool fits_byte_tile(const Traits &traits, const SearchShape &shape);
 
+std::unique_ptr<Search> make_byte_search(Device &device, const Storage &storage, const SearchPlan &plan);
 std::unique_ptr<Search> make_gpu_search(Device &device, const Storage &storage, const SearchPlan &plan,
                                         const GpuTile &tile);
 std::unique_ptr<Search> make_cpu_search(Device &device, const Storage &storage, const SearchPlan &plan,

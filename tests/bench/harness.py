@@ -54,7 +54,7 @@ class Harness:
         self.folder = folder
         log = self.run(["-f", "lavfi", "-i", "color=s=16x16:d=0.04", "-vf", "quell_nlmeans=5", "-v", "verbose"]).stderr
         self.device = re.search(r"frames\) on (.*)", log.decode())[1].strip()
-        self.on_gpu = b"kernel=gpu" in log
+        self.on_gpu = b"kernel=cpu" not in log
         self.version = subprocess.check_output([*ffmpeg, "-version"], text=True).split()[2]
 
     def run(self, arguments, output=("-f", "null", "-")):

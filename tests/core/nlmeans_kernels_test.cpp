@@ -133,6 +133,10 @@ TEST_P(Kernel, ExtremeStrengths) {
         expect_reference(scene("grayf32le", 33, 20), nlmeans_params(s));
     }
     quell_nlmeans_params params = nlmeans_params();
+    params.h = 1e-20;
+    params.sigma = 3000;
+    expect_reference(scene("gray16le", 33, 20), params);
+    params = nlmeans_params();
     params.cutoff = 1;
     expect_reference(scene("gray16le", 33, 20), params);
 }

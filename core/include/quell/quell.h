@@ -322,9 +322,10 @@ typedef enum quell_estimate { QUELL_ESTIMATE_FIRST, QUELL_ESTIMATE_EVERY } quell
 
 typedef enum quell_nlmeans_kernel {
     QUELL_NLMEANS_KERNEL_AUTO,
-    QUELL_NLMEANS_KERNEL_GPU,     /* Tiled, for GPUs. */
-    QUELL_NLMEANS_KERNEL_CPU,     /* Tiled, for CPUs. */
-    QUELL_NLMEANS_KERNEL_INTEGRAL /* Four-shift integral image, for any size. */
+    QUELL_NLMEANS_KERNEL_GPU,      /* Tiled, for GPUs. */
+    QUELL_NLMEANS_KERNEL_CPU,      /* Tiled, for CPUs. */
+    QUELL_NLMEANS_KERNEL_INTEGRAL, /* Four-shift integral image, for any size. */
+    QUELL_NLMEANS_KERNEL_BYTES     /* Tiled, for 8-bit samples on NVIDIA's GPUs. */
 } quell_nlmeans_kernel;
 
 /* The options of the quell_nlmeans filter. A second input is the guide. */
