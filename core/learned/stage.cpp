@@ -31,13 +31,18 @@ Results::Results(Device &device, const Quads &quads, int slots)
 
 Stage::Stage(const Shared &shared, const StageWeights &weights, size_t number, Tiling tiling)
     : shared_(shared), neighbours_(weights.neighbours), number_(number), tiling_(std::move(tiling)),
-      lanes_(shared.quads.subsampling.s[0] > 1 ? 1 : shared.quads.ring.launcher().lanes()) {
+      lanes_(shared.quads.subsampling.s[0] > 1 ? 1 : shared.quads.ring.launcher().lanes()),
+      opens_(shared.quads.ring.launcher().lanes() == 1 &&
+             shared.networks.convolver().can_open_with(weights.layers[0])) {
+    const Convolver &convolver = shared.networks.convolver();
     Defines defines;
     defines.set("LANES", lanes_).set("NEIGHBOURS", std::ssize(neighbours_));
+    defines.set("PLANAR", convolver.is_planar()).set("OPENS", opens_);
+    const std::string opening = opens_ ? convolver.opening_source(defines) : "";
     for (const ChannelPart &part : weights.parts)
         defines.set(part.name, part.first);
     const cl::Program program =
-        shared.quads.build(text(kernels::motion::lanes, kernels::network::activations, kernels::learned::stage,
+        shared.quads.build(text(kernels::motion::lanes, kernels::network::activations, opening, kernels::learned::stage,
                                 kernels::learned::follow, kernels::learned::features, kernels::learned::blend),
                            defines);
     write_features_ = cl::Kernel(program, "write_features");
@@ -69,9 +74,11 @@ void Stage::run(int64_t frame, std::span<const int> offsets, const Results &from
     // PoCL compiles these long kernels sooner for groups of one item, and runs them no slower.
     const cl::NDRange group = lanes_ > 1 ? cl::NDRange(1, 1) : cl::NDRange(32, 4);
     for (const auto &[read, written] : tiling_.tiles) {
-        set_arguments(write_features_, features_tile, read, networks.input());
+        const cl_uint next = set_arguments(write_features_, features_tile, read, networks.input());
+        if (opens_)
+            Convolver::set_opening(write_features_, next, networks.first_step(number_), read.size);
         device.launch(write_features_, cl::NDRange(divide_up(read.size.s[0], lanes_), read.size.s[1]), group);
-        set_arguments(blend_, blend_tile, read, written, networks.input(), networks.run(number_, read.size));
+        set_arguments(blend_, blend_tile, read, written, networks.input(), networks.run(number_, read.size, opens_));
         // An item takes as many quads as share a sample of colour.
         device.launch(blend_,
                       cl::NDRange(divide_up(written.size.s[0], lanes_) >> std::max(quads.subsampling.s[0] - 1, 0),

@@ -64,6 +64,7 @@ private:
     size_t number_;
     Tiling tiling_;
     int lanes_;
+    bool opens_; ///< write_features makes the first layer too.
     cl::Kernel write_features_, blend_;
 };
 

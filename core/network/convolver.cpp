@@ -19,13 +19,33 @@ static_assert(sizeof(LayerShape) == 32);
 /// KERNEL_PARAMS in network/layer.cl.
 constexpr cl_uint shared_arguments = 5;
 
-/// For 1, 2 and 3 taps.
-constexpr std::array tensor_rows = {2, 2, 3};
-constexpr int tensor_registers = 128;
+constexpr size_t warp_items = 32;
+/// The defines of network/tensor_tiles.cl.
+constexpr int tile_across = 2, tile_down = 2, tile_rows = 4;
+constexpr int tile_registers = 128, strip_registers = 96;
 constexpr int cpu_strip = 48;
 constexpr int most_winograd_inputs = 128;
-/// As Pacer counts, a multiplication and an addition.
-constexpr double steps_for_product = 2.0 / 15;
+/// As Pacer counts, a multiplication and an addition. Tensor cores are some ten times as fast.
+constexpr double steps_for_product = 2.0 / 15, tensor_speed = 10;
+
+LayerShape shape_of(const LayerWeights &layer, cl_int2 size) {
+    return {size,           layer.input_groups(), layer.output_groups(), layer.rectified, layer.skip >= 0,
+            layer.enlarges, layer.inputs};
+}
+
+/// STRIP in network/tensor_strips.cl.
+int strip_for(int taps) {
+    return 32 / taps;
+}
+
+void define_strips(Defines &defines, const Traits &traits, int taps) {
+    defines.set("TAPS", taps).set("STRIP", strip_for(taps)).limit_registers(traits, strip_registers);
+}
+
+/// ROWS in network/gpu.cl. With fewer taps, more rows would share no inputs.
+int rows_for(const Traits &traits, int taps) {
+    return std::min(traits.shapes.network_rows, taps == 3 ? 8 : 4);
+}
 
 } // namespace
 
@@ -40,70 +60,92 @@ quell_network_kernel choose_network_kernel(const Traits &traits, quell_network_k
                                : QUELL_NETWORK_KERNEL_CPU;
 }
 
-Convolver::Convolver(const Device &device, quell_network_kernel kernel, std::string_view multiply_add)
-    : device_(device), kernel_(kernel),
+Convolver::Convolver(const Device &device, quell_network_kernel kernel, std::string_view instructions)
+    : device_(device), kernel_(kernel), instructions_(instructions.empty() ? kernels::network::mma : instructions),
       has_winograd_(kernel == QUELL_NETWORK_KERNEL_CPU &&
-                    device.traits().has_local_floats(36 * (most_winograd_inputs * cpu_strip / 4 + 16))) {
+                    device.traits().has_local_floats(36 * (most_winograd_inputs * cpu_strip / 4 + 16))),
+      by_taps_{build(1), build(2), build(3)} {}
+
+cl::Kernel Convolver::build(int taps) const {
+    const Traits &traits = device_.traits();
     Defines defines;
-    defines.set("PTX", device.traits().nvidia);
+    defines.set("PTX", traits.nvidia).set("PLANAR", is_planar());
     std::string source;
-    if (kernel == QUELL_NETWORK_KERNEL_TENSOR) {
-        source = text(multiply_add.empty() ? kernels::network::mma : multiply_add, kernels::network::tensor_cores);
-        defines.set("ROWS_1", tensor_rows[0]).set("ROWS_2", tensor_rows[1]).set("ROWS_3", tensor_rows[2]);
-    } else if (kernel == QUELL_NETWORK_KERNEL_GPU) {
-        source = kernels::network::gpu;
-        defines.set("ROWS", device.traits().shapes.network_rows);
-    } else {
+    if (kernel_ == QUELL_NETWORK_KERNEL_CPU) {
         source = text(kernels::network::cpu, has_winograd_ ? kernels::network::winograd : "");
         defines.set("STRIP", cpu_strip).set("MOST_GROUPS", most_winograd_inputs / group_channels);
+    } else if (kernel_ == QUELL_NETWORK_KERNEL_GPU) {
+        source = kernels::network::gpu;
+        defines.set("TAPS", taps).set("ROWS", rows_for(traits, taps));
+    } else if (taps == 3) {
+        source = text(instructions_, kernels::network::tensor_cores, kernels::network::tensor_tiles);
+        defines.set("ACROSS", tile_across).set("DOWN", tile_down).set("ROWS", tile_rows);
+        defines.limit_registers(traits, tile_registers);
+    } else {
+        source = text(instructions_, kernels::network::tensor_cores, kernels::network::tensor_strips);
+        define_strips(defines.set("OPENS", 0), traits, taps);
     }
-    if (kernel == QUELL_NETWORK_KERNEL_TENSOR && device.traits().nvidia)
-        defines.limit_registers(device.traits(), tensor_registers);
-    const cl::Program program = device.build(
-        {kernels::frame::samples, kernels::network::activations, kernels::network::layer, source}, defines);
-    for (int taps = 1; taps <= 3; taps++) {
-        cl::Kernel &own = by_taps_[taps - 1];
-        if (kernel != QUELL_NETWORK_KERNEL_CPU)
-            own = cl::Kernel(program, text("convolve_", taps).c_str());
-        else if (taps == 3 && has_winograd_)
-            own = cl::Kernel(program, "convolve_winograd");
-        else
-            set_arguments(own = cl::Kernel(program, "convolve"), shared_arguments, taps);
-    }
+    return {device_.build({kernels::frame::samples, kernels::network::activations, kernels::network::layer, source},
+                          defines),
+            is_winograd(taps) ? "convolve_winograd" : "convolve"};
 }
 
 cl::Buffer Convolver::upload(Device &device, const LayerWeights &layer) const {
-    require(!is_winograd(layer) || layer.inputs <= most_winograd_inputs, "A layer of the network is too wide");
+    require(!is_winograd(layer.taps) || layer.inputs <= most_winograd_inputs, "A layer of the network is too wide");
     if (kernel_ == QUELL_NETWORK_KERNEL_TENSOR)
         return device.table(pack_for_tensor_cores(layer));
-    if (is_winograd(layer))
+    if (is_winograd(layer.taps))
         return device.table(pack_for_winograd(layer));
     return device.table(kernel_ == QUELL_NETWORK_KERNEL_GPU ? pack_for_gpu(layer) : pack_for_cpu(layer));
 }
 
-void Convolver::run(const LayerWeights &layer, const cl::Buffer &weights, cl_int2 size, const cl::Buffer &in,
-                    const cl::Buffer &skip, const cl::Buffer &out) {
-    const int groups = layer.outputs / group_channels;
+bool Convolver::can_open_with(const LayerWeights &layer) const {
+    return kernel_ == QUELL_NETWORK_KERNEL_TENSOR && layer.taps == 1 && !layer.enlarges;
+}
+
+std::string Convolver::opening_source(Defines &defines) const {
+    define_strips(defines, device_.traits(), 1);
+    return text(kernels::network::layer, instructions_, kernels::network::tensor_cores,
+                kernels::network::tensor_strips);
+}
+
+void Convolver::set_opening(cl::Kernel &kernel, cl_uint first, const Step &step, cl_int2 size) {
+    set_arguments(kernel, first, step.weights, step.output, shape_of(step.layer, size));
+}
+
+bool Convolver::can_end_with(const LayerWeights &layer, const LayerWeights &next) const {
+    return kernel_ == QUELL_NETWORK_KERNEL_TENSOR && layer.taps == 3 && layer.outputs == group_channels &&
+           next.taps == 1 && next.outputs == group_channels && next.rectified == 0 && next.skip < 0;
+}
+
+void Convolver::run(const Step &step, cl_int2 size, const cl::Buffer &in, const cl::Buffer &skip, const Step *ending) {
+    const LayerWeights &layer = step.layer;
     cl::Kernel &kernel = by_taps_[layer.taps - 1];
-    set_arguments(
-        kernel, 0, in, weights, skip, out,
-        LayerShape{size, layer.input_groups(), groups, layer.rectified, layer.skip >= 0, layer.enlarges, layer.inputs});
+    set_arguments(kernel, 0, in, step.weights, skip, step.output, shape_of(layer, size));
     const auto [width, height] = size.s;
-    cl::NDRange items(divide_up(width, cpu_strip), divide_up(height, is_winograd(layer) ? 4 : 1), 1);
-    cl::NDRange group(1, 1, 1);
-    if (kernel_ == QUELL_NETWORK_KERNEL_TENSOR) {
-        items = cl::NDRange(size_t{32} * divide_up(width, 16), divide_up(height, tensor_rows[layer.taps - 1]), groups);
-        // Warps that work on the same samples share them in the cache.
-        const int together = groups % 2 == 0 ? 2 : groups % 3 == 0 ? 3 : 1;
-        group = cl::NDRange(32, 4 / together, together);
+    const size_t groups = layer.output_groups();
+    const double steps = steps_for_product * width * height * layer.inputs * layer.outputs * layer.taps * layer.taps;
+    if (kernel_ == QUELL_NETWORK_KERNEL_CPU) {
+        if (!is_winograd(layer.taps))
+            kernel.setArg(shared_arguments, layer.taps);
+        const cl::NDRange items(divide_up(width, cpu_strip), divide_up(height, is_winograd(layer.taps) ? 4 : 1), 1);
+        device_.launch_in_parts(kernel, items, {1, 1, 1}, 1, steps);
     } else if (kernel_ == QUELL_NETWORK_KERNEL_GPU) {
-        items = cl::NDRange(size_t{4} * width, divide_up(height, device_.traits().shapes.network_rows), groups);
-        group = cl::NDRange(64, 2, 1);
+        const cl::NDRange items(size_t{4} * width, divide_up(height, rows_for(device_.traits(), layer.taps)), groups);
+        device_.launch_in_parts(kernel, items, {64, 2, 1}, 1, steps);
+    } else if (layer.taps == 3) {
+        set_arguments(kernel, shared_arguments, cl_int{step.goes_up}, (ending ? *ending : step).weights,
+                      cl_int{ending != nullptr});
+        const size_t group = warp_items * tile_across * tile_down;
+        const cl::NDRange items(group * groups, divide_up(width, 16 * tile_across),
+                                divide_up(height, tile_down * tile_rows));
+        device_.launch_in_parts(kernel, items, {group, 1, 1}, 2, steps / tensor_speed);
+    } else {
+        kernel.setArg(shared_arguments, cl_int{step.goes_up});
+        const size_t together = groups % 4 == 0 ? 4 : groups % 3 == 0 ? 3 : groups % 2 == 0 ? 2 : 1;
+        const cl::NDRange items(warp_items * groups, divide_up(width, strip_for(layer.taps)), height);
+        device_.launch_in_parts(kernel, items, {warp_items * together, 4 / together, 1}, 2, steps / tensor_speed);
     }
-    const double products = 1.0 * width * height * layer.inputs * layer.outputs * layer.taps * layer.taps;
-    // Tensor cores are some ten times as fast.
-    device_.launch_in_parts(kernel, items, group, 1,
-                            products * steps_for_product / (kernel_ == QUELL_NETWORK_KERNEL_TENSOR ? 10 : 1));
 }
 
 } // namespace quell

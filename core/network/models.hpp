@@ -21,6 +21,7 @@ struct LayerWeights {
     const char *halves; ///< Half floats as [output][input][tap y][tap x], the low byte first.
 
     [[nodiscard]] int input_groups() const { return (inputs + group_channels - 1) / group_channels; }
+    [[nodiscard]] int output_groups() const { return outputs / group_channels; }
 };
 
 using Layers = std::span<const LayerWeights>;

@@ -38,7 +38,7 @@ Networks::Networks(Device &device, std::span<const Layers> chains, Convolver con
     for (int number = 0; const Layers layers : chains) {
         input_groups = std::max(input_groups, layers[0].input_groups());
         const std::vector<int> scales = list_scales(layers);
-        std::vector<Step> &steps = chains_.emplace_back();
+        std::vector<Convolver::Step> &steps = chains_.emplace_back();
         const int first = number;
         for (const LayerWeights &layer : layers) {
             const int index = number - first, scale = scales[index];
@@ -48,7 +48,7 @@ Networks::Networks(Device &device, std::span<const Layers> chains, Convolver con
             if (memory == memories.end())
                 memory = memories.insert(memory, {device.allocate(bytes, "the network's layers"), bytes, 0});
             memory->last_reader = first + last_reader(layers, index);
-            steps.push_back({layer, convolver_.upload(device, layer), memory->buffer});
+            steps.push_back({layer, convolver_.upload(device, layer), memory->buffer, index % 2 == 1});
             number++;
         }
     }
@@ -70,16 +70,21 @@ int Networks::reach(Layers layers) {
     return round_up(reach, alignment(layers)) + alignment(layers);
 }
 
-const cl::Buffer &Networks::run(size_t chain, cl_int2 size) {
-    const cl::Buffer *input = &input_;
-    for (const auto &[layer, weights, output] : chains_[chain]) {
+const cl::Buffer &Networks::run(size_t chain, cl_int2 size, bool is_opened) {
+    const std::vector<Convolver::Step> &steps = chains_[chain];
+    const cl::Buffer *input = is_opened ? &steps[0].output : &input_;
+    for (auto step = steps.begin() + is_opened; step != steps.end(); ++step) {
+        const LayerWeights &layer = step->layer;
         if (layer.taps == 2)
             size = {{size.s[0] / 2, size.s[1] / 2}};
-        convolver_.run(layer, weights, size, *input, layer.skip < 0 ? *input : chains_[chain][layer.skip].output,
-                       output);
+        const bool ends = step + 2 == steps.end() && convolver_.can_end_with(layer, steps.back().layer);
+        convolver_.run(*step, size, *input, layer.skip < 0 ? *input : steps[layer.skip].output,
+                       ends ? &steps.back() : nullptr);
         if (layer.enlarges)
             size = {{size.s[0] * 2, size.s[1] * 2}};
-        input = &output;
+        input = &step->output;
+        if (ends)
+            break;
     }
     return *input;
 }

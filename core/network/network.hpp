@@ -16,20 +16,18 @@ public:
     /// How far from an output sample the inputs that it depends on may lie. A multiple of the alignment.
     [[nodiscard]] static int reach(Layers layers);
 
+    [[nodiscard]] const Convolver &convolver() const { return convolver_; }
+    [[nodiscard]] const Convolver::Step &first_step(size_t chain) const { return chains_[chain][0]; }
     /// run() leaves it as it is.
     [[nodiscard]] const cl::Buffer &input() const { return input_; }
-    /// Enqueues a chain, and returns its output, which lasts until the next call.
-    const cl::Buffer &run(size_t chain, cl_int2 size);
+    /// Enqueues a chain, and returns its output, which lasts until the next call. If it `is_opened`, its first layer
+    /// has been made.
+    const cl::Buffer &run(size_t chain, cl_int2 size, bool is_opened = false);
 
 private:
-    struct Step {
-        const LayerWeights &layer;
-        cl::Buffer weights, output;
-    };
-
     Convolver convolver_;
     cl::Buffer input_;
-    std::vector<std::vector<Step>> chains_;
+    std::vector<std::vector<Convolver::Step>> chains_;
 };
 
 } // namespace quell

@@ -6,25 +6,22 @@
 namespace quell {
 namespace {
 
-/// Calls `visit(weight)` for each set of `width` outputs, each group of inputs and each tap, column by column.
-/// `weight(output, input)` then gives the bits of one weight, counted within the set and the group.
-template <typename Visit>
-void for_each_tap(const LayerWeights &layer, int width, const Visit &visit) {
-    const int area = layer.taps * layer.taps;
-    for (int outputs = 0; outputs < layer.outputs; outputs += width) {
-        for (int inputs = 0; inputs < layer.inputs; inputs += group_channels) {
-            for (int tap = 0; tap < area; tap++) {
-                const int stored_tap = tap % layer.taps * layer.taps + tap / layer.taps;
-                visit([&](int output, int input) {
-                    if (inputs + input >= layer.inputs)
-                        return uint16_t{0};
-                    const ptrdiff_t index = ((outputs + output) * layer.inputs + inputs + input) * area + stored_tap;
-                    const auto *bytes = reinterpret_cast<const unsigned char *>(layer.halves + 2 * index);
-                    return static_cast<uint16_t>(bytes[0] | bytes[1] << 8U);
-                });
-            }
-        }
-    }
+/// The bits of one weight, and 0 for an input that only fills up. Taps are counted column by column.
+uint16_t weight_of(const LayerWeights &layer, int output, int input, int tap) {
+    if (input >= layer.inputs)
+        return 0;
+    const ptrdiff_t index =
+        ((output * layer.inputs + input) * layer.taps + tap % layer.taps) * layer.taps + tap / layer.taps;
+    const auto *bytes = reinterpret_cast<const unsigned char *>(layer.halves + 2 * index);
+    return static_cast<uint16_t>(bytes[0] | bytes[1] << 8U);
+}
+
+/// The layer's output that a planar kernel makes as this one. See output_index in network/layer.cl.
+int planar_output(const LayerWeights &layer, int output) {
+    if (!layer.enlarges)
+        return output;
+    const int piece = output / piece_channels, in_row = piece % 8;
+    return (piece - in_row + in_row % 2 * 4 + in_row / 2) * piece_channels + output % piece_channels;
 }
 
 /// For finite half floats.
@@ -35,35 +32,47 @@ float to_float(uint16_t half) {
     return half & 0x8000U ? -value : value;
 }
 
-std::vector<float> pack_floats(const LayerWeights &layer, int width) {
+/// As [set of `width` outputs][in group][tap][in channel][output].
+std::vector<float> pack_floats(const LayerWeights &layer, int width, bool is_planar) {
     std::vector<float> packed;
-    for_each_tap(layer, width, [&](const auto &weight) {
-        for (int input = 0; input < group_channels; input++)
-            for (int output = 0; output < width; output++)
-                packed.push_back(to_float(weight(output, input)));
-    });
+    for (int outputs = 0; outputs < layer.outputs; outputs += width)
+        for (int inputs = 0; inputs < layer.inputs; inputs += group_channels)
+            for (int tap = 0; tap < layer.taps * layer.taps; tap++)
+                for (int input = inputs; input < inputs + group_channels; input++)
+                    for (int output = outputs; output < outputs + width; output++)
+                        packed.push_back(
+                            to_float(weight_of(layer, is_planar ? planar_output(layer, output) : output, input, tap)));
     return packed;
 }
 
 } // namespace
 
 std::vector<uint16_t> pack_for_tensor_cores(const LayerWeights &layer) {
+    const bool is_tiled = layer.taps == 3;
+    const int step = is_tiled ? 2 * piece_channels : group_channels;
     std::vector<uint16_t> packed;
-    for_each_tap(layer, group_channels, [&](const auto &weight) {
-        for (int n = 0; n < 4; n++)
-            for (int g = 0; g < 8; g++)
-                for (int input = 0; input < group_channels; input++)
-                    packed.push_back(weight(8 * (g / 2) + 2 * n + g % 2, input));
-    });
+    for (int outputs = 0; outputs < layer.outputs; outputs += group_channels) {
+        for (int inputs = 0; inputs < layer.inputs; inputs += step) {
+            for (int tap = 0; tap < layer.taps * layer.taps; tap++) {
+                for (int index = 0; index < group_channels * step; index++) {
+                    const int part = index / 256, g = index / 32 % 8, t = index / 8 % 4, own = index % 8;
+                    const int n = is_tiled ? 2 * part + own / 4 : part;
+                    const int input = is_tiled ? own / 2 % 2 * 8 + 2 * t + own % 2 : 8 * t + own;
+                    const int output = planar_output(layer, outputs + 8 * (g / 2) + 2 * n + g % 2);
+                    packed.push_back(weight_of(layer, output, inputs + input, tap));
+                }
+            }
+        }
+    }
     return packed;
 }
 
 std::vector<float> pack_for_gpu(const LayerWeights &layer) {
-    return pack_floats(layer, group_channels);
+    return pack_floats(layer, group_channels, true);
 }
 
 std::vector<float> pack_for_cpu(const LayerWeights &layer) {
-    return pack_floats(layer, group_channels / 2);
+    return pack_floats(layer, group_channels / 2, false);
 }
 
 std::vector<float> pack_for_winograd(const LayerWeights &layer) {
@@ -74,7 +83,7 @@ std::vector<float> pack_for_winograd(const LayerWeights &layer) {
                                                         {1 / 24.F, -1 / 12.F, 1 / 6.F},
                                                         {0, 0, 1}}};
     constexpr size_t tap_size = size_t{group_channels} * group_channels / 2;
-    const std::vector<float> plain = pack_floats(layer, group_channels / 2);
+    const std::vector<float> plain = pack_for_cpu(layer);
     const size_t in_groups = layer.inputs / group_channels;
     std::vector<float> packed(4 * plain.size());
     for (size_t index = 0; index < packed.size() / tap_size; index++) {

@@ -8,6 +8,8 @@
 //                 its hidden channels
 //
 // Needs follow.cl.
+//
+// OPENS  1 to make the network's first layer too, for which it needs network/tensor_strips.cl
 
 // Where the data of a neighbour start.
 typedef struct {
@@ -60,13 +62,10 @@ INLINE void see_neighbour(Floats channels[16], global const float *picture, glob
         channels[index] = is_seen ? channels[index] : (Floats)0.0f;
 }
 
-// For each quad of the tile. The frame has `size` quads, which is a multiple of a cell of the flow.
-kernel void write_features(global const float *restrict ring, global const float *restrict pictures,
-                           global const short8 *restrict hidden, global const float8 *restrict cells, int2 cell_count,
-                           global const float4 *restrict flows, Own own, Others others, Colours planes, Range range,
-                           int2 size, Tile tile, global Piece *restrict features) {
-    if (ITEM_LEFT >= tile.size.x || get_global_id(1) >= tile.size.y)
-        return;
+// The frame has `size` quads, which is a multiple of a cell of the flow.
+INLINE void write_quad(global const float *ring, global const float *pictures, global const short8 *hidden,
+                       global const float8 *cells, int2 cell_count, global const float4 *flows, Own own, Others others,
+                       Colours planes, Range range, int2 size, Tile tile, global Piece *features) {
     const int2 quad = tile.origin + (int2)(ITEM_LEFT, get_global_id(1));
     Quads light;
     read_quads(light, ring + own.noisy, planes.of[0], 0, quad);
@@ -132,4 +131,31 @@ kernel void write_features(global const float *restrict ring, global const float
             write_pieces(features, tile, quad, channels, first, first + NEIGHBOUR_CHANNELS);
         }
     }
+}
+
+#if OPENS
+#define OPENING_PARAMS , global const Weights *restrict weights, global Piece *restrict opened, Layer layer
+#else
+#define OPENING_PARAMS
+#endif
+
+// For each quad of the tile.
+kernel void write_features(global const float *restrict ring, global const float *restrict pictures,
+                           global const short8 *restrict hidden, global const float8 *restrict cells, int2 cell_count,
+                           global const float4 *restrict flows, Own own, Others others, Colours planes, Range range,
+                           int2 size, Tile tile, global Piece *restrict features OPENING_PARAMS) {
+    if (get_global_id(1) >= tile.size.y)
+        return;
+    if (ITEM_LEFT < tile.size.x)
+        write_quad(ring, pictures, hidden, cells, cell_count, flows, own, others, planes, range, size, tile, features);
+#if OPENS
+    // The warp's features are still in the cache.
+    wait_for_block();
+    DECLARE_WORDS;
+    layer.has_skip = layer.enlarges = 0; // So that the compiler knows.
+    NO_UNROLL
+    for (int group = 0; group < layer.out_groups; group++)
+        convolve_strip(features, weights, opened, opened, layer, group, (int2)(ITEM_LEFT - LANE, get_global_id(1)),
+                       words);
+#endif
 }

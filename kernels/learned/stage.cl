@@ -61,7 +61,7 @@ INLINE int quad_in_tile(Tile tile, int2 quad, int lane) {
 INLINE int tile_index(Tile tile, int piece, int2 quad, int lane) {
     const int2 place = quad - tile.origin;
     return piece_index(tile.size, piece / GROUP_PIECES, place.x + quad_in_tile(tile, quad, lane), place.y) +
-           piece % GROUP_PIECES;
+           piece % GROUP_PIECES * piece_step(tile.size);
 }
 
 // The same piece of the item after the next.

@@ -1,13 +1,21 @@
-// How the network's activations are stored: as half floats, in the order [channel / 32][y][x][channel % 32], in pieces
-// of eight channels. A sample's group is one line of a CPU's cache.
+// How the network's activations are stored: as half floats, in pieces of eight channels and groups of four pieces.
 //
-// PTX  1 on NVIDIA's GPUs
+// PLANAR  1 for the order [piece][y][x], in which a GPU's items read and write side by side. 0 for
+//         [group][y][x][piece], in which a sample's group is one line of a CPU's cache
+// PTX     1 on NVIDIA's GPUs
 
 #define GROUP_CHANNELS 32
 #define GROUP_PIECES 4
 
+// Of a group's first piece.
 INLINE int piece_index(int2 size, int group, int x, int y) {
-    return ((group * size.y + y) * size.x + x) * GROUP_PIECES;
+    return PLANAR ? (GROUP_PIECES * group * size.y + y) * size.x + x
+                  : ((group * size.y + y) * size.x + x) * GROUP_PIECES;
+}
+
+// From there to the next.
+INLINE int piece_step(int2 size) {
+    return PLANAR ? size.x * size.y : 1;
 }
 
 typedef uint4 Piece;

@@ -2,55 +2,46 @@
 // serves every tap of that column, and each weight all of its samples. The weights lie as
 // [out group][in group][tap x][tap y][in channel][out channel].
 //
-// ROWS  at least 2
+// TAPS  along each side
+// ROWS
 
 typedef float8 Weights;
 
-// Loops run to the most and skip the rest, as a compiler may unroll them before it knows `taps`.
-#define MOST_IN_ROWS (2 * ROWS)
+#define IN_ROWS (STRIDE(TAPS) * (ROWS - 1) + TAPS)
 
-INLINE void convolve(LAYER_PARAMS, const int taps) {
-    const int stride = STRIDE(taps), in_rows = stride * (ROWS - 1) + taps;
+kernel void convolve(KERNEL_PARAMS) {
     const int piece = get_global_id(0) % GROUP_PIECES, out_group = get_global_id(2);
     const int x = get_global_id(0) / GROUP_PIECES, top = get_global_id(1) * ROWS;
-    const int2 in_size = stride * layer.size, first = stride * (int2)(x, top) + FIRST_TAP(taps);
+    const int2 in_size = STRIDE(TAPS) * layer.size, first = STRIDE(TAPS) * (int2)(x, top) + FIRST_TAP(TAPS);
     const int tap_size = GROUP_CHANNELS * GROUP_PIECES;
-    weights += out_group * layer.in_groups * taps * taps * tap_size + piece;
+    weights += out_group * layer.in_groups * TAPS * TAPS * tap_size + piece;
 
     float8 sums[ROWS];
-    UNROLL
-    for (int row = 0; row < ROWS; row++)
+    EACH_OF(ROWS, row)
         sums[row] = 0.0f;
     NO_UNROLL
-    for (int step = 0; step < layer.in_groups * taps * GROUP_PIECES; step++) {
-        const int in_piece = step % GROUP_PIECES, column = step / GROUP_PIECES;
-        const int in_x = first.x + column % taps;
-        global const Piece *inputs = in + piece_index(in_size, column / taps, in_x, first.y) + in_piece;
-        global const Weights *own = weights + column * taps * tap_size + in_piece * 8 * GROUP_PIECES;
-        Piece pieces[MOST_IN_ROWS];
-        UNROLL
-        for (int y = 0; y < MOST_IN_ROWS; y++)
-            if (y < in_rows)
-                pieces[y] = is_within(in_size, in_x, first.y + y) ? inputs[piece_index(in_size, 0, 0, y)] : (Piece)0;
-        UNROLL
-        for (int channel = 0; channel < 8; channel++) {
-            UNROLL
-            for (int tap = 0; tap < 3; tap++) {
-                if (tap >= taps)
-                    continue;
+    for (uint step = 0; step < layer.inputs / 8 * TAPS; step++) {
+        const int group = step / TAPS / GROUP_PIECES, in_piece = step / TAPS % GROUP_PIECES, column = step % TAPS;
+        global const Piece *inputs =
+            in + piece_index(in_size, group, first.x + column, first.y) + in_piece * piece_step(in_size);
+        global const Weights *own = weights + (group * TAPS + column) * TAPS * tap_size + in_piece * 8 * GROUP_PIECES;
+        Piece pieces[IN_ROWS];
+        EACH_OF(IN_ROWS, y)
+            pieces[y] = is_within(in_size, first.x + column, first.y + y) ? inputs[y * in_size.x] : (Piece)0;
+        EACH_OF(8, channel) {
+            EACH_OF(TAPS, tap) {
                 const float8 weight = own[tap * tap_size + channel * GROUP_PIECES];
-                UNROLL
-                for (int row = 0; row < ROWS; row++) {
-                    const float8 values = unpack(pieces[stride * row + tap]);
+                EACH_OF(ROWS, row) {
+                    const float8 values = unpack(pieces[STRIDE(TAPS) * row + tap]);
                     sums[row] += weight * lane_of(channel < 4 ? values.lo : values.hi, channel % 4);
                 }
             }
         }
     }
-    UNROLL
-    for (int row = 0; row < ROWS; row++)
-        write_sums(out, layer, out_group, piece, x, top + row, sums[row],
-                   read_skip(skip, layer, out_group, piece, x, top + row));
+    const float least = 8 * piece < layer.rectified ? 0.0f : -INFINITY;
+    EACH_OF(ROWS, row) {
+        const int index = output_index(layer, out_group, piece, x, top + row);
+        if (is_within(layer.size, x, top + row))
+            out[index] = pack(fmax(sums[row], least) + unpack(layer.has_skip ? skip[index] : (Piece)0));
+    }
 }
-
-DEFINE_KERNELS

@@ -11,25 +11,38 @@ using namespace support;
 
 namespace {
 
-/// The instruction of network/mma.cl by its definition in the PTX manual, for devices without tensor cores.
+/// The instructions of network/mma.cl by their definitions in the PTX manual, for devices without tensor cores.
 constexpr std::string_view emulated_mma = R"(
 #undef UNROLL
 #define UNROLL NO_UNROLL
-#undef DEFINE_KERNEL
-#define DEFINE_KERNEL(taps) \
-    kernel void convolve_##taps(KERNEL_PARAMS) { \
-        local uint words[8 * 32 * 6]; \
-        convolve(in, weights, skip, out, layer, words, taps); \
-    }
-#undef LAYER_PARAMS
-#define KERNEL_PARAMS \
-    global const Piece *in, global const Weights *weights, global const Piece *skip, global Piece *out, Layer layer
-#define LAYER_PARAMS KERNEL_PARAMS, local uint *words
-#define multiply_add(sums, a, b) emulate(sums, a, b, words)
+#define DECLARE_WORDS local uint words[4 * 32 * 6]
+#define WARP_WORDS (words + (get_local_id(1) * get_local_size(0) + get_local_id(0)) / 32 * 32 * 6)
+#define piece_at(first, index) ((first) + (index))
+#define copy_soon(to, from, exists) (*(to) = (exists) ? *(from) : (Piece)0)
+#define copy_and_keep(to, from) copy_soon(to, from, true)
+#define close_batch()
+#define await_batch()
 
-INLINE void emulate(float sums[4], uint4 a, uint2 b, local uint *words) {
-    const int lane = get_local_id(0);
-    words += (get_local_id(2) * get_local_size(1) + get_local_id(1)) * 32 * 6;
+INLINE uint finish_pair(float2 sums, uint least, uint skipped) {
+    uint bits;
+    vstore_half2_rte(sums, 0, (half *)&bits);
+    sums = fmax(vload_half2(0, (half *)&bits), vload_half2(0, (half *)&least)) + vload_half2(0, (half *)&skipped);
+    vstore_half2_rte(sums, 0, (half *)&bits);
+    return bits;
+}
+
+INLINE uint4 read_matrix(local const Piece *own, local uint *words) {
+    const int lane = get_local_id(0) % 32;
+    words = WARP_WORDS;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    vstore4(*own, lane, words);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return (uint4)(words[lane], words[32 + lane], words[64 + lane], words[96 + lane]);
+}
+
+INLINE void multiply_add(float sums[4], uint4 a, uint2 b, local uint *words) {
+    const int lane = get_local_id(0) % 32;
+    words = WARP_WORDS;
     barrier(CLK_LOCAL_MEM_FENCE);
     vstore4(a, 0, words + 6 * lane);
     vstore2(b, 2, words + 6 * lane);
@@ -64,9 +77,9 @@ protected:
     Picture run_on_device(quell::Layers layers, const Picture &input, const Picture &expected) {
         quell::Networks network(device, {&layers, 1}, {device, GetParam(), is_emulated() ? emulated_mma : ""},
                                 input[0].samples.size());
-        write_activations(device, network.input(), input);
+        write_activations(device, network.input(), network.convolver().is_planar(), input);
         const cl::Buffer &output = network.run(0, {{input[0].width, input[0].height}});
-        return read_activations(device, output, static_cast<int>(expected.size()),
+        return read_activations(device, output, network.convolver().is_planar(), static_cast<int>(expected.size()),
                                 {{expected[0].width, expected[0].height}});
     }
 

@@ -7,7 +7,8 @@
 namespace support {
 
 /// Each value must be one that a normal half float holds, or 0.
-void write_activations(const quell::Device &device, const cl::Buffer &buffer, const Picture &channels);
-Picture read_activations(const quell::Device &device, const cl::Buffer &buffer, int channels, cl_int2 size);
+void write_activations(const quell::Device &device, const cl::Buffer &buffer, bool is_planar, const Picture &channels);
+Picture read_activations(const quell::Device &device, const cl::Buffer &buffer, bool is_planar, int channels,
+                         cl_int2 size);
 
 } // namespace support
