@@ -11,6 +11,8 @@ constexpr int coarsest_drift_side = 32;
 constexpr int realigning_turns = 3;
 /// GROUP_MARGIN and MEAN_MARGIN in denoise/groups.cl.
 constexpr int group_margin = 16, mean_margin = 8;
+/// Left to itself, NVIDIA's compiler takes too few for one kernel and too many for another.
+constexpr int registers = 128;
 
 /// Mirrors its namesake in denoise/groups.cl.
 struct Member {
@@ -37,7 +39,7 @@ Groups::Groups(Device &device, const FrameRing &ring, const Frames &source, int 
       program_(
           ring.launcher().build(text(kernels::motion::shifts, kernels::motion::steps, kernels::denoise::scales,
                                      kernels::denoise::clipped, kernels::denoise::groups, kernels::denoise::realign),
-                                Defines().set("MAX_MEMBERS", slots))),
+                                Defines().set("MAX_MEMBERS", slots).limit_registers(device.traits(), registers))),
       scales_(device, arrival_, program_), planes_size_(arrival_.pyramid()[1].start),
       mend_clipped_rows_(program_, "mend_clipped_rows"), add_to_group_(program_, "add_to_group"),
       place_members_(program_, "place_members"), compare_members_(program_, "compare_members"),

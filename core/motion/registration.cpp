@@ -7,6 +7,8 @@ namespace quell {
 namespace {
 
 constexpr size_t team_items = 256;
+/// One compute unit of a GPU would take a third of a millisecond to gather the finest level's samples.
+constexpr size_t fine_teams = 16;
 /// PATCH_SIDE in motion/shifts.cl.
 constexpr int patch_side = 16;
 /// A gradient leads about two samples in each.
@@ -20,7 +22,8 @@ Registration::Registration(Device &device, const FrameRing &arrival, Memory memo
       pyramid_start_(arrival.pyramid()[1].start),
       template_size_(arrival.pyramid().back().start + arrival.pyramid().back().size() - pyramid_start_),
       templates_(device.allocate(2 * template_size_ * sizeof(float), "the drift")),
-      levels_(device.table(arrival.pyramid())), drift_(device.table(std::vector<cl_float4>(1))), doubt_(device.one()),
+      levels_(device.table(arrival.pyramid())), search_(device.table(std::vector<cl_float8>(fine_teams + 1))),
+      drift_(device.table(std::vector<cl_float4>(1))), doubt_(device.one()),
       comparisons_(device.allocate(field_size() * sizeof(cl_float8), "the drift")),
       heaves_(device.allocate(field_size() * sizeof(cl_float2), "the drift")),
       fields_(device.allocate(memory.fields * field_size() * sizeof(cl_float2), "the drift")),
@@ -29,8 +32,10 @@ Registration::Registration(Device &device, const FrameRing &arrival, Memory memo
     const cl::Program program =
         arrival.launcher().build(text(kernels::motion::team, kernels::motion::shifts, kernels::motion::steps,
                                       kernels::motion::drift, kernels::motion::patches),
-                                 Defines().set("TEAM_ITEMS", team_items));
-    find_drift_ = cl::Kernel(program, "find_drift");
+                                 Defines().set("TEAM_ITEMS", team_items).set("FINE_TEAMS", fine_teams));
+    begin_drift_ = cl::Kernel(program, "begin_drift");
+    compare_drift_ = cl::Kernel(program, "compare_drift");
+    move_drift_ = cl::Kernel(program, "move_drift");
     compare_patches_ = cl::Kernel(program, "compare_patches");
     measure_heave_ = cl::Kernel(program, "measure_heave");
     move_patches_ = cl::Kernel(program, "move_patches");
@@ -47,10 +52,7 @@ void Registration::add(int64_t frame, int64_t group, bool is_late) {
     const float share = 1 / static_cast<float>(template_count_);
     const auto start = static_cast<cl_long>((group + 1) % 2 * template_size_) - static_cast<cl_long>(pyramid_start_);
 
-    set_arguments(find_drift_, 0, arrival_.buffer(), templates_, start, levels_,
-                  static_cast<int>(arrival_.search_levels()) - 1, drift_, marks_, mark_slot(frame),
-                  mark_slot(last_frame_), cl_int{opens}, doubt_);
-    launcher.device().launch(find_drift_, {team_items}, {team_items});
+    find_drift(start, frame, opens);
     for (int turn = 0; turn < patch_turns; turn++) {
         const cl_int is_set = follows || turn > 0;
         set_arguments(compare_patches_, 0, arrival_.buffer(), templates_, start, arrival_.pyramid()[1], drift_, heaves_,
@@ -67,6 +69,21 @@ void Registration::add(int64_t frame, int64_t group, bool is_late) {
     add_to_template(group, share);
     last_frame_ = frame;
     last_group_ = group;
+}
+
+void Registration::find_drift(cl_long template_start, int64_t frame, bool opens) {
+    const Device &device = arrival_.launcher().device();
+    const int coarsest = static_cast<int>(arrival_.search_levels()) - 1;
+    set_arguments(begin_drift_, 0, arrival_.buffer(), templates_, template_start, levels_, coarsest, search_);
+    device.launch(begin_drift_, {team_items}, {team_items});
+    set_arguments(compare_drift_, 0, arrival_.buffer(), templates_, template_start, arrival_.pyramid()[1], search_);
+    // Central differences understate a fine picture's gradient, so a step overshoots. The finest level has three.
+    for (int turn = std::min(coarsest, 1); turn >= -1; turn--) {
+        device.launch(compare_drift_, {fine_teams * team_items}, {team_items});
+        set_arguments(move_drift_, 0, search_, drift_, marks_, mark_slot(frame), mark_slot(last_frame_), cl_int{opens},
+                      doubt_, cl_int{turn == -1});
+        device.launch(move_drift_, {1}, {1});
+    }
 }
 
 void Registration::add_to_template(int64_t group, float share) {

@@ -41,6 +41,7 @@ public:
     [[nodiscard]] int mark_slot(int64_t frame) const { return static_cast<int>(frame % memory_.marks); }
 
 private:
+    void find_drift(cl_long template_start, int64_t frame, bool opens);
     void add_to_template(int64_t group, float share);
 
     const FrameRing &arrival_;
@@ -49,8 +50,9 @@ private:
     size_t pyramid_start_, template_size_;
     int64_t last_frame_ = 0, last_group_ = -2;
     int template_count_ = 0;
-    cl::Buffer templates_, levels_, drift_, doubt_, comparisons_, heaves_, fields_, links_, marks_;
-    cl::Kernel find_drift_, compare_patches_, measure_heave_, move_patches_, add_to_template_;
+    cl::Buffer templates_, levels_, search_, drift_, doubt_, comparisons_, heaves_, fields_, links_, marks_;
+    cl::Kernel begin_drift_, compare_drift_, move_drift_, compare_patches_, measure_heave_, move_patches_,
+        add_to_template_;
 };
 
 } // namespace quell

@@ -3,17 +3,25 @@
 // SQUARE_SIDE, SQUARE_ITEMS_DOWN  the columns and the items down of find_removed's work-group
 
 #define SQUARE_ITEMS (SQUARE_SIDE / LANES * SQUARE_ITEMS_DOWN)
+// One item adds no more values than this.
+#define LAST_ADDED 16
 
 // Adds up one value from each item of the work-group, for its first item.
 INLINE float4 add_over_group(local float4 *values, int item, float4 value) {
     values[item] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
-    float8 total = 0.0f;
-    if (item == 0) {
-        UNROLL
-        for (int index = 0; index < SQUARE_ITEMS; index += 2)
-            total += (float8)(values[index], values[index + 1]);
+#if SQUARE_ITEMS > LAST_ADDED
+    if (item < LAST_ADDED) {
+        EACH_OF(SQUARE_ITEMS / LAST_ADDED - 1, part)
+            value += values[item + (part + 1) * LAST_ADDED];
+        values[item] = value;
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    float8 total = 0.0f;
+    if (item == 0)
+        EACH_OF((SQUARE_ITEMS < LAST_ADDED ? SQUARE_ITEMS : LAST_ADDED) / 2, pair)
+            total += (float8)(values[2 * pair], values[2 * pair + 1]);
     return total.lo + total.hi;
 }
 

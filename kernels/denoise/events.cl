@@ -166,8 +166,7 @@ kernel void add_events(EVENT_PARAMS, global const float4 *added, Level level, gl
     float change = above.x;
     if (above.y > 0.0f) {
         float smooth = residual_at(x, y, EVENT_ARGS);
-        NO_UNROLL
-        for (int near = 0; near < 9; near++) {
+        EACH_LONG(9, near) {
             const int2 at = (int2)(fold(x + near % 3 - 1, plane.width, BORDER_CLAMP),
                                    fold(y + near / 3 - 1, plane.height, BORDER_CLAMP));
             smooth += (blur_weight(near) - (near == 4)) *

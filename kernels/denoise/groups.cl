@@ -62,14 +62,18 @@ kernel void add_to_group(global const float *frame, constant Scale *scales, int 
     const Warp back = {-settled(there.shift, *doubt), -there.across, -there.down};
     Row rows[SIDE];
     load_warped(rows, frame + plane.start, plane, corner, in_scale(back, scale));
+    global float *first = groups + start + plane.start + index_of(plane, corner.x, corner.y);
+    Row before[SIDE], scatters[SIDE]; // All reads first, so that their waits overlap.
     EACH_ROW(row) {
-        global float *mean = groups + start + plane.start + index_of(plane, corner.x, corner.y + row);
-        const Row before = share == 1.0f ? rows[row] : ROW_AT(mean), step = rows[row] - before;
-        ROW_AT(mean) = before + share * step;
-        if (scatter_start) {
-            const Row scatter = share == 1.0f ? (Row)0.0f : ROW_AT(mean + scatter_start);
-            ROW_AT(mean + scatter_start) = sqrt(1.0f - share) * length_of(scatter, sqrt(share) * magnitude(step));
-        }
+        before[row] = share == 1.0f ? rows[row] : ROW_AT(first + row * plane.pitch);
+        scatters[row] = share == 1.0f || !scatter_start ? (Row)0.0f : ROW_AT(first + scatter_start + row * plane.pitch);
+    }
+    EACH_ROW(row) {
+        const Row step = rows[row] - before[row];
+        ROW_AT(first + row * plane.pitch) = before[row] + share * step;
+        if (scatter_start)
+            ROW_AT(first + scatter_start + row * plane.pitch) =
+                sqrt(1.0f - share) * length_of(scatters[row], sqrt(share) * magnitude(step));
     }
 }
 

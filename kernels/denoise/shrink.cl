@@ -110,10 +110,11 @@ kernel void shrink(global const float *frames, FrameStarts starts, PaddedPlane p
     if (BLOCK_NUMBER >= cells.x)
         return;
     global float *first = sums + get_global_id(1) * sums_size + index_of(plane, group.corner.x, group.corner.y);
-    EACH_ROW(row) {
-        const Row before = first_phase ? ROW_AT(first + row * plane.pitch) : (Row)0.0f;
-        ROW_AT(first + row * plane.pitch) = sound ? before + weight * deviation * group.sum[row] : before;
-    }
+    Row before[SIDE]; // All reads first, so that their waits overlap.
+    EACH_ROW(row)
+        before[row] = first_phase ? ROW_AT(first + row * plane.pitch) : (Row)0.0f;
+    EACH_ROW(row)
+        ROW_AT(first + row * plane.pitch) = sound ? before[row] + weight * deviation * group.sum[row] : before[row];
     if (IS_FIRST_ITEM)
         weights[(phase * cells.y + cell.y) * cells.x + cell.x] = weight;
 }

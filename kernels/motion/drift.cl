@@ -2,6 +2,8 @@
 // one of half the size. Needs team.cl and steps.cl.
 //
 // A frame that is suddenly unlike the template begins another scene.
+//
+// FINE_TEAMS  the work-groups that share the finest level
 
 // Of the samples that are compared on the finest level, and on the coarser ones, which have less noise.
 #define FINE_LATTICE 64
@@ -22,6 +24,13 @@ typedef struct {
     float likeness; // The mean cosine between its gradients and the template's, which no brightness changes.
     float heave;    // The variance of the patches' own steps, from patches.cl.
 } Drift;
+
+// What the launches for one frame hand on.
+typedef struct {
+    float8 parts[FINE_TEAMS]; // Each team's sums of compare_level.
+    float2 shift;
+    float scale;
+} Search;
 
 INLINE float spline_at(global const float *first, int pitch, float4 across, float4 down) {
     const float4 columns = across * (down.x * four_at(first - pitch - 1) + down.y * four_at(first - 1) +
@@ -46,7 +55,7 @@ INLINE float8 compare_level(global const float *frame, global const float *templ
     const int2 first = max(-whole, (int2)0) + 1, room = max(size - first - max(whole + 1, (int2)0) - 1, (int2)0);
     const int2 count = min(room, (int2)lattice);
     float8 sums = 0.0f;
-    for (int number = get_local_id(0); number < count.x * count.y; number += TEAM_ITEMS) {
+    for (int number = get_global_id(0); number < count.x * count.y; number += get_global_size(0)) {
         const int2 at = first + lattice_point(number, count, room);
         const float3 f = scale * read_smoothed(frame + index_of(plane, at.x, at.y), plane.pitch, (float2)0.0f);
         const float3 g = scale * read_smoothed(template + index_of(plane, at.x + whole.x, at.y + whole.y), plane.pitch,
@@ -107,46 +116,72 @@ INLINE float find_scale(local float8 *sums, global const float *frame, PaddedPla
     return exp2(total.s0 / max(total.s1, 1.0f));
 }
 
-// One work-group. `levels[0]` is the full size, and `template_start` is where that would lie. `marks` gets the
-// number of the frame's scene. A frame that `opens` a run is its own template. `doubt` gets the
-// squared shift that noise alone may give.
-kernel void find_drift(global const float *frame, global const float *templates, long template_start,
-                       constant PaddedPlane *levels, int coarsest, global Drift *drift, global int2 *marks, int slot,
-                       int previous_slot, int opens, global float *doubt) {
+// The shift after one step, and the variance that noise gives it. `total` is the sum of compare_level on a level whose
+// samples have this `size`.
+INLINE float3 step_drift(float2 shift, float8 total, float size) {
+    // With H scaled to a trace of 2, and all in samples of the frame.
+    const float half_trace = 0.5f * (total.s2 + total.s3);
+    const float2 b = total.s01 * (size / half_trace);
+    const float3 h = total.s234 / half_trace;
+    const float variance = total.s5 * (size / half_trace) * (size / half_trace);
+    const float prior = USUAL_DRIFT * USUAL_DRIFT + max(b.x * b.x + b.y * b.y - BELIEVED * BELIEVED * variance, 0.0f);
+    // A little more damping keeps stripes from sliding along themselves.
+    const float2 step = damped_step(b, h, variance / prior + 0.01f);
+    if (half_trace > 0.0f && is_finite(step.x + step.y))
+        shift += clamp(step, -0.5f * size, 0.5f * size);
+    return (float3)(shift, variance);
+}
+
+// One work-group: all but the steps on the finest level. `levels[0]` is the full size, and `template_start` is where
+// that would lie.
+kernel void begin_drift(global const float *frame, global const float *templates, long template_start,
+                        constant PaddedPlane *levels, int coarsest, global Search *search) {
     local float8 sums[TEAM_SUMS];
     const float scale = find_scale(sums, frame + levels[1].start, levels[1]);
-    float2 shift = 0.0f, cosines = 0.0f;
-    float last_variance = 0.0f;
-    // Central differences understate a fine picture's gradient, so a step overshoots. The finest level has three turns.
-    for (int turn = coarsest; turn >= -1; turn--) {
-        const PaddedPlane plane = levels[max(turn, 1)];
-        const float size = 1 << max(turn, 1);
+    float2 shift = 0.0f;
+    for (int level = coarsest; level >= 1; level--) {
+        const PaddedPlane plane = levels[level];
+        const float size = 1 << level;
         global const float *own = frame + plane.start, *template = templates + (template_start + plane.start);
-        const int lattice = turn > 1 ? COARSE_LATTICE : FINE_LATTICE;
-        if (turn > 0)
-            shift = size * search_level(sums, own, template, plane, shift / size, scale, lattice);
-        const float8 total = add_over_team(sums, compare_level(own, template, plane, shift / size, scale, lattice));
-        // With H scaled to a trace of 2, and all in samples of the frame.
-        const float half_trace = 0.5f * (total.s2 + total.s3);
-        const float2 b = total.s01 * (size / half_trace);
-        const float3 h = total.s234 / half_trace;
-        const float variance = total.s5 * (size / half_trace) * (size / half_trace);
-        const float prior =
-            USUAL_DRIFT * USUAL_DRIFT + max(b.x * b.x + b.y * b.y - BELIEVED * BELIEVED * variance, 0.0f);
-        // A little more damping keeps stripes from sliding along themselves.
-        const float2 step = damped_step(b, h, variance / prior + 0.01f);
-        cosines = total.s67;
-        last_variance = variance;
-        if (half_trace > 0.0f && is_finite(step.x + step.y))
-            shift += clamp(step, -0.5f * size, 0.5f * size);
+        const int lattice = level > 1 ? COARSE_LATTICE : FINE_LATTICE;
+        shift = size * search_level(sums, own, template, plane, shift / size, scale, lattice);
+        // A lattice without points gives no step.
+        const float8 part = compare_level(own, template, plane, shift / size, scale, level > 1 ? lattice : 0);
+        shift = step_drift(shift, add_over_team(sums, part), size).xy;
     }
     if (get_local_id(0) > 0)
         return;
-    const float count = max(cosines.y, 1.0f), likeness = cosines.x / count, before = drift->likeness;
+    search->shift = shift;
+    search->scale = scale;
+}
+
+// FINE_TEAMS work-groups, on the finest level.
+kernel void compare_drift(global const float *frame, global const float *templates, long template_start,
+                          PaddedPlane plane, global Search *search) {
+    local float8 sums[TEAM_SUMS];
+    const float8 part =
+        add_over_team(sums, compare_level(frame + plane.start, templates + (template_start + plane.start), plane,
+                                          0.5f * search->shift, search->scale, FINE_LATTICE));
+    if (get_local_id(0) == 0)
+        search->parts[get_group_id(0)] = part;
+}
+
+// One item then takes the step. After the last, `marks` gets the number of the frame's scene, and `doubt` the squared
+// shift that noise alone may give. A frame that `opens` a run is its own template.
+kernel void move_drift(global Search *search, global Drift *drift, global int2 *marks, int slot, int previous_slot,
+                       int opens, global float *doubt, int is_last) {
+    float8 total = 0.0f;
+    EACH_OF(FINE_TEAMS, team)
+        total += search->parts[team];
+    const float3 moved = step_drift(search->shift, total, 2.0f);
+    search->shift = moved.xy;
+    if (!is_last)
+        return;
+    const float count = max(total.s7, 1.0f), likeness = total.s6 / count, before = drift->likeness;
     const bool is_cut = likeness < CUT_SHARE * before && before - likeness > CUT_FALL * rsqrt(count);
     marks[slot].x = marks[previous_slot].x + (opens || is_cut);
-    *doubt = fmin(BELIEVED * BELIEVED * last_variance, USUAL_DRIFT * USUAL_DRIFT);
-    drift->shift = shift;
+    *doubt = fmin(BELIEVED * BELIEVED * moved.z, USUAL_DRIFT * USUAL_DRIFT);
+    drift->shift = moved.xy;
     drift->likeness = opens ? 0.0f : likeness;
 }
 

@@ -73,12 +73,22 @@ kernel void find_flow(global const float *ring, FrameStarts starts, Ways ways, i
     Match match;
     start_match(&match, ring + starts.current, ring + other, plane, cell, 3, exchange);
     const int2 side = 2 * (cell & 1) - 1;
-    NO_UNROLL
-    for (int guess = 0; guess < (field.columns ? 3 : 2); guess++) {
+    int2 guesses[3];
+    EACH_OF(3, guess) {
         const int2 near = (cell >> 1) + (int2)(guess == 1 ? side.x : 0, guess == 2 ? side.y : 0);
-        const int2 vector = field.columns ? vectors[vector_index(field, neighbour, near)] : guess * nearest_whole(way);
-        try_vector(&match, vector, guess ? RELUCTANCE : 1.0f, exchange);
+        guesses[guess] = field.columns ? vectors[vector_index(field, neighbour, near)]
+                         : guess       ? nearest_whole(way)
+                                       : (int2)0;
     }
+    const int2 differences = (guesses[0] ^ guesses[1]) | (guesses[0] ^ guesses[2]);
+    const bool is_unopposed = (differences.x | differences.y) == 0;
+    NO_UNROLL
+    for (int guess = 0; guess < (field.columns ? 3 : 2); guess++)
+        try_vector(&match,
+                   guess == 0   ? guesses[0]
+                   : guess == 1 ? guesses[1]
+                                : guesses[2],
+                   guess ? RELUCTANCE : 1.0f, is_unopposed, exchange);
     float costs[3][3];
     const int2 centre = measure_around(costs, &match, match.best, exchange);
     const float3 step = step_downhill(costs);

@@ -61,15 +61,15 @@ INLINE void take_if_least(Match *match, int2 vector, float cost) {
     match->cost = cost < match->cost ? cost : match->cost;
 }
 
-// Takes the vector if its cost, times `handicap`, is the least so far.
-INLINE void try_vector(Match *match, int2 vector, float handicap, local float *exchange) {
+// Takes the vector if its cost, times `handicap`, is the least so far. One that `is_unopposed` needs no cost.
+INLINE void try_vector(Match *match, int2 vector, float handicap, bool is_unopposed, local float *exchange) {
     const int2 corner = match_corner(match->plane, match->corner + vector);
     vector = corner - match->corner;
     // Most guesses repeat the best so far.
     const bool is_new = match->cost == INFINITY || vector.x != match->best.x || vector.y != match->best.y;
     global const float *first = match->other + index_of(match->plane, corner.x, corner.y);
     Wide sizes = 0.0f, differences = 0.0f;
-    if (is_new) {
+    if (is_new && !is_unopposed) {
         EACH_OF(MATCH_SIDE, row) {
             const Wide difference = WIDE_AT(first + row * match->plane.pitch) * match->scale - match->samples[row];
             sizes = add_size(sizes, difference);
@@ -129,7 +129,7 @@ kernel void find_motion(global const float *ring, FrameStarts starts, PaddedPlan
     for (int guess = 0; guess < (coarser.columns ? 4 : 1); guess++) {
         const int2 parent = (cell >> 1) + (int2)(guess == 2 ? side.x : 0, guess == 3 ? side.y : 0);
         try_vector(&match, guess ? 2 * vectors[vector_index(coarser, neighbour, parent)] : (int2)0,
-                   guess ? RELUCTANCE : 1.0f, exchange);
+                   guess ? RELUCTANCE : 1.0f, false, exchange);
     }
     const int2 centre = match.best;
     NO_UNROLL
