@@ -106,9 +106,8 @@ void Denoise::prepare(Device &device, const Storage &storage) {
 void Denoise::prepare_methods(const quell_denoise_params &params) {
     const bool learns = is_learned(params, spec_.layout);
     if (learns && !learned_) {
-        learned_.emplace(
-            *device_, *reel_, model_for(params, spec_.layout), spec_.full_scale(),
-            Cascade::Shape{kernel_, needs().after, overrides_.largest_tile.value_or(Tiling::largest_tile)});
+        learned_.emplace(*device_, *reel_, model_for(params, spec_.layout), spec_.full_scale(),
+                         Cascade::Shape{kernel_, needs().after, overrides_.largest_tile});
         const bool is_slow =
             kernel_ != QUELL_NETWORK_KERNEL_TENSOR || device_->traits().compute_units < ample_compute_units;
         if (is_slow && params.preset != QUELL_PRESET_FAST && !params.repair)
@@ -203,6 +202,11 @@ void Denoise::conclude(const Position & /*position*/, Measurements &measurements
     }
     device_->queue().flush();
     analysis_->work_ahead();
+}
+
+void Denoise::work_ahead() {
+    if (is_learned(job_->params, spec_.layout))
+        learned_->work_ahead(job_->window.frame + 1);
 }
 
 void Denoise::report(int64_t frame, Measurements &measurements) {

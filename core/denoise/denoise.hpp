@@ -31,6 +31,7 @@ public:
     unsigned plan(const Position &position) override;
     void run(const Position &position) override;
     void conclude(const Position &position, Measurements &measurements) override;
+    void work_ahead() override;
     void report(int64_t frame, Measurements &measurements) override;
     void sum_up() const override { summary_.log(); }
 

@@ -42,7 +42,6 @@ public:
 
     void download(const cl::CommandQueue &queue, const cl::Buffer &buffer, const quell_frame &frame) override {
         copy(queue, frame, buffer, 0, false);
-        queue.finish();
     }
 
 private:

@@ -68,7 +68,6 @@ public:
             index++;
         }
         queue.enqueueUnmapMemObject(buffer, mapped);
-        queue.finish();
     }
 };
 
@@ -97,7 +96,6 @@ public:
             download(queue, buffer, array, static_cast<std::byte *>(frame.data[index]), frame.stride[index]);
             index++;
         }
-        queue.finish();
     }
 
 private:

@@ -62,7 +62,6 @@ public:
 
     void download(const cl::CommandQueue &queue, const cl::Buffer &buffer, const quell_frame &frame) override {
         copy(queue, to_images_, frame, buffer, 0);
-        queue.finish();
     }
 
 private:

@@ -84,6 +84,9 @@ public:
     /// Ends each frame, and says what was measured on it. Precedes the next accept() and plan(), but may follow
     /// a change of settings.
     virtual void conclude(const Position & /*position*/, Measurements & /*measurements*/) {}
+    /// May enqueue work for later frames, which keeps the device busy while the caller deals with the one just
+    /// concluded. No result may depend on whether this is called.
+    virtual void work_ahead() {}
     /// Adds what only the frame's result shows, once that is complete.
     virtual void report(int64_t /*frame*/, Measurements & /*measurements*/) {}
     /// Logs what there is to say of the whole stream.

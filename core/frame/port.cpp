@@ -55,10 +55,20 @@ void Port::set_aside(const cl::Buffer &target, int64_t index) {
     device_.queue().flush();
 }
 
-void Port::take_out(const cl::Buffer &target, int64_t index, const quell_frame &frame) {
-    if (depth_ > 1)
+void Port::take_out(const cl::Buffer &target, int64_t index, const quell_frame &frame,
+                    const std::function<void()> &meanwhile) {
+    if (depth_ > 1) {
         transit(departures_, index).copied.wait();
-    transfer_->download(queue_, depth_ > 1 ? transit(departures_, index).buffer : target, frame);
+        transfer_->download(queue_, transit(departures_, index).buffer, frame);
+        queue_.finish(); // On NVIDIA's driver, a marker would wait for the kernels of later frames too.
+        return;
+    }
+    transfer_->download(queue_, target, frame);
+    cl::Event written;
+    queue_.enqueueMarkerWithWaitList(nullptr, &written);
+    meanwhile();
+    queue_.flush();
+    written.wait();
 }
 
 void Port::stop() const noexcept {

@@ -1,6 +1,8 @@
 // Where frames enter and leave a stream.
 #pragma once
 
+#include <functional>
+
 #include "frame/frames.hpp"
 #include "frame/transfer.hpp"
 
@@ -32,8 +34,9 @@ public:
 
     /// The kernels enqueued so far leave frame `index` in `target`. Up to `depth` frames may wait for take_out.
     void set_aside(const cl::Buffer &target, int64_t index);
-    /// Writes that frame, and waits for it.
-    void take_out(const cl::Buffer &target, int64_t index, const quell_frame &frame);
+    /// Writes that frame, and waits for it. If no other frame is in flight, it calls `meanwhile` before it waits.
+    void take_out(const cl::Buffer &target, int64_t index, const quell_frame &frame,
+                  const std::function<void()> &meanwhile);
 
     /// Waits until nothing touches the caller's memory.
     void stop() const noexcept;

@@ -55,6 +55,11 @@ void Scan::conclude(const Position &position, Measurements &measurements) {
         worker.method->conclude(position, &worker == &workers_.front() ? measurements : others);
 }
 
+void Scan::work_ahead() {
+    for (Worker &worker : workers_)
+        worker.method->work_ahead();
+}
+
 void Scan::report(int64_t frame, Measurements &measurements) {
     Measurements others;
     for (Worker &worker : workers_)

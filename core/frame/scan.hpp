@@ -26,6 +26,7 @@ public:
     unsigned plan(const Position &position);
     void run(const Position &position);
     void conclude(const Position &position, Measurements &measurements);
+    void work_ahead();
     void report(int64_t frame, Measurements &measurements);
     void sum_up() const { workers_.front().method->sum_up(); }
 

@@ -149,7 +149,10 @@ void Stream::pull(const quell_frame &output) {
         start_frames();
         if (started_ == pulled_ + 1)
             conclude();
-        way_out().take_out(target_.buffer(), pulled_, output);
+        way_out().take_out(target_.buffer(), pulled_, output, [&] {
+            if (!ended_)
+                scan(waiting_.front().by_fields).work_ahead();
+        });
         measurements_ = std::move(waiting_.front().measurements);
         scan(waiting_.front().by_fields).report(pulled_, measurements_);
         waiting_.pop_front();

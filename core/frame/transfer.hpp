@@ -23,7 +23,7 @@ public:
                         size_t offset) = 0;
     /// Waits until the last upload has read the caller's buffers.
     virtual void await_upload() {}
-    /// Copies out of the buffer, and waits for it.
+    /// Enqueues a copy out of the buffer.
     virtual void download(const cl::CommandQueue &queue, const cl::Buffer &buffer, const quell_frame &frame) = 0;
 };
 

@@ -18,9 +18,10 @@ Cascade::Cascade(Device &device, Reel &reel, const Quads &quads, const Model &mo
     : ring_(reel.ring()), flow_(device, reel, all_offsets(model)), cells_(device, quads) {
     std::vector<Layers> chains;
     std::vector<Tiling> tilings;
+    const cl_int2 largest_tile = shape.largest_tile.value_or(Tiling::largest_for(device.traits(), quads.size));
     for (const StageWeights &stage : model.stages) {
         chains.push_back(stage.layers);
-        tilings.emplace_back(quads.size, shape.largest_tile, stage.layers);
+        tilings.emplace_back(quads.size, largest_tile, stage.layers);
     }
     networks_.emplace(device, chains, Convolver(device, shape.kernel),
                       std::ranges::max(tilings, {}, &Tiling::most_quads).most_quads);
@@ -76,6 +77,15 @@ void Cascade::prepare(size_t step, int64_t frame) {
 void Cascade::finish(int64_t frame, const Stage::Showing &showing, const cl::Buffer &result) {
     Step &last = steps_.back();
     last.stage.run(frame, neighbours_of(steps_.size() - 1, frame), last.input, Results(result), showing);
+}
+
+void Cascade::work_ahead(int64_t frame) {
+    for (size_t step = steps_.size(); step-- > 0 && frame <= run_.last;) {
+        cells_.measure(frame);
+        if (frame < run_.last) // The search takes the frames on both sides at once.
+            flow_.find(frame, neighbours_of(step, frame), run_);
+        frame += std::max(steps_[step].neighbours.back(), 0);
+    }
 }
 
 } // namespace quell

@@ -14,7 +14,7 @@ public:
     struct Shape {
         quell_network_kernel kernel;
         int delay; ///< A stage that would need later frames than this allows does without its later neighbours.
-        cl_int2 largest_tile;
+        std::optional<cl_int2> largest_tile; ///< Tests force it.
     };
 
     /// The references must outlive this.
@@ -29,6 +29,8 @@ public:
     void prepare(int64_t frame) { prepare(steps_.size() - 1, frame); }
     /// Then enqueues the last stage.
     void finish(int64_t frame, const Stage::Showing &showing, const cl::Buffer &result);
+    /// Enqueues what the frame that will be opened next needs of those that have come.
+    void work_ahead(int64_t frame);
 
 private:
     struct Step {

@@ -12,9 +12,10 @@ public:
 
     /// The mask of the ring's planes that run() writes.
     [[nodiscard]] unsigned planes() const { return quads_.planes; }
-    /// These two are Cascade's.
+    /// These three are Cascade's.
     Window open(int64_t frame, Run run) { return cascade_.open(frame, run); }
     void prepare(int64_t frame) { cascade_.prepare(frame); }
+    void work_ahead(int64_t frame) { cascade_.work_ahead(frame); }
     /// Then enqueues the writing of the planes, each with its strength.
     void run(int64_t frame, std::span<const double> strengths, const cl::Buffer &result);
     /// Where the window's frame differs from the ring's, as it does without spikes, it replaces the result.

@@ -28,6 +28,14 @@ std::vector<Stretch> cut_axis(int quads, int largest, Layers layers) {
 
 } // namespace
 
+cl_int2 Tiling::largest_for(const Traits &traits, cl_int2 size) {
+    // It holds a 1080p frame, or a quarter of a 2160p one with its overlap.
+    constexpr cl_int2 usual = {{1024, 576}};
+    constexpr size_t ample_bytes = size_t{15} << 30U;
+    const bool has_room = traits.gpu && !traits.shares_memory && traits.memory_bytes >= ample_bytes;
+    return has_room && size.s[0] * size.s[1] <= 4 * usual.s[0] * usual.s[1] ? size : usual;
+}
+
 Tiling::Tiling(cl_int2 size, cl_int2 largest, Layers layers) {
     for (const Stretch &y : cut_axis(size.s[1], largest.s[1], layers)) {
         for (const Stretch &x : cut_axis(size.s[0], largest.s[0], layers)) {

@@ -2,15 +2,15 @@
 
 #include <vector>
 
-#include "cl/opencl.hpp"
+#include "cl/device.hpp"
 #include "network/models.hpp"
 
 namespace quell {
 
 /// Cuts a frame into tiles that overlap by a network's reach, so that they give the result of one large tile.
 struct Tiling {
-    /// In quads. It holds a 1080p frame, or a quarter of a 2160p one with its overlap.
-    static constexpr cl_int2 largest_tile = {{1024, 576}};
+    /// The largest tile for a frame of this size, both in quads.
+    [[nodiscard]] static cl_int2 largest_for(const Traits &traits, cl_int2 size);
 
     /// A rectangle of quads. Mirrors Tile in learned/stage.cl.
     struct Rectangle {

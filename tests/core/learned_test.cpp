@@ -64,7 +64,7 @@ TEST_F(Learned, GivesWayToTheClassicMethodForFramesWhoseSigmaIsSetMidway) {
     EXPECT_LE(largest_difference({result[2]}, {classic[2]}), 1);
 }
 
-TEST_F(Learned, TheHostEnqueuesAllOfAFrameBeforeItWaitsForAnything) {
+TEST_F(Learned, TheHostEnqueuesAllOfAFrameBeforeItWaitsAndThenWorksAhead) {
     for (const int live : {0, 1}) {
         params.live = live;
         const Input input(format, with_noise(format, moving_scene(format, 7, 40, 210), 10, 1));
