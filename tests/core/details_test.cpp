@@ -61,7 +61,7 @@ TEST_F(Details, RainThatLastsOneFrame) {
     EXPECT_GT(kept_under(0), 0.85);
     EXPECT_GT(kept_under(2), 0.85);
     // At 3 deviations of the noise, a streak's faint stretches cannot be told from it.
-    expect_shortfall(kept_under(5), 0.75, 0.71);
+    EXPECT_GT(kept_under(5), 0.75);
 }
 
 TEST_F(Details, StarsThatStayOrDrift) {
@@ -75,10 +75,7 @@ TEST_F(Details, StarsThatStayOrDrift) {
                 add_spot(stars[frame][0], x + speed * frame, between(random, 8, 120), width, 20);
             }
         }
-        if (width < 0.5) // Of a single sample.
-            expect_shortfall(kept(sky, stars, 4), 0.8, 0.76);
-        else
-            EXPECT_GT(kept(sky, stars, 4), 0.8) << "speed " << speed;
+        EXPECT_GT(kept(sky, stars, 4), 0.8) << "speed " << speed;
     }
 }
 

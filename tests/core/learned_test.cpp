@@ -73,14 +73,18 @@ TEST_F(Learned, TheHostEnqueuesAllOfAFrameBeforeItWaitsAndThenWorksAhead) {
         const auto record = [&](std::string_view name) {
             calls += name == "clEnqueueNDRangeKernel"                  ? "L"
                      : name == "clWaitForEvents" || name == "clFinish" ? "W"
+                     : name == "clEnqueueMarkerWithWaitList"           ? "M"
                                                                        : "";
             return 0;
         };
         const Output output = run(library, filter, input, [&](int frame) {
             layer::state().fault = frame == 5 ? std::function<int(const char *)>(record) : nullptr;
         });
-        EXPECT_THAT(calls, HasSubstr("LW"));
-        EXPECT_THAT(calls.substr(calls.find("LW") + 1), testing::Not(HasSubstr("L"))) << calls;
+        // The last marker says that the frame is complete. A live stream has no later frames to work on.
+        const std::string own = calls.substr(0, calls.rfind('M')), ahead = calls.substr(own.size());
+        EXPECT_THAT(own, HasSubstr("LW"));
+        EXPECT_THAT(own.substr(own.find("LW") + 1), testing::Not(HasSubstr("L"))) << calls;
+        EXPECT_EQ(ahead.starts_with("ML"), !live) << calls;
         EXPECT_NEAR(output.measured[5].at("sigma.0"), 10, 1);
     }
 }
@@ -209,7 +213,7 @@ TEST_F(Learned, DeepFloatAndHdrCopiesGainAsMuchAsEightBits) {
     };
     const Format real("gbrpf32le", 192, 144);
     expect_same_gain(Format("gbrp14le", 192, 144), [](double code) { return code * 64; });
-    expect_shortfall(gain_in(Format("rgb48le", 192, 144), [](double code) { return code * 16; }), -0.3, -0.7);
+    expect_same_gain(Format("rgb48le", 192, 144), [](double code) { return code * 16; });
     expect_same_gain(real, [](double code) { return code / 255; });
     expect_same_gain(real, [](double code) { return code * 0x1p60; });
     expect_same_gain(real, [](double code) { // SMPTE ST 2084, with white at 203 nits.

@@ -49,9 +49,7 @@ TEST_F(QuellFilter, CleansEveryFrameOfACompressedTripodShotAlike) {
     const auto step_to = [&](size_t frame) {
         return std::abs(gain_db(truth[0], result[frame - 1][0], result[frame][0]));
     };
-    // The first frame has the most noise, and the fewest neighbours.
-    expect_shortfall(-step_to(1), -0.6, -0.75);
-    for (size_t frame = 2; frame < result.size(); frame++)
+    for (size_t frame = 1; frame < result.size(); frame++)
         EXPECT_LT(step_to(frame), 0.6) << frame;
 }
 

@@ -66,8 +66,8 @@ TEST_F(RealFootage, EachModelHasItsScores) {
     const Clip truth = part_of("samples/city.mkv", format, 8);
     const Clip noisy = with_coarse_noise(format, truth, 8, 1), coded = part_of("tests/data/tripod-x264.mkv", format, 8);
     for (const Scores &scores : {Scores{"quell=preset=fast", 35.62, 35.21},
-                                 {"quell", 36.76, 36.33},
-                                 {"quell=preset=best", 37.48, 36.89},
+                                 {"quell", 36.83, 36.35},
+                                 {"quell=preset=best", 37.55, 36.86},
                                  {"quell=repair=1", 36.50, 36.08},
                                  {"quell=repair=1:preset=best", 36.93, 36.66}}) {
         EXPECT_NEAR(psnr(filtered(format, noisy, scores.graph), truth), scores.noisy, 0.1) << scores.graph;
