@@ -49,6 +49,8 @@ def nlmeans(harness, report):
     large = harness.clip("yuv420p", 3840, 2160)
     report.time("quell_nlmeans, 2160p", large, quell, matches(harness.first_frame(large, "nlmeans=s=10"), 1), api, base)
     report.time("quell_nlmeans=r=7:prev=2:next=2", clip, f"{quell}:r=7:prev=2:next=2", denoises, api, base)
+    if harness.on_gpu:
+        report.time("quell_nlmeans=kernel=gpu", clip, f"{quell}:kernel=gpu", exact, api, base)
     report.time("quell_nlmeans=kernel=integral", clip, f"{quell}:kernel=integral", exact, api, base)
     wide = matches(harness.first_frame(clip, "nlmeans=s=30:p=51"), 1)
     report.time("quell_nlmeans=p=51", clip, "quell_nlmeans=s=30:p=51", wide, api, base)
@@ -69,6 +71,7 @@ def quell(harness, report):
     for graph in ("quell=preset=fast", "quell=method=classic", "quell=preset=best", "quell=repair=1"):
         report.time(graph, clip, graph, denoises, api, base)
     if harness.on_gpu:
+        report.time("quell, 2160p", harness.clip("yuv420p", 3840, 2160), "quell", denoises, api, base)
         report.time("quell without tensor cores, kernel=gpu", clip, "quell=kernel=gpu", denoises, api, base)
         report.time("quell, software frames in and out", clip, "quell", denoises, None, base)
         report.time("the same, async_depth=3", clip, "quell=async_depth=3", denoises, None, base)
