@@ -42,6 +42,8 @@ public:
         inner_->conclude(position, measurements);
     }
 
+    void work_ahead() override { inner_->work_ahead(); }
+
     void report(int64_t frame, Measurements &measurements) override {
         inner_->report(frame, measurements);
         const Reading reading = meter_->read();

@@ -1,4 +1,4 @@
-// What the three convolution kernels share. A layer computes
+// What all convolution kernels share. A layer computes
 //
 //     out(x) = rectify(sum over taps t and input channels of weight * in(stride * x + t)) + skip(x)
 //

@@ -1,4 +1,4 @@
-// The three convolution kernels against the network in double precision.
+// Each kind of convolution kernel against the network in double precision.
 #include <gtest/gtest.h>
 
 #include "network/network.hpp"

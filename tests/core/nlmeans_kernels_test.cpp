@@ -1,4 +1,4 @@
-// Each of the three kernels against the reference.
+// The kernels for every depth against the reference.
 #include <gmock/gmock.h>
 
 #include "support/nlmeans.hpp"
