@@ -23,6 +23,9 @@ constexpr size_t warp_items = 32;
 /// The defines of network/tensor_tiles.cl.
 constexpr int tile_across = 2, tile_down = 2, tile_rows = 4;
 constexpr int tile_registers = 128, strip_registers = 96;
+/// STRIPS and ITEMS in network/gpu_winograd.cl.
+constexpr int gpu_strips = 4;
+constexpr size_t gpu_winograd_items = size_t{6} * gpu_strips * 4;
 constexpr int cpu_strip = 48;
 constexpr int most_winograd_inputs = 128;
 /// As Pacer counts, a multiplication and an addition. Tensor cores are some ten times as fast.
@@ -42,11 +45,6 @@ void define_strips(Defines &defines, const Traits &traits, int taps) {
     defines.set("TAPS", taps).set("STRIP", strip_for(taps)).limit_registers(traits, strip_registers);
 }
 
-/// ROWS in network/gpu.cl. With fewer taps, more rows would share no inputs.
-int rows_for(const Traits &traits, int taps) {
-    return std::min(traits.shapes.network_rows, taps == 3 ? 8 : 4);
-}
-
 } // namespace
 
 quell_network_kernel choose_network_kernel(const Traits &traits, quell_network_kernel wanted) {
@@ -62,8 +60,9 @@ quell_network_kernel choose_network_kernel(const Traits &traits, quell_network_k
 
 Convolver::Convolver(const Device &device, quell_network_kernel kernel, std::string_view instructions)
     : device_(device), kernel_(kernel), instructions_(instructions.empty() ? kernels::network::mma : instructions),
-      has_winograd_(kernel == QUELL_NETWORK_KERNEL_CPU &&
-                    device.traits().has_local_floats(36 * (most_winograd_inputs * cpu_strip / 4 + 16))),
+      has_winograd_(kernel == QUELL_NETWORK_KERNEL_GPU ||
+                    (kernel == QUELL_NETWORK_KERNEL_CPU &&
+                     device.traits().has_local_floats(36 * (most_winograd_inputs * cpu_strip / 4 + 16)))),
       by_taps_{build(1), build(2), build(3)} {}
 
 cl::Kernel Convolver::build(int taps) const {
@@ -72,11 +71,15 @@ cl::Kernel Convolver::build(int taps) const {
     defines.set("PTX", traits.nvidia).set("PLANAR", is_planar());
     std::string source;
     if (kernel_ == QUELL_NETWORK_KERNEL_CPU) {
-        source = text(kernels::network::cpu, has_winograd_ ? kernels::network::winograd : "");
+        source = text(kernels::network::cpu,
+                      has_winograd_ ? text(kernels::network::terms, kernels::network::cpu_winograd) : "");
         defines.set("STRIP", cpu_strip).set("MOST_GROUPS", most_winograd_inputs / group_channels);
+    } else if (is_winograd(taps)) {
+        source = text(kernels::network::terms, kernels::network::gpu_winograd);
+        defines.set("STRIP", traits.shapes.network_columns).set("STRIPS", gpu_strips);
     } else if (kernel_ == QUELL_NETWORK_KERNEL_GPU) {
         source = kernels::network::gpu;
-        defines.set("TAPS", taps).set("ROWS", rows_for(traits, taps));
+        defines.set("TAPS", taps).set("ROWS", traits.shapes.network_rows);
     } else if (taps == 3) {
         source = text(instructions_, kernels::network::tensor_cores, kernels::network::tensor_tiles);
         defines.set("ACROSS", tile_across).set("DOWN", tile_down).set("ROWS", tile_rows);
@@ -94,9 +97,9 @@ cl::Buffer Convolver::upload(Device &device, const LayerWeights &layer) const {
     require(!is_winograd(layer.taps) || layer.inputs <= most_winograd_inputs, "A layer of the network is too wide");
     if (kernel_ == QUELL_NETWORK_KERNEL_TENSOR)
         return device.table(pack_for_tensor_cores(layer));
-    if (is_winograd(layer.taps))
-        return device.table(pack_for_winograd(layer));
-    return device.table(kernel_ == QUELL_NETWORK_KERNEL_GPU ? pack_for_gpu(layer) : pack_for_cpu(layer));
+    if (kernel_ == QUELL_NETWORK_KERNEL_GPU)
+        return device.table(is_winograd(layer.taps) ? pack_for_gpu_winograd(layer) : pack_for_gpu(layer));
+    return device.table(is_winograd(layer.taps) ? pack_for_cpu_winograd(layer) : pack_for_cpu(layer));
 }
 
 bool Convolver::can_open_with(const LayerWeights &layer) const {
@@ -130,8 +133,12 @@ void Convolver::run(const Step &step, cl_int2 size, const cl::Buffer &in, const 
             kernel.setArg(shared_arguments, layer.taps);
         const cl::NDRange items(divide_up(width, cpu_strip), divide_up(height, is_winograd(layer.taps) ? 4 : 1), 1);
         device_.launch_in_parts(kernel, items, {1, 1, 1}, 1, steps);
+    } else if (is_winograd(layer.taps)) {
+        const int columns = gpu_strips * device_.traits().shapes.network_columns;
+        const cl::NDRange items(gpu_winograd_items * divide_up(width, columns), divide_up(height, 4), groups);
+        device_.launch_in_parts(kernel, items, {gpu_winograd_items, 1, 1}, 1, steps);
     } else if (kernel_ == QUELL_NETWORK_KERNEL_GPU) {
-        const cl::NDRange items(size_t{4} * width, divide_up(height, rows_for(device_.traits(), layer.taps)), groups);
+        const cl::NDRange items(size_t{4} * width, divide_up(height, device_.traits().shapes.network_rows), groups);
         device_.launch_in_parts(kernel, items, {64, 2, 1}, 1, steps);
     } else if (layer.taps == 3) {
         set_arguments(kernel, shared_arguments, cl_int{step.goes_up}, (ending ? *ending : step).weights,

@@ -24,6 +24,14 @@ int planar_output(const LayerWeights &layer, int output) {
     return (piece - in_row + in_row % 2 * 4 + in_row / 2) * piece_channels + output % piece_channels;
 }
 
+/// G in network/terms.cl.
+constexpr std::array<std::array<float, 3>, 6> to_terms = {{{1 / 4.F, 0, 0},
+                                                           {-1 / 6.F, -1 / 6.F, -1 / 6.F},
+                                                           {-1 / 6.F, 1 / 6.F, -1 / 6.F},
+                                                           {1 / 24.F, 1 / 12.F, 1 / 6.F},
+                                                           {1 / 24.F, -1 / 12.F, 1 / 6.F},
+                                                           {0, 0, 1}}};
+
 /// For finite half floats.
 float to_float(uint16_t half) {
     const unsigned magnitude = half & 0x7fffU;
@@ -75,13 +83,22 @@ std::vector<float> pack_for_cpu(const LayerWeights &layer) {
     return pack_floats(layer, group_channels / 2, false);
 }
 
-std::vector<float> pack_for_winograd(const LayerWeights &layer) {
-    constexpr std::array<std::array<float, 3>, 6> g = {{{1 / 4.F, 0, 0},
-                                                        {-1 / 6.F, -1 / 6.F, -1 / 6.F},
-                                                        {-1 / 6.F, 1 / 6.F, -1 / 6.F},
-                                                        {1 / 24.F, 1 / 12.F, 1 / 6.F},
-                                                        {1 / 24.F, -1 / 12.F, 1 / 6.F},
-                                                        {0, 0, 1}}};
+std::vector<float> pack_for_gpu_winograd(const LayerWeights &layer) {
+    std::vector<float> packed;
+    for (int outputs = 0; outputs < layer.outputs; outputs += group_channels) {
+        for (const std::array<float, 3> &factors : to_terms) {
+            for (int index = 0; index < layer.inputs * 3 * group_channels; index++) {
+                const int output = outputs + index % group_channels, column = index / group_channels;
+                float &term = packed.emplace_back();
+                for (int y = 0; y < 3; y++)
+                    term += factors[y] * to_float(weight_of(layer, output, column / 3, column % 3 * 3 + y));
+            }
+        }
+    }
+    return packed;
+}
+
+std::vector<float> pack_for_cpu_winograd(const LayerWeights &layer) {
     constexpr size_t tap_size = size_t{group_channels} * group_channels / 2;
     const std::vector<float> plain = pack_for_cpu(layer);
     const size_t in_groups = layer.inputs / group_channels;
@@ -89,7 +106,7 @@ std::vector<float> pack_for_winograd(const LayerWeights &layer) {
     for (size_t index = 0; index < packed.size() / tap_size; index++) {
         const size_t part = index / (36 * in_groups), tap = index / in_groups % 36, group = index % in_groups;
         for (size_t plain_tap = 0; plain_tap < 9; plain_tap++) {
-            const float factor = g[tap / 6][plain_tap / 3] * g[tap % 6][plain_tap % 3];
+            const float factor = to_terms[tap / 6][plain_tap / 3] * to_terms[tap % 6][plain_tap % 3];
             const float *from = &plain[((part * in_groups + group) * 9 + plain_tap) * tap_size];
             for (size_t weight = 0; weight < tap_size; weight++)
                 packed[index * tap_size + weight] += factor * from[weight];

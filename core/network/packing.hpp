@@ -12,6 +12,7 @@ std::vector<uint16_t> pack_for_tensor_cores(const LayerWeights &layer);
 std::vector<float> pack_for_gpu(const LayerWeights &layer);
 std::vector<float> pack_for_cpu(const LayerWeights &layer);
 /// For 3x3 taps.
-std::vector<float> pack_for_winograd(const LayerWeights &layer);
+std::vector<float> pack_for_gpu_winograd(const LayerWeights &layer);
+std::vector<float> pack_for_cpu_winograd(const LayerWeights &layer);
 
 } // namespace quell

@@ -1,5 +1,5 @@
-// A layer in plain OpenCL C, for GPUs. An item makes one piece of ROWS samples in a column. Each input that it reads
-// serves every tap of that column, and each weight all of its samples. The weights lie as
+// A layer of 1x1 or 2x2 taps for GPUs without tensor cores. An item makes one piece of ROWS samples in a column, so
+// each weight that it reads serves all of them. The weights lie as
 // [out group][in group][tap x][tap y][in channel][out channel].
 //
 // TAPS  along each side

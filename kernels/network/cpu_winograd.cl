@@ -1,37 +1,12 @@
 // A layer of 3x3 taps for CPUs, by Winograd's F(4x4, 3x3): 36 products for a square of 4x4 outputs, in place of 144.
-//
-//     outputs = A' (sum over input channels of (G weights G') . (B' inputs B)) A
-//
-// An item makes all channels of a row of squares, STRIP samples wide. The host has applied G. The weights lie as
-// [out channel / 16][tap x][tap y][in channel][out channel % 16]. Needs cpu.cl.
+// An item makes all channels of a row of squares, STRIP samples wide. The weights lie as
+// [out channel / 16][tap x][tap y][in channel][out channel % 16]. Needs cpu.cl and terms.cl.
 //
 // MOST_GROUPS  of a layer's input
 
 #define SQUARES (STRIP / 4)
 // Each makes the products of one tap for a run of squares.
 #define STEPS (36 * SQUARES / RUN)
-
-// B' along one axis.
-INLINE void spread_inputs(Vector to[6], const Vector from[6]) {
-    const Vector even = from[4] - 4.0f * from[2], odd = from[3] - 4.0f * from[1];
-    const Vector near_even = from[4] - from[2], near_odd = from[3] - from[1];
-    to[0] = 4.0f * from[0] + (from[4] - 5.0f * from[2]);
-    to[1] = even + odd;
-    to[2] = even - odd;
-    to[3] = near_even + 2.0f * near_odd;
-    to[4] = near_even - 2.0f * near_odd;
-    to[5] = 4.0f * from[1] + (from[5] - 5.0f * from[3]);
-}
-
-// A' along one axis.
-INLINE void gather_outputs(float16 to[4], const float16 from[6]) {
-    const float16 inner_sum = from[1] + from[2], inner_difference = from[1] - from[2];
-    const float16 outer_sum = from[3] + from[4], outer_difference = from[3] - from[4];
-    to[0] = from[0] + inner_sum + outer_sum;
-    to[1] = inner_difference + 2.0f * outer_difference;
-    to[2] = inner_sum + 4.0f * outer_sum;
-    to[3] = inner_difference + 8.0f * outer_difference + from[5];
-}
 
 // In Vectors, from a tap to the next. One more line keeps the taps in different sets of the cache.
 #define TAP_PITCH (MOST_GROUPS * SQUARES * GROUP_VECTORS + 2 / PARTS)
@@ -59,7 +34,7 @@ INLINE void transform_inputs(local Vector *spread, global const Piece *in, Layer
                                          ? read_vector(first + PARTS * at + y * pitch)
                                          : (Vector)0.0f;
                 }
-                spread_inputs(columns[index], samples);
+                SPREAD_INPUTS(Vector, columns[index], samples);
             }
             NO_UNROLL
             for (int piece = 0; piece < GROUP_VECTORS; piece++) {
@@ -71,7 +46,7 @@ INLINE void transform_inputs(local Vector *spread, global const Piece *in, Layer
                         row[x] = columns[GROUP_VECTORS * x + piece][y];
                     EACH_OF(2, x)
                         columns[GROUP_VECTORS * x + piece][y] = row[4 + x];
-                    spread_inputs(terms, row);
+                    SPREAD_INPUTS(Vector, terms, row);
                     EACH_OF(6, x)
                         own[(6 * x + y) * TAP_PITCH] = terms[x];
                 }
@@ -85,13 +60,13 @@ INLINE void write_square(global Piece *out, global const Piece *skip, Layer laye
     float16 columns[6][4];
     NO_UNROLL
     for (int x = 0; x < 6; x++)
-        gather_outputs(columns[x], products + 6 * x);
+        GATHER_OUTPUTS(float16, columns[x], products + 6 * x);
     NO_UNROLL
     for (int y = 0; y < 4 && top + y < layer.size.y; y++) {
         float16 row[6], sums[4];
         EACH_OF(6, x)
             row[x] = columns[x][y];
-        gather_outputs(sums, row);
+        GATHER_OUTPUTS(float16, sums, row);
         const int first = piece_index(layer.size, part / 2, left, top + y) + part % 2 * 2;
         EACH_OF(4, x)
             if (left + x < layer.size.x)
