@@ -55,15 +55,24 @@ void NoiseEstimator::start_surveys(int64_t frame, bool has_previous) {
     std::vector<std::pair<SampledPlane, SampledPlane>> planes;
     for (size_t index = 0; index < requests_.size(); index++)
         planes.emplace_back(sampler_.blocks(frame, index), sampler_.change(frame, index));
-    const auto survey = [planes, has_previous, white = white_, is_grey = requests_[0].shape.expects_photons] {
+    const bool is_grey = requests_[0].shape.expects_photons;
+    const auto survey = [planes, has_previous, is_grey, white = white_] {
         std::vector<Surveys> all(planes.size());
         if (is_drawing(planes[0].first.samples, white, is_grey))
             return all;
-        for (size_t index = 0; const auto &[blocks, change] : planes) {
+        const auto survey_plane = [&](size_t index) {
+            const auto &[blocks, change] = planes[index];
             const Region picture = find_picture(blocks);
-            all[index++] = {picture, survey_within(blocks, picture),
-                            has_previous ? survey_within(change, picture) : std::nullopt};
-        }
+            all[index] = {picture, survey_within(blocks, picture),
+                          has_previous ? survey_within(change, picture) : std::nullopt};
+        };
+        // One after another, the planes would take longer than a GPU takes for the frame.
+        std::vector<std::future<void>> others;
+        for (size_t index = 1; index < planes.size(); index++)
+            others.push_back(std::async(survey_plane, index));
+        survey_plane(0);
+        for (std::future<void> &other : others)
+            other.get();
         return all;
     };
     // A frame that is due would only make this thread wait for another.
