@@ -1,4 +1,4 @@
-"""The motion that kernels/motion/search.cl and flow.cl find, for batches of planes as [plane, y, x]."""
+"""The motion that kernels/motion/search.cl, flow.cl and pooling.cl find, for batches of planes as [plane, y, x]."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from torch.nn import functional
 PAD, MATCH_SIDE, SEARCH_CELL, FLOW_CELL = 32, 16, 16, 8
 COARSEST_SIDE, WIDEST_REACH = 64, 4
 RELUCTANCE, CHANCE_CURVATURE, LONGEST_STEP = 1.03, 0.12, 0.75
+LEAST_DOUBT, ALIKE = 1e-3, 0.1
 SQUARE = [(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)]
 
 
@@ -97,19 +98,33 @@ def search(own: Tensor, other: Tensor, is_finest: bool = True) -> Tensor:
     return match.best
 
 
+def pooled(vectors: Tensor, doubts: Tensor, cells: Tensor) -> Tensor:
+    guesses, centre = torch.cat([vectors, doubts], -1), vectors
+    for step in (1, 2):
+        places = cells + step * torch.tensor(SQUARE)[:, None, None]
+        is_there = ((places[..., :1] >= 0) & (places[..., :1] < cells.shape[1]))[:, None]
+        others = torch.stack([look_up(guesses, each) for each in places])
+        apart = others[..., :2] - centre
+        unlike = ALIKE + (apart.square() / (others[..., 2:] + doubts)).sum(-1, keepdim=True)
+        weights = is_there / (others[..., 2:] * unlike.square())
+        centre = centre + (weights * apart).sum(0) / weights.sum(0)
+    return centre
+
+
 def refine(match: Match) -> Tensor:
     """Steps to the lowest point of the paraboloid through the costs. Gives x, y and the deviation of the mismatch."""
     middle, (upper_left, up, upper_right, left, centre, right, lower_left, down, lower_right) = match.around(match.best)
     slope = torch.stack([right - left, down - up], -1) / 2
-    curvature = (torch.stack([right + left, down + up], -1) - 2 * centre[..., None]).clamp(min=0)
-    most_twist = 0.9 * curvature.prod(-1).sqrt()
+    bend = (torch.stack([right + left, down + up], -1) - 2 * centre[..., None]).clamp(min=0)
+    most_twist = 0.9 * bend.prod(-1).sqrt()
     twist = ((upper_left + lower_right - upper_right - lower_left) / 4).clamp(-most_twist, most_twist)[..., None]
-    curvature = curvature + CHANCE_CURVATURE * centre[..., None]
+    curvature = bend + CHANCE_CURVATURE * centre[..., None]
     step = (twist * slope.flip(-1) - curvature.flip(-1) * slope) / (curvature.prod(-1, keepdim=True) - twist**2)
     fall = (-0.5 * (slope * step).sum(-1)).nan_to_num(0, 0, 0)
     step = (step * (centre / fall).sqrt().where(fall > centre, torch.ones(()))[..., None]).nan_to_num(0, 0, 0)
-    mismatch = (centre - fall).clamp(min=0).sqrt()
-    return torch.cat([middle + step.clamp(-LONGEST_STEP, LONGEST_STEP), mismatch[..., None]], -1)
+    cost = (centre - fall).clamp(min=0)[..., None]
+    doubts = (cost / bend).nan_to_num(torch.inf).clamp(LEAST_DOUBT, 1 / LEAST_DOUBT)
+    return torch.cat([pooled(middle + step.clamp(-LONGEST_STEP, LONGEST_STEP), doubts, match.cells), cost.sqrt()], -1)
 
 
 def flow_to_adjacent(own: Tensor, other: Tensor) -> Tensor:

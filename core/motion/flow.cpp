@@ -12,6 +12,9 @@ struct Ways {
 };
 static_assert(sizeof(Ways) == 64);
 
+/// GUESS_PARTS and GUESS_MARGIN in motion/flow.cl.
+constexpr size_t guess_parts = 5, guess_margin = 32;
+
 std::vector<int> with_adjacent(std::vector<int> offsets) {
     offsets.insert(offsets.end(), {-1, 1});
     std::ranges::sort(offsets);
@@ -26,12 +29,19 @@ Flow::Flow(Device &device, Reel &reel, std::vector<int> offsets)
       offsets_(with_adjacent(std::move(offsets))), fields_{divide_up(reel.ring().plane(0).width, block_side),
                                                            divide_up(reel.ring().plane(0).height, block_side),
                                                            reel.ring().shape().slots, place_of(-1), place_of(1)},
-      program_(reel.ring().launcher().build(text(kernels::motion::search, kernels::motion::flow),
-                                            Defines().set("IGNORES_LEVEL", 1))),
+      program_(reel.ring().launcher().build(
+          text(kernels::motion::lanes, kernels::motion::search, kernels::motion::flow, kernels::motion::pooling),
+          Defines()
+              .set("IGNORES_LEVEL", 1)
+              .set("LANES", reel.ring().launcher().lanes())
+              .set("GUESS_MARGIN", guess_margin))),
       search_(device, reel.ring(), {2, 4, coarsest_side, true, fields_.slots}, {program_, "find_motion"}),
       windows_(fields_.slots, Window{-1, {}, {}, {}, {}, {}}), found_(offsets_.size() * fields_.slots, -1),
       flows_(device.allocate(sizeof(cl_float4) * fields_.columns * fields_.rows * found_.size(), "the flow")),
-      find_(program_, "find_flow") {}
+      guesses_(device.allocate(sizeof(float) *
+                                   (guess_parts * fields_.columns * fields_.rows * offsets_.size() + 2 * guess_margin),
+                               "the flow")),
+      find_(program_, "find_flow"), pool_(program_, "pool_flow") {}
 
 int Flow::place_of(int offset) const {
     return static_cast<int>(std::ranges::find(offsets_, offset) - offsets_.begin());
@@ -80,8 +90,13 @@ void Flow::launch(const Window &window) {
     }
     const FrameRing &ring = reel_.ring();
     set_arguments(find_, 0, window.frames, window.starts, ways, ring.slot(window.frame), ring.plane(0), window.vectors,
-                  window.motion, reel_.cuts().flags(), flows_, fields_);
+                  window.motion, reel_.cuts().flags(), flows_, fields_, guesses_);
     ring.launcher().on_blocks(find_, fields_.columns, fields_.rows, window.starts.count);
+    set_arguments(pool_, 0, guesses_, ways, ring.slot(window.frame), flows_, fields_);
+    const size_t lanes = ring.launcher().lanes();
+    ring.launcher().device().launch(
+        pool_, cl::NDRange(divide_up<size_t>(fields_.columns, lanes), fields_.rows, window.starts.count),
+        {16 / lanes, 8, 1});
 }
 
 } // namespace quell

@@ -44,8 +44,8 @@ private:
     MotionSearch search_;
     std::vector<Window> windows_; ///< For each slot of the ring.
     std::vector<int64_t> found_;  ///< The frame that each field is of.
-    cl::Buffer flows_;
-    cl::Kernel find_;
+    cl::Buffer flows_, guesses_;
+    cl::Kernel find_, pool_;
 };
 
 } // namespace quell

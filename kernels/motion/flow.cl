@@ -1,9 +1,13 @@
 // Flow: motion to a fraction of a sample, for each block of the first plane. Each vector comes with the mismatch, the
 // deviation of the differences that it leaves. Needs search.cl. training/motion.py has the same formulas.
+//
+// GUESS_MARGIN  the floats that pooling.cl may read beyond a row
 
 // Noise alone bends the costs by about this share of their size, so a step is trusted only beyond that.
 #define CHANCE_CURVATURE 0.12f
 #define LONGEST_STEP 0.75f
+// A doubt lies between this and its inverse.
+#define LEAST_DOUBT 1e-3f
 
 // The fields of flow lie as [offset][slot of the ring][row][column].
 typedef struct {
@@ -22,12 +26,26 @@ INLINE ulong flow_index(FlowFields fields, int place, int slot, int2 cell) {
     return (((ulong)place * fields.slots + slot) * fields.rows + y) * fields.columns + x;
 }
 
+// A guess is what one block shows by itself: its vector, its doubt along each axis, and its mismatch. A doubt is the
+// cost that is left, over the curvature of the costs. They lie as [neighbour][part][row][column], between two margins.
+#define GUESS_PARTS 5
+#define GUESSES_OF(guesses, fields, neighbour)                                                                         \
+    ((guesses) + GUESS_MARGIN + guess_index(fields, GUESS_PARTS * (neighbour), 0, 0))
+
+INLINE int guess_index(FlowFields fields, int part, int x, int y) {
+    return (part * fields.rows + y) * fields.columns + x;
+}
+
+INLINE float2 curvature_of(const float costs[3][3]) {
+    const float2 bend = (float2)(costs[1][2] + costs[1][0], costs[2][1] + costs[0][1]) - 2.0f * costs[1][1];
+    return bend > 0.0f ? bend : (float2)0.0f;
+}
+
 // The step to the lowest point of the paraboloid through the costs, and the cost there.
 INLINE float3 step_downhill(const float costs[3][3]) {
     const float centre = costs[1][1];
     const float2 slope = 0.5f * (float2)(costs[1][2] - costs[1][0], costs[2][1] - costs[0][1]);
-    const float2 bend = (float2)(costs[1][2] + costs[1][0], costs[2][1] + costs[0][1]) - 2.0f * centre;
-    float2 curvature = bend > 0.0f ? bend : (float2)0.0f;
+    float2 curvature = curvature_of(costs);
     const float most_twist = 0.9f * sqrt(curvature.x * curvature.y);
     float twist = 0.25f * (costs[0][0] + costs[2][2] - costs[0][2] - costs[2][0]);
     twist = twist > most_twist ? most_twist : twist < -most_twist ? -most_twist : twist;
@@ -48,15 +66,14 @@ INLINE int2 nearest_whole(float2 values) {
 // One block for each cell and each neighbour (dimension 2). An adjacent frame starts from the best of the three nearest
 // whole vectors. One further away starts from no motion, or from the sum of the steps that lead there.
 kernel void find_flow(global const float *ring, FrameStarts starts, Ways ways, int slot, PaddedPlane plane,
-                      global const int2 *vectors, MotionField field, global const int *cuts, global float4 *flows,
-                      FlowFields fields) {
+                      global const int2 *vectors, MotionField field, global const int *cuts, global const float4 *flows,
+                      FlowFields fields, global float *guesses) {
     DECLARE_EXCHANGE;
     const int2 cell = min((int2)(BLOCK_NUMBER, get_global_id(1)), (int2)(fields.columns, fields.rows) - 1);
     const int neighbour = get_global_id(2);
     ring += plane.start;
     PICK(ulong, other, starts.neighbours, neighbour);
     PICK(int, offset, ways.offset, neighbour);
-    PICK(int, place, ways.place, neighbour);
     const int direction = offset > 0 ? 1 : -1, distance = direction * offset;
 
     float2 way = 0.0f;
@@ -73,27 +90,33 @@ kernel void find_flow(global const float *ring, FrameStarts starts, Ways ways, i
     Match match;
     start_match(&match, ring + starts.current, ring + other, plane, cell, 3, exchange);
     const int2 side = 2 * (cell & 1) - 1;
-    int2 guesses[3];
-    EACH_OF(3, guess) {
-        const int2 near = (cell >> 1) + (int2)(guess == 1 ? side.x : 0, guess == 2 ? side.y : 0);
-        guesses[guess] = field.columns ? vectors[vector_index(field, neighbour, near)]
-                         : guess       ? nearest_whole(way)
-                                       : (int2)0;
+    int2 tries[3];
+    EACH_OF(3, turn) {
+        const int2 near = (cell >> 1) + (int2)(turn == 1 ? side.x : 0, turn == 2 ? side.y : 0);
+        tries[turn] = field.columns ? vectors[vector_index(field, neighbour, near)]
+                      : turn        ? nearest_whole(way)
+                                    : (int2)0;
     }
-    const int2 differences = (guesses[0] ^ guesses[1]) | (guesses[0] ^ guesses[2]);
+    const int2 differences = (tries[0] ^ tries[1]) | (tries[0] ^ tries[2]);
     const bool is_unopposed = (differences.x | differences.y) == 0;
     NO_UNROLL
-    for (int guess = 0; guess < (field.columns ? 3 : 2); guess++)
+    for (int turn = 0; turn < (field.columns ? 3 : 2); turn++)
         try_vector(&match,
-                   guess == 0   ? guesses[0]
-                   : guess == 1 ? guesses[1]
-                                : guesses[2],
-                   guess ? RELUCTANCE : 1.0f, is_unopposed, exchange);
+                   turn == 0   ? tries[0]
+                   : turn == 1 ? tries[1]
+                               : tries[2],
+                   turn ? RELUCTANCE : 1.0f, is_unopposed, exchange);
     float costs[3][3];
     const int2 centre = measure_around(costs, &match, match.best, exchange);
     const float3 step = step_downhill(costs);
     const float mismatch = sqrt(step.z) / (MATCH_SIDE * match.scale);
-    if (IS_FIRST_ITEM && BLOCK_NUMBER < fields.columns && get_global_id(1) < fields.rows)
-        flows[flow_index(fields, place, slot, cell)] =
-            (float4)(centre.x + step.x, centre.y + step.y, is_cut || !is_finite(mismatch) ? INFINITY : mismatch, 0.0f);
+    if (!IS_FIRST_ITEM || BLOCK_NUMBER >= fields.columns || get_global_id(1) >= fields.rows)
+        return;
+    float2 doubts = step.z / curvature_of(costs);
+    doubts = doubts < 1.0f / LEAST_DOUBT ? doubts : (float2)(1.0f / LEAST_DOUBT);
+    doubts = doubts > LEAST_DOUBT ? doubts : (float2)LEAST_DOUBT;
+    const float guess[GUESS_PARTS] = {centre.x + step.x, centre.y + step.y, doubts.x, doubts.y,
+                                      is_cut || !is_finite(mismatch) ? INFINITY : mismatch};
+    EACH_OF(GUESS_PARTS, part)
+        GUESSES_OF(guesses, fields, neighbour)[guess_index(fields, part, cell.x, cell.y)] = guess[part];
 }
