@@ -29,7 +29,7 @@ def add_overlay(chance: Chance, form: Format, stills: Stills, noisy: Tensor, cle
 
 def repeat_frames(chance: Chance, *batches: Tensor) -> tuple[Tensor, ...]:
     """As after a rise in the frame rate."""
-    order = (torch.arange(batches[0].shape[1]) * random.choice([0.8, 0.8, 0.6, 0.5, 0.5, 0.4, 0.4, 0])).long()
+    order = (torch.arange(batches[0].shape[1]) * random.choice([0.8, 0.8, 0.6, 0.5, 0.5, 0.4, 0.4, 0, 0, 0])).long()
     return tuple(batch[:, order] for batch in batches)
 
 

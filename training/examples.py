@@ -43,27 +43,29 @@ class Kind:
     jpeg_share: float = 0
     crf: tuple[float, float] | None = None
     noiseless_share: float = 0
+    counted_share: float = 0  # Of photon counts.
     is_damaged: bool = False
 
 
-VIDEO, CODED = Look(textured_share=0.25, soft_share=0.15), Look(textured_share=0.1, soft_share=0.12)
+VIDEO = Look(textured_share=0.25, patterned_share=0.15, soft_share=0.15)
+CODED = Look(textured_share=0.1, soft_share=0.12)
 SHARP = Look(textured_share=0.55, fixed_share=0.45, soft_share=0.1, drawn_share=0.08)
-STILL = Look(is_still=True)
+STILL = Look(is_still=True, patterned_share=0.3)
 KINDS = [
-    Kind(0.19, YUV420, (2.5, 13), 0.1, CODED, crf=(19, 31)),
-    Kind(0.19, YUV420, (0.5, 3), 0.12, replace(CODED, drawn_share=0.12), crf=(25, 37), noiseless_share=0.45),
+    Kind(0.21, YUV420, (2.5, 13), 0.1, CODED, crf=(19, 31)),
+    Kind(0.2, YUV420, (0.5, 3), 0.12, replace(CODED, drawn_share=0.12), crf=(25, 37), noiseless_share=0.45),
     Kind(0.05, YUV420, (0.5, 2), 0.12, SHARP, crf=(12, 23), noiseless_share=0.6),
-    Kind(0.17, YUV420, (2.5, 20), 0.55, VIDEO, 0.02),
+    Kind(0.19, YUV420, (2.5, 20), 0.55, VIDEO, 0.02),
     Kind(0.12, YUV420, (0.6, 3), 0.35, SHARP),
     Kind(0.01, YUV422, (1, 16), 0.4, VIDEO, 0.1),
     Kind(0.12, RGB, (1.5, 18), 0.8, VIDEO, 0.02),
-    Kind(0.015, GREY, (1.5, 18), 0.5, VIDEO),
-    Kind(0.065, RGB, (1.5, 9), 0.03, replace(STILL, soft_share=0.7, drawn_share=0.03), 0.88),
+    Kind(0.025, GREY, (1.5, 18), 0.5, VIDEO, counted_share=0.5),
+    Kind(0.06, RGB, (1.5, 9), 0.03, replace(STILL, soft_share=0.7, drawn_share=0.03), 0.88),
     Kind(0.01, RGB, (2, 16), 0.7, STILL),
     Kind(0.01, YUV420, (1, 14), 0.3, replace(STILL, soft_share=0.4), 0.5),
-    Kind(0.06, GREY, (2, 16), 0.9, replace(STILL, drawn_share=0.03), 0.02),
+    Kind(0.08, GREY, (2, 16), 0.9, replace(STILL, drawn_share=0.03), 0.02, counted_share=0.06),
 ]
-FILM = Look(textured_share=0.15, flickers=False, wired_share=0.3, fading_share=0.22, drawn_share=0.04)
+FILM = Look(textured_share=0.15, flickers=False, wired_share=0.3, fading_share=0.33, drawn_share=0.04)
 REPAIR_KINDS = [
     Kind(0.52, YUV420, (1.5, 10), 0.12, FILM, crf=(16, 29), is_damaged=True),
     Kind(0.1, YUV420, (1, 12), 0.3, FILM, is_damaged=True),
@@ -134,8 +136,8 @@ def make_batch(kind: Kind, stills: Stills, count: int) -> Batch:
     noisy = (noisy + noise * sigma / 255).clamp(0, 1)
     if form is GREY:
         noisy[:, :, 1:] = neutral()[1:]
-        change_some(0.12, count_photons, noisy[:, :, :1], clean[:, :, :1])
-    before_encoding(form, stills, noisy, clean, care, 0 if kind.look.is_still else 0.25 if kind.is_damaged else 0.03)
+        change_some(kind.counted_share, count_photons, noisy[:, :, :1], clean[:, :, :1])
+    before_encoding(form, stills, noisy, clean, care, 0 if kind.look.is_still else 0.25 if kind.is_damaged else 0.05)
     change_some(kind.jpeg_share, lambda some, *pair: through_jpeg(some, form, *pair), noisy, clean)
     return Batch(kind, ((noisy * 255).round() / 255).where(chance.happens(0.9), noisy), clean, care, scenes)
 

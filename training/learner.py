@@ -12,21 +12,23 @@ NEGLIGIBLE = 0.4  # A squared error, in code values.
 OTHER_SURFACE_SHARE = 0.045
 PRESET_WEIGHTS = (0.4, 1, 0.8)
 COLOUR_WEIGHTS = (2, 1, 1)  # The smallest network would otherwise neglect the colours.
-SHIMMER_WEIGHT = 2
+SHIMMER_WEIGHT, FLICKER_WEIGHT = 2.2, 2
 MOMENTUM, WEIGHT_DECAY = 0.95, 0.02
 
 
 def find_loss(result: Tensor, target: Tensor, weights: Tensor) -> Tensor:
     """The logarithm of each frame's error, so that a decibel counts alike at every level of noise.
 
-    Where the truth stays still, a change from frame to frame beyond the input's counts too. It counts by its size, as
-    that is the share of samples that rounding will turn into a step of one code value.
+    An error in the mean brightness shows as flicker, and counts more. Where the truth stays still, a change from frame
+    to frame beyond the input's counts too. It counts by its size, as that is the share of samples that rounding will
+    turn into a step of one code value.
     """
     result, noisy, clean, care = (each.unflatten(0, (SHOWN, -1)) for each in (result, *target.split([12, 12, 4], 1)))
     squares = ((result - clean).square().unflatten(2, (3, 4)) * care[:, :, None]).mean((3, 4, 5))
     now, before, truth = ((each[1:, :, :4] - each[:-1, :, :4]).abs() for each in (result, noisy, clean))
     shimmer = ((now - before).clamp(0, 1) * (truth < 0.25)).mean((0, 2, 3, 4))
-    errors = weights[:, 0] * squares[..., 0] + weights[:, 1] * (squares[..., 1] + squares[..., 2])
+    flicker = (result - clean)[:, :, :4].mean((2, 3, 4)).square()
+    errors = weights[:, 0] * (squares[..., 0] + FLICKER_WEIGHT * flicker) + weights[:, 1] * (squares[..., 1] + squares[..., 2])
     return (errors + SHIMMER_WEIGHT * shimmer + NEGLIGIBLE).log().mean()
 
 

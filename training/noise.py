@@ -18,15 +18,15 @@ def fresh_and_fixed(chance: Chance, frames: int) -> Tensor:
     lingering = (chance.uniform(0.1, 0.7) * chance.happens(0.08))[:, 0]
     for frame in range(1, frames):
         noise[:, frame] = lingering * noise[:, frame - 1] + (1 - lingering**2).sqrt() * noise[:, frame]
-    noise += torch.randn_like(noise[:, :1]) * chance.spread(0.08, 0.45) * chance.happens(0.3)
-    noise += torch.randn_like(noise[..., :1]) * chance.spread(0.03, 0.3) * chance.happens(0.06)
+    noise += torch.randn_like(noise[:, :1]) * chance.spread(0.08, 0.55) * chance.happens(0.33)
+    noise += torch.randn_like(noise[..., :1]) * chance.spread(0.03, 0.3) * chance.happens(0.08)
     return noise + torch.randn_like(noise[:, :1, :, :1]) * chance.spread(0.03, 0.3) * chance.happens(0.05)
 
 
 def grain_response(chance: Chance, largest: float) -> Tensor:
-    """From white to coarse: blurred by optics or scaling, with a long tail, or sharpened."""
+    """From white to coarse: blurred by optics, scaling or along the lines, with a long tail, or sharpened."""
     across, down = frequencies()
-    size, stretch = chance.spread(0.25, largest), chance.spread(0.6, 1.7).where(chance.happens(0.2), 1)
+    size, stretch = chance.spread(0.25, largest), chance.spread(0.6, 2.2).where(chance.happens(0.25), 1)
     blur = gaussian(size, stretch) + chance.uniform(0, 0.3) * chance.happens(0.25)
     tail = (1 + (2 * math.pi * size) ** 2 * (across**2 + down**2)) ** -chance.uniform(0.4, 1.2)
     halfway = torch.cos(math.pi * across) * torch.cos(math.pi * down)  # A shift by half a sample.
@@ -68,6 +68,7 @@ def count_photons(chance: Chance, noisy: Tensor, clean: Tensor) -> tuple[Tensor,
     """Replaces the noisy clips by counts, down to a fraction of a photon at white."""
     at_white = chance.spread(0.3, 200)
     step = 1 / (at_white + 5 * at_white.sqrt() + 4)
+    step = step.minimum(chance.spread(1, 8).floor() / 255).where(chance.happens(0.6), step)
     return (torch.poisson(clean * at_white) * step).clamp(max=1), clean * at_white * step
 
 

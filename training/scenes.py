@@ -14,10 +14,10 @@ from drawings import cartoon, dead_leaves, screen
 from footage import Footage, decode
 from formats import SIDE
 from PIL import Image
+from textures import CANVAS, add_patterns, add_texture, add_wires
 from torch import Tensor
 from torch.nn import functional
 
-CANVAS = 416  # What a layer moves over. It is mirrored beyond that.
 REAL_SHARE = 0.13
 
 
@@ -31,6 +31,7 @@ class Look:
     drawn_share: float = 0.07
     fixed_share: float = 0.28  # The camera does not move.
     textured_share: float = 0  # Fine texture as faint as noise, which moves with the picture.
+    patterned_share: float = 0.08  # Stripes and checks.
     wired_share: float = 0  # Poles and wires.
     fading_share: float = 0.03  # Fades and flashes.
 
@@ -112,32 +113,12 @@ def travel(chance: Chance, frames: int, still_share: float) -> Tensor:
     return grid + (velocity * time + shake) * ~chance.happens(still_share)
 
 
-def add_texture(chance: Chance, canvases: Tensor) -> Tensor:
-    """As paper, cloth or asphalt has."""
-    shape = (chance.clips, 1, CANVAS, CANVAS)
-    white = torch.randn(shape)
-    texture = white.lerp(2.5 * functional.avg_pool2d(white, 3, 1, 1), chance.uniform(0, 1)[:, 0])
-    region = functional.interpolate(torch.randn(chance.clips, 1, 5, 5), shape[2:], mode="bicubic")
-    return canvases + texture * chance.spread(0.7, 6)[:, 0] / 255 * (0.8 + region).clamp(0, 1.5)
-
-
-def add_wires(chance: Chance, canvases: Tensor) -> Tensor:
-    """Thin straight lines, of which most are upright."""
-    steps = torch.arange(CANVAS) - CANVAS // 2
-    for _ in range(7):
-        angle = chance.uniform(-1.6, 1.6).where(chance.happens(0.35), chance.uniform(-0.03, 0.03) * chance.happens(0.4))
-        distance = steps * angle.cos() + steps[:, None] * angle.sin() - chance.uniform(-130, 130).round()
-        cover = (chance.spread(1, 2.2) - distance.abs()).clamp(0, 1) * chance.uniform(0.3, 1)
-        canvases = canvases.lerp((chance.uniform(0, 0.3) + 0.7 * chance.happens(0.4))[:, 0], cover[:, 0])
-    return canvases
-
-
 def layer(stills: Stills, positions: Tensor, drawn: Tensor, look: Look) -> Tensor:
     chance = Chance(len(positions))
     exact = chance.happens(0.25) | (drawn & chance.happens(0.6))
-    zoom = torch.where(chance.happens(look.soft_share), chance.spread(0.3, 0.9), chance.spread(0.9, 1.35)).where(
-        ~exact, 1
-    )
+    # Shrinking aliases fine detail, as cameras do, so that it differs from frame to frame.
+    sharp = chance.spread(0.9, 1.35).where(chance.happens(0.8), chance.uniform(1.35, 1.8))
+    zoom = torch.where(chance.happens(look.soft_share), chance.spread(0.3, 0.9), sharp).where(~exact, 1)
     angle = chance.uniform(0, 2 * math.pi) * (chance.happens(0.3) & ~exact)
     x, y = (positions * zoom).split(1, 2)
     positions = torch.cat([x * angle.cos() - y * angle.sin(), x * angle.sin() + y * angle.cos()], 2)
@@ -146,6 +127,7 @@ def layer(stills: Stills, positions: Tensor, drawn: Tensor, look: Look) -> Tenso
     positions = torch.where(drawn & exact, travel(chance, 1, 1) + centre, positions)
     plain = stills.canvases(drawn.flatten().tolist())
     canvases = plain.clone()
+    change_some(look.patterned_share, add_patterns, canvases)
     change_some(look.textured_share, add_texture, canvases)
     change_some(look.wired_share, add_wires, canvases)
     clips = look_up(plain.where(drawn[:, 0], canvases), positions, CANVAS)

@@ -103,8 +103,8 @@ def parse_arguments() -> argparse.Namespace:
         "--repair-seconds", type=float, default=200, help="the last part of that; 0 leaves those models out"
     )
     parser.add_argument("--examples", type=int, default=9000, help="each takes 7.6 MB of the device's memory")
-    parser.add_argument("--batch", type=int, default=12, help="clips in a step")
-    parser.add_argument("--side", type=int, default=96, help="of their crops; a multiple of 16")
+    parser.add_argument("--batch", type=int, default=10, help="clips in a step")
+    parser.add_argument("--side", type=int, default=112, help="of their crops; a multiple of 16")
     parser.add_argument("--rate", type=float, default=0.003)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--device", type=torch.device, default="cuda")
@@ -122,7 +122,7 @@ def main() -> None:
         stills = Stills(arguments.pictures, min(arguments.examples // 20 + 2, 64), arguments.ffmpeg, FRAMES)
     store, pool = allocate(arguments.examples, arguments.device), ThreadPoolExecutor(len(os.sched_getaffinity(0)))
     middle, at_once = (
-        arguments.examples * (6 if arguments.repair_seconds else 10) // 10,
+        arguments.examples * (7 if arguments.repair_seconds else 10) // 10,
         min(arguments.examples // 16 + 1, 32),
     )
     noise, repair = (
