@@ -24,6 +24,7 @@ core_sources = files(
   'denoise/coarse_scale.cpp',
   'denoise/denoise.cpp',
   'denoise/events.cpp',
+  'denoise/fades.cpp',
   'denoise/groups.cpp',
   'denoise/long_window.cpp',
   'denoise/options.cpp',

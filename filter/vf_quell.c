@@ -38,8 +38,7 @@ static const AVOption quell_options[] = {
     QUELL_COMMON_OPTIONS(QUELL_BORDER_MIRROR, QUELL_BORDER_ZERO, -1),
     // Options may be given by position, so new ones go last.
     QUELL_CHOICE("method", "how to denoise", PARAM(method), QUELL_DENOISE_AUTO, 0, 2, QUELL_FLAGS),
-    QUELL_VALUE("method", "auto", "learned for colour, unless it is fast RGB, or span or the noise is given",
-                QUELL_DENOISE_AUTO),
+    QUELL_VALUE("method", "auto", "learned for colour, unless span or the noise is given", QUELL_DENOISE_AUTO),
     QUELL_VALUE("method", "classic", "block transforms alone", QUELL_DENOISE_CLASSIC),
     QUELL_VALUE("method", "learned", "with the network", QUELL_DENOISE_LEARNED),
     QUELL_CHOICE("kernel", "the network's kernel, for tests and benchmarks", PARAM(kernel), QUELL_NETWORK_KERNEL_AUTO,

@@ -47,7 +47,6 @@ def describe(cascade: Cascade, last: int, repairs: bool) -> str:
         {
             "preset": DESIGNS[last].preset,
             "repairs": repairs,
-            "is_for_yuv": last == 0,
             "delay": sum(max(design.neighbours) for design in designs),
             "reach": -sum(min(design.neighbours) for design in designs),
             "stages": stages,

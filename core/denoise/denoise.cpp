@@ -21,11 +21,6 @@ Needs needs_of(const quell_denoise_params &params) {
             .reads_images = false};
 }
 
-const Model &model_for(const quell_denoise_params &params, const Layout &layout) {
-    const bool is_yuv = layout.colour_plane_count() >= 3 && layout.format().colour == QUELL_COLOUR_YUV;
-    return choose_model(params.preset, params.repair, is_yuv);
-}
-
 FrameRing::Shape shape_ring(const StreamSpec &spec, const quell_denoise_params &given) {
     const Layout &layout = spec.layout;
     const bool has_colour = layout.colour_plane_count() >= 3;
@@ -43,7 +38,7 @@ FrameRing::Shape shape_ring(const StreamSpec &spec, const quell_denoise_params &
     const bool is_curved = opponents && layout.format().transfer == QUELL_TRANSFER_LINEAR && !is_noise_given(given);
     params.span = 0;
     const Needs needs = needs_of(params);
-    const int earlier = may_learn ? Cascade::earlier_frames(model_for(params, layout)) : 0;
+    const int earlier = may_learn ? Cascade::earlier_frames(choose_model(params.preset, params.repair)) : 0;
     return {.planes = spec.planes | (opponents || (has_colour && may_learn) ? colour_planes : 1U),
             .opponents = opponents,
             .slots = std::max(needs.before, earlier) + 1 + needs.after,
@@ -92,7 +87,7 @@ void Denoise::prepare(Device &device, const Storage &storage) {
     const MotionSearch::Shape search = {2 * preset_.radius, preset_.log2_motion_cell,
                                         coarsest_side / needs_of(params_).before};
     search_.emplace(device, ring(), search, ring().launcher().kernel("find_motion"));
-    output_.emplace(device, ring(), spec_, storage);
+    output_.emplace(device, *reel_, spec_, storage, params_.repair != 0);
     result_ = ring().allocate_planes(device, "the denoised frame");
     if (params_.spikes == QUELL_SPIKES_REMOVE)
         spikes_.emplace(device, ring());
@@ -106,7 +101,7 @@ void Denoise::prepare(Device &device, const Storage &storage) {
 void Denoise::prepare_methods(const quell_denoise_params &params) {
     const bool learns = is_learned(params, spec_.layout);
     if (learns && !learned_) {
-        learned_.emplace(*device_, *reel_, model_for(params, spec_.layout), spec_.full_scale(),
+        learned_.emplace(*device_, *reel_, choose_model(params.preset, params.repair), spec_.full_scale(),
                          Cascade::Shape{kernel_, needs().after, overrides_.largest_tile});
         const bool is_slow =
             kernel_ != QUELL_NETWORK_KERNEL_TENSOR || device_->traits().compute_units < ample_compute_units;
@@ -142,7 +137,7 @@ unsigned Denoise::plan(const Position &position) {
     for (int64_t frame = position.frame; frame <= last; frame++)
         reel_->store(frame);
 
-    Job &job = job_.emplace(Job{.params = params});
+    Job &job = job_.emplace(Job{.params = params, .run = {run_start_, last}});
     for (int plane = 0; plane < QUELL_MAX_PLANES; plane++) {
         job.strengths[plane] = params.strength * (ring().is_difference(plane) ? params.chroma : 1);
         const bool changes = (ring().shape().opponents ? params.strength : job.strengths[plane]) > 0;
@@ -151,7 +146,7 @@ unsigned Denoise::plan(const Position &position) {
     const bool learns = is_learned(params, spec_.layout);
     job.classic_planes = ring().working_planes(job.planes) & ~(learns ? learned_->planes() : 0);
     if (learns)
-        job.window = learned_->open(position.frame, {run_start_, last});
+        job.window = learned_->open(position.frame, job.run);
     if (!learns || job.classic_planes != 0)
         job.window = open_window(position);
     analysis_->sample(job.window);
@@ -180,7 +175,7 @@ void Denoise::run(const Position &position) {
     if (learns)
         learned_->run(position.frame, job.strengths, result_);
     if (!needs_noise(job.classic_planes != 0))
-        return output_->write(job.window, {}, {}, result_, job.planes, job.params);
+        return output_->write(job.window, job.run, {}, {}, result_, job.planes, job.params);
     measure(job);
     if (learns && spikes_)
         learned_->take_over_changes(job.window, result_);
@@ -189,7 +184,7 @@ void Denoise::run(const Position &position) {
         classic_strengths[plane] = has_plane(job.classic_planes, plane) ? job.strengths[plane] : 0;
     if (job.classic_planes != 0)
         classic_->run(job.window, job.noise->working, classic_strengths, job.classic_planes, result_);
-    output_->write(job.window, job.noise->working, classic_strengths, result_, job.planes, job.params);
+    output_->write(job.window, job.run, job.noise->working, classic_strengths, result_, job.planes, job.params);
 }
 
 void Denoise::conclude(const Position & /*position*/, Measurements &measurements) {

@@ -39,6 +39,7 @@ private:
     /// The frame between plan() and conclude().
     struct Job {
         quell_denoise_params params; ///< As they were when it was pushed.
+        Run run;
         PlaneStrengths strengths{};  ///< For the ring's planes.
         unsigned planes = 0;         ///< Mask of the frame's planes to write.
         unsigned classic_planes = 0; ///< Mask of the ring's planes that the classic method makes.

@@ -60,8 +60,7 @@ bool is_learned(const quell_denoise_params &params, const Layout &layout) {
         return false;
     if (params.repair || params.method != QUELL_DENOISE_AUTO)
         return params.method != QUELL_DENOISE_CLASSIC;
-    const bool is_fast_rgb = params.preset == QUELL_PRESET_FAST && layout.format().colour == QUELL_COLOUR_RGB;
-    return layout.colour_plane_count() >= 3 && !is_fast_rgb && params.span == 0 && !is_noise_given(params);
+    return layout.colour_plane_count() >= 3 && params.span == 0 && !is_noise_given(params);
 }
 
 bool keeps_events(const quell_denoise_params &params, const Layout &layout) {

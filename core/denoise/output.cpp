@@ -47,16 +47,20 @@ bool is_starved(const NoiseModel &model) {
 
 } // namespace
 
-Output::Output(Device &device, const FrameRing &ring, const StreamSpec &spec, const Storage &storage)
-    : ring_(ring), storage_(storage), depth_(spec.async_depth), clips_(!spec.layout.is_float() && !spec.float_output),
+Output::Output(Device &device, const Reel &reel, const StreamSpec &spec, const Storage &storage, bool repairs)
+    : ring_(reel.ring()), storage_(storage), depth_(spec.async_depth),
+      clips_(!spec.layout.is_float() && !spec.float_output),
       mid_grey_(static_cast<float>(spec.layout.is_float() ? 0.5 : (spec.full_scale() + 1) / 2)),
       squares_stride_(1 + divide_up(spec.layout.format().width, square_side) *
                               divide_up(spec.layout.format().height, square_side)),
       losses_stride_(Launcher::count_groups(spec.layout.format().width, spec.layout.format().height)),
       losses_bytes_(sizeof(float) * losses_stride_ * spec.layout.plane_count()),
-      removed_(ring.allocate_planes(device, "the removed noise")),
+      removed_(ring_.allocate_planes(device, "the removed noise")),
       squares_(device.allocate(sizeof(cl_float4) * squares_stride_ * spec.layout.plane_count(), "the mean changes")),
-      losses_(device.allocate(losses_bytes_, "the removed noise")), copies_(device, losses_bytes_ * depth_) {}
+      losses_(device.allocate(losses_bytes_, "the removed noise")), copies_(device, losses_bytes_ * depth_) {
+    if (repairs)
+        fades_.emplace(reel, square_side);
+}
 
 void Output::prepare(bool for_classic) {
     if (std::exchange(is_for_classic_, for_classic) == for_classic)
@@ -80,7 +84,7 @@ void Output::prepare(bool for_classic) {
     write_rgb_ = cl::Kernel(program, "write_rgb");
 }
 
-void Output::write(const Window &window, const FrameNoise &noise, const PlaneStrengths &classic,
+void Output::write(const Window &window, Run run, const FrameNoise &noise, const PlaneStrengths &classic,
                    const cl::Buffer &result, unsigned planes, const quell_denoise_params &params) {
     const unsigned rgb = ring_.shape().opponents ? planes & colour_planes : 0;
     std::array<Restoring, QUELL_MAX_PLANES> restorings{};
@@ -117,6 +121,8 @@ void Output::write(const Window &window, const FrameNoise &noise, const PlaneStr
     // Flicker and dirt do change the mean.
     set_arguments(measure_balance_, 0, ring_.planes(), params.repair ? 0 : working, squares_, squares_stride_);
     launcher.device().launch(measure_balance_, {count * items}, {items});
+    if (fades_ && has_plane(working, 0))
+        fades_->measure(window.frame, run, squares_);
 
     const Finish options = {.keep = static_cast<float>(params.keep),
                             .mid_grey = mid_grey_,

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "cl/pinned.hpp"
+#include "denoise/fades.hpp"
 #include "denoise/still_pilot.hpp"
 #include "frame/method.hpp"
 
@@ -12,7 +13,7 @@ namespace quell {
 /// the denoiser that rounds.
 class Output {
 public:
-    Output(Device &device, const FrameRing &ring, const StreamSpec &spec, const Storage &storage);
+    Output(Device &device, const Reel &reel, const StreamSpec &spec, const Storage &storage, bool repairs);
 
     /// Builds the kernels, unless it has. Only the classic stage needs the part that puts spots back, which is slow to
     /// compile.
@@ -24,8 +25,8 @@ public:
     }
     /// Enqueues the writing of the frame's planes in the mask. `classic` has the strengths of those that the classic
     /// stage made, from which spots may be missing.
-    void write(const Window &window, const FrameNoise &noise, const PlaneStrengths &classic, const cl::Buffer &result,
-               unsigned planes, const quell_denoise_params &params);
+    void write(const Window &window, Run run, const FrameNoise &noise, const PlaneStrengths &classic,
+               const cl::Buffer &result, unsigned planes, const quell_denoise_params &params);
     /// The root mean square of what was taken from each plane of a frame. Frames are asked for in turn, and before
     /// `async_depth` more are written. Waits for the device.
     std::array<double, QUELL_MAX_PLANES> removed(int64_t frame);
@@ -51,6 +52,7 @@ private:
     Pinned copies_;
     std::deque<Written> written_;
     std::optional<bool> is_for_classic_;
+    std::optional<Fades> fades_;
     cl::Kernel find_removed_, measure_balance_, write_planes_, write_rgb_;
 };
 

@@ -66,7 +66,6 @@ class Source:
             [
                 preset,
                 model["repairs"],
-                model["is_for_yuv"],
                 model["delay"],
                 model["reach"],
                 self.array("StageWeights", stages),

@@ -5,9 +5,9 @@
 
 namespace quell {
 
-const Model &choose_model(quell_preset preset, bool repairs, bool is_yuv) {
+const Model &choose_model(quell_preset preset, bool repairs) {
     return *std::ranges::min_element(models, {}, [&](const Model &model) {
-        return std::tuple(model.repairs != repairs, model.is_for_yuv && !is_yuv, model.preset < preset, model.preset);
+        return std::tuple(model.repairs != repairs, model.preset < preset, model.preset);
     });
 }
 

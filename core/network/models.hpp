@@ -42,7 +42,6 @@ struct StageWeights {
 struct Model {
     quell_preset preset;
     bool repairs;
-    bool is_for_yuv;  ///< It is too small for RGB and for grey.
     int delay, reach; ///< The later and the earlier frames that a result depends on.
     std::span<const StageWeights> stages;
 };
@@ -50,6 +49,6 @@ struct Model {
 extern const std::span<const Model> models;
 
 /// The preset's own model of that kind, or else that of the next better preset.
-const Model &choose_model(quell_preset preset, bool repairs, bool is_yuv);
+const Model &choose_model(quell_preset preset, bool repairs);
 
 } // namespace quell

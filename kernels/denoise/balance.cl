@@ -92,7 +92,7 @@ kernel void find_removed(global const float *restrict ring, global const float *
 }
 
 // One work-group for each plane. The balance is the share of its size by which each change must fall for their mean to
-// be 0. Unlike an offset, that leaves unchanged samples as they are.
+// be 0. Unlike an offset, that leaves unchanged samples as they are. The next two floats are for fades.cl.
 kernel void measure_balance(constant PaddedPlane *planes, int mask, global float4 *squares, int stride) {
     local float4 values[SQUARE_ITEMS];
     const int index = get_group_id(0), item = get_local_id(0);
@@ -102,7 +102,7 @@ kernel void measure_balance(constant PaddedPlane *planes, int mask, global float
         sum += squares[index * stride + 1 + square].yzzz;
     sum = add_over_group(values, item, sum);
     if (item == 0)
-        squares[index * stride].x = sum.y > 0.0f ? sum.x / sum.y : 0.0f;
+        squares[index * stride] = (float4)(sum.y > 0.0f ? sum.x / sum.y : 0.0f, 0.0f, 0.0f, 0.0f);
 }
 
 // The mean removed round each sample over the mean room, from those of the squares. The lanes lie between the same two.
@@ -129,6 +129,6 @@ INLINE Floats balanced_at(global const float *ring, global const float *frames, 
     const Floats sample = FLOATS_AT(frames + frame + index), own = FLOATS_AT(removed + index);
     const Floats excess = how.is_local
                               ? room_of(sample - own, how) * mean_removed_at(squares + 1, count_squares(plane), at)
-                              : squares[0].x * sizes_of(own);
+                              : squares[0].x * sizes_of(own) + (squares[0].y + squares[0].z * (sample - own));
     return finite_or_zero(own - excess + (FLOATS_AT(ring + frame + index) - sample));
 }

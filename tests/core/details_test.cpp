@@ -1,5 +1,6 @@
 // What the networks must keep though it looks like noise or dirt, and what `repair` must take out.
 #include <cmath>
+#include <numeric>
 
 #include <gmock/gmock.h>
 
@@ -145,18 +146,29 @@ TEST_P(Repair, KeepsAThinPoleInAPanningShot) {
 
 TEST_P(Repair, FollowsAFadeOverTwelveFrames) {
     const Format small("yuv420p", 96, 64);
-    const Clip fade = drawn_on(moving_scene(small, 20, 60, 180), 0, [](double sample, int frame, int, int) {
-        return 16 + (sample - 16) * std::clamp((16 - frame) / 12.0, 0.0, 1.0);
-    });
-    const Clip result = denoise(small, with_noise(small, fade, 3, 1)).clip;
-    for (int frame = 0; frame < 20; frame++) {
-        const double error = std::abs(mean(result[frame][0]) - mean(fade[frame][0]));
-        // The frames where it begins and ends look like flicker to the smaller model.
-        if ((frame == 4 || frame == 16) && GetParam() == QUELL_PRESET_BALANCED)
-            expect_shortfall(-error, -2, -3);
-        else
-            EXPECT_LT(error, 2) << frame;
+    for (const auto &[tone, is_in] : {std::pair{16.0, false}, {16.0, true}, {235.0, false}}) {
+        const auto faded = [tone = tone, is_in = is_in](double sample, int frame, int, int) {
+            return std::lerp(tone, sample, std::clamp((is_in ? frame - 4 : 16 - frame) / 12.0, 0.0, 1.0));
+        };
+        const Clip fade = drawn_on(moving_scene(small, 20, 60, 180), 0, faded);
+        const Clip result = denoise(small, with_noise(small, fade, 3, 1)).clip;
+        for (int frame = 0; frame < 20; frame++)
+            EXPECT_NEAR(mean(result[frame][0]), mean(fade[frame][0]), 2) << tone << ", " << is_in << ": " << frame;
     }
+}
+
+TEST_P(Repair, AFadeLeavesBlackBarsBlack) {
+    const Format small("yuv420p", 96, 160);
+    const auto faded = [](double sample, int frame, int, int y) {
+        return y < 40 || y >= 120 ? 16 : std::lerp(16.0, sample, std::min((17 - frame) / 12.0, 1.0));
+    };
+    const Clip fade = drawn_on(moving_scene(small, 8, 100, 220), 0, faded);
+    const Plane corner = denoise(small, with_noise(small, fade, 3, 1)).clip[5][0];
+    const auto mean_of_rows = [](const Plane &plane, int top) {
+        return std::reduce(&plane.samples[top * 96], &plane.samples[(top + 32) * 96]) / (32 * 96);
+    };
+    EXPECT_NEAR(mean_of_rows(corner, 0), 16, 0.5);
+    EXPECT_NEAR(mean_of_rows(corner, 64), mean_of_rows(fade[5][0], 64), 2);
 }
 
 TEST_P(Repair, NothingCrossesACut) {
