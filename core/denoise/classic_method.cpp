@@ -42,7 +42,9 @@ void ClassicMethod::run(const Window &window, const FrameNoise &noise, const Pla
         const NoiseModel model = noise[plane].model.times(strengths[plane] * strengths[plane]);
         if (long_window_)
             long_window_->run(window, plane, model, noise[plane].persistence, estimate_);
-        events_->run(window, plane, model, estimate_, result);
+        const bool is_time_lapse =
+            ring_.layout().colour_plane_count() == 1 && window.starts.count > 0 && !noise[plane].is_still;
+        events_->run(window, plane, model, is_time_lapse, estimate_, result);
     }
 }
 

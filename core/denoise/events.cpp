@@ -65,7 +65,7 @@ Events::Events(Device &device, const FrameRing &ring, cl::Buffer gates) : ring_(
     add_events_ = cl::Kernel(program, "add_events");
 }
 
-void Events::run(const Window &window, int plane, const NoiseModel &model, const cl::Buffer &estimate,
+void Events::run(const Window &window, int plane, const NoiseModel &model, bool keeps_cells, const cl::Buffer &estimate,
                  const cl::Buffer &result) {
     const PaddedPlane &full = ring_.plane(plane);
     const std::vector<EventLevel> levels = lay_out_levels(full, model, gates_() != nullptr);
@@ -86,7 +86,8 @@ void Events::run(const Window &window, int plane, const NoiseModel &model, const
     }
     for (size_t index = levels.size(); index-- > 0;) {
         set_arguments(expand_level_, 0, pyramid_, gates_, full, added_,
-                      index + 1 < levels.size() ? levels[index + 1] : EventLevel{}, levels[index]);
+                      index + 1 < levels.size() ? levels[index + 1] : EventLevel{}, levels[index], noise,
+                      cl_int{keeps_cells});
         launch(expand_level_, levels[index].width, levels[index].height);
     }
     set_arguments(add_events_, set_common(add_events_), added_, levels[0], result);

@@ -12,7 +12,8 @@ public:
     Events(Device &device, const FrameRing &ring, cl::Buffer gates = {});
 
     /// Enqueues the writing of a plane of `result`, which is not the estimate's buffer. The model must have some noise.
-    void run(const Window &window, int plane, const NoiseModel &model, const cl::Buffer &estimate,
+    /// `keeps_cells` gives each cell the frame's own light, as a long window does by itself.
+    void run(const Window &window, int plane, const NoiseModel &model, bool keeps_cells, const cl::Buffer &estimate,
              const cl::Buffer &result);
 
 private:

@@ -20,6 +20,8 @@ typedef struct {
 // After a long window, so does the finest level where the second is let through. The window has found a change there,
 // and has fitted only a part of it.
 #define REST_DISCOUNT 2.2f
+// In deviations of the noise.
+#define FAINTEST_CELL 0.4f
 
 #define EVENT_PARAMS                                                                                                   \
     global const float *frames, ulong frame, PaddedPlane plane, global const float *estimate, Noise noise
@@ -124,10 +126,20 @@ INLINE float blur_weight(int near) {
     return near == 4 ? 0.25f : near % 2 ? 0.125f : 0.0625f;
 }
 
+// From 0 to 1: whether the estimate at an entry of a level lies above the ground round it, as a cell does.
+INLINE float cell_at(global const float4 *pyramid, Level level, int x, int y, Noise noise) {
+    float ground = INFINITY;
+    EACH_OF(9, near)
+        ground = min(ground, pyramid[index_in(level, x + 2 * (near % 3 - 1), y + 2 * (near / 3 - 1))].y);
+    const float height = (pyramid[index_in(level, x, y)].y - ground) / noise.unit;
+    return unit_range(height * rsqrt(relative_variance(noise, ground)) / FAINTEST_CELL - 1.0f);
+}
+
 // Writes what is to be added so far to a level of `added`, and its gate. That is widened, as an event reaches further
-// than its peak. The coarsest level has a `coarser` one of no width.
+// than its peak. The coarsest level has a `coarser` one of no width. With `keeps_cells`, cells get their residual
+// whatever its size: shrinking has spread a part of each one's change over its neighbours.
 kernel void expand_level(global const float4 *pyramid, global const float4 *places, PaddedPlane plane,
-                         global float4 *added, Level coarser, Level level) {
+                         global float4 *added, Level coarser, Level level, Noise noise, int keeps_cells) {
     const int x = get_global_id(0), y = get_global_id(1);
     if (x >= level.width || y >= level.height)
         return;
@@ -143,6 +155,8 @@ kernel void expand_level(global const float4 *pyramid, global const float4 *plac
         above.y = max(above.y, unit_range(2.0f * enlarged(places, places_of(plane), x, y).x));
     if (LONG && level.step == 4)
         above.y = max(above.y, places[y * level.width + x].y);
+    if (!LONG && level.step == 4 && keeps_cells)
+        above.y = max(above.y, cell_at(pyramid, level, x, y, noise));
     const float own = pyramid[index_in(level, x, y)].x;
     added[index_in(level, x, y)] = (float4)(above.x + above.y * (own - above.x), widest, 0.0f, 0.0f);
 }

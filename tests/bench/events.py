@@ -13,6 +13,8 @@ CELLS = {
     "Apart, 3 across": (1.5, 12, 2, 1.0),
     "Touching, 12 across": (6, 12, 5, 0.3),
     "Touching and bright": (6, 12, 20, 0.3),
+    "Touching, 8 across": (4, 8, 10, 0.3),
+    "Touching, 20 across": (10, 20, 3, 0.3),
 }
 
 

@@ -72,7 +72,7 @@ TEST(LongWindow, FollowsItsReference) {
     const cl::Buffer result = ring.allocate_planes(device, "the result");
     stage.open(window);
     stage.run(window, 0, model, 1, estimate);
-    quell::Events(device, ring, stage.gates()).run(window, 0, model, estimate, result);
+    quell::Events(device, ring, stage.gates()).run(window, 0, model, false, estimate, result);
 
     const auto difference = [&](const cl::Buffer &buffer, const Plane &plane) {
         std::vector<float> values(bytes / sizeof(float));

@@ -132,11 +132,18 @@ TEST_F(Responses, CellsThatTouchLendLittleToEachOther) {
         SCOPED_TRACE(testing::Message() << "span " << span << ", live " << live);
         EXPECT_GT(kept, 0.85);
         // Some of the smoothing is across the four contacts.
-        if (span == 0 || live)
+        if (live)
             expect_shortfall(-std::abs(lent), -0.02, -0.03);
         else
             EXPECT_LT(std::abs(lent), 0.02);
     }
+}
+
+// The long window takes their answers for a faint change of the whole region.
+TEST_F(Responses, LargeDimCellsThatTouchKeepTheirAnswers) {
+    const auto [kept, lent] = kept_and_lent(cells_in_rows(4, 12), 2.4);
+    expect_shortfall(kept, 0.85, 0.55);
+    expect_shortfall(-std::abs(lent), -0.02, -0.05);
 }
 
 TEST_F(Responses, AStepKeepsItsSizeAndItsMomentAndItsPlace) {

@@ -221,7 +221,7 @@ TEST(Stages, Events) {
     window.starts.current = bench.ring().start(0);
     quell::NoiseModel model = bent_noise();
     model.spectrum = quell::NoiseModel::white();
-    quell::Events(bench.device, bench.ring()).run(window, 0, model, planes, bench.result);
+    quell::Events(bench.device, bench.ring()).run(window, 0, model, true, planes, bench.result);
 
     const Plane expected = reference::with_events(clip[0][0], estimate, bent_variance);
     EXPECT_GT(expected.at(9, 9) - estimate.at(9, 9), 0.2);

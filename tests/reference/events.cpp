@@ -27,6 +27,18 @@ double ground_round(const Plane &estimate, int x, int y, int step) {
     return sum / 8;
 }
 
+/// How far each entry of the second level lies above the darkest of those two entries away, from 0 to 1.
+Plane find_cells(const Plane &estimate, const std::function<double(double)> &variance) {
+    const Plane levels = binomial_blur(binomial_blur(estimate, 4, Border::clamp), 4, Border::clamp);
+    return plane_of(levels.width, levels.height, [&](int x, int y) {
+        double ground = INFINITY;
+        for (const int down : {-2, 0, 2})
+            for (const int across : {-2, 0, 2})
+                ground = std::min(ground, read(levels, x + across, y + down, Border::clamp));
+        return unit_range((levels.at(x, y) - ground) / std::sqrt(variance(ground)) / 0.4 - 1);
+    });
+}
+
 } // namespace
 
 Plane with_events(const Plane &frame, const Plane &estimate, const std::function<double(double)> &variance,
@@ -68,13 +80,15 @@ Plane with_events(const Plane &frame, const Plane &estimate, const std::function
 
     // What has been added so far moves towards the next finer residual where a gate is open.
     Plane added = binomial_blur(region, 3, Border::clamp);
+    const Plane middle = long_window ? long_window->middle : find_cells(estimate, variance);
     for (int index = count; index-- > 0;) {
         const Plane &finer = residuals[index];
         added = plane_of(finer.width, finer.height, [&](int x, int y) {
             double gate = enlarged(gates[index], 2, x, y);
-            if (long_window && index > 0)
-                gate = std::max(gate, index == 2 ? long_window->middle.at(x, y)
-                                                 : unit_range(2 * enlarged(long_window->fine, 2, x, y)));
+            if (index == 2)
+                gate = std::max(gate, middle.at(x, y));
+            if (index == 1 && long_window)
+                gate = std::max(gate, unit_range(2 * enlarged(long_window->fine, 2, x, y)));
             return std::lerp(enlarged(added, 2, x, y), finer.at(x, y), gate);
         });
     }

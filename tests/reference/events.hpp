@@ -12,7 +12,8 @@ struct Gates {
     Plane fine, middle, region;
 };
 
-/// The estimate with what stands out of the frame's residual put back. The noise is white, with `variance(level)`.
+/// The estimate with what stands out of the frame's residual put back, and without a long window that of its cells. The
+/// noise is white, with `variance(level)`.
 Plane with_events(const Plane &frame, const Plane &estimate, const std::function<double(double)> &variance,
                   const Gates *long_window = nullptr);
 
