@@ -21,6 +21,12 @@ Needs needs_of(const quell_denoise_params &params) {
             .reads_images = false};
 }
 
+/// Grey frames may be photon counts, for which the network of `fast` is too small.
+const Model &model_for(const quell_denoise_params &params, const Layout &layout) {
+    const quell_preset least = layout.colour_plane_count() == 1 ? QUELL_PRESET_BALANCED : QUELL_PRESET_FAST;
+    return choose_model(std::max(params.preset, least), params.repair);
+}
+
 FrameRing::Shape shape_ring(const StreamSpec &spec, const quell_denoise_params &given) {
     const Layout &layout = spec.layout;
     const bool has_colour = layout.colour_plane_count() >= 3;
@@ -38,7 +44,7 @@ FrameRing::Shape shape_ring(const StreamSpec &spec, const quell_denoise_params &
     const bool is_curved = opponents && layout.format().transfer == QUELL_TRANSFER_LINEAR && !is_noise_given(given);
     params.span = 0;
     const Needs needs = needs_of(params);
-    const int earlier = may_learn ? Cascade::earlier_frames(choose_model(params.preset, params.repair)) : 0;
+    const int earlier = may_learn ? Cascade::earlier_frames(model_for(params, layout)) : 0;
     return {.planes = spec.planes | (opponents || (has_colour && may_learn) ? colour_planes : 1U),
             .opponents = opponents,
             .slots = std::max(needs.before, earlier) + 1 + needs.after,
@@ -101,7 +107,7 @@ void Denoise::prepare(Device &device, const Storage &storage) {
 void Denoise::prepare_methods(const quell_denoise_params &params) {
     const bool learns = is_learned(params, spec_.layout);
     if (learns && !learned_) {
-        learned_.emplace(*device_, *reel_, choose_model(params.preset, params.repair), spec_.full_scale(),
+        learned_.emplace(*device_, *reel_, model_for(params, spec_.layout), spec_.full_scale(),
                          Cascade::Shape{kernel_, needs().after, overrides_.largest_tile});
         const bool is_slow =
             kernel_ != QUELL_NETWORK_KERNEL_TENSOR || device_->traits().compute_units < ample_compute_units;

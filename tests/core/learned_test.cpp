@@ -25,7 +25,7 @@ protected:
     const Clip noisy = with_noise(format, truth, 10, 1);
 };
 
-TEST_F(Learned, IsWhatAutoChoosesForColourUnlessItIsFastRgbOrTheNoiseIsGiven) {
+TEST_F(Learned, IsWhatAutoChoosesForColourUnlessTheNoiseIsGiven) {
     const auto expect_auto = [&](quell_denoise_method method, const Format &other) {
         const Clip clip = noisy_scene(other, 2, 1);
         const Clip classic = with_method(QUELL_DENOISE_CLASSIC, other, clip);
@@ -40,7 +40,7 @@ TEST_F(Learned, IsWhatAutoChoosesForColourUnlessItIsFastRgbOrTheNoiseIsGiven) {
     params.preset = QUELL_PRESET_FAST;
     expect_auto(QUELL_DENOISE_LEARNED, format);
     params.preset = QUELL_PRESET_FAST;
-    expect_auto(QUELL_DENOISE_CLASSIC, Format("gbrp", 96, 80));
+    expect_auto(QUELL_DENOISE_LEARNED, Format("gbrp", 96, 80));
     params.sigma = 10;
     expect_auto(QUELL_DENOISE_CLASSIC, format);
     params.model = QUELL_MODEL_GAUSSIAN;

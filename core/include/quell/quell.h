@@ -261,8 +261,8 @@ typedef enum quell_model { QUELL_MODEL_AUTO, QUELL_MODEL_GAUSSIAN, QUELL_MODEL_P
 typedef enum quell_show { QUELL_SHOW_RESULT, QUELL_SHOW_SPLIT, QUELL_SHOW_NOISE } quell_show;
 
 typedef enum quell_denoise_method {
-    /* LEARNED for colour and with `repair`. CLASSIC for grey, with a span, and where the noise or its model is given.
-     */
+    /* LEARNED for colour and with `repair`. CLASSIC for grey, with a span, and where the noise or its model is
+       given. */
     QUELL_DENOISE_AUTO,
     QUELL_DENOISE_CLASSIC, /* Block transforms alone, which add nothing that the frames do not show. */
     QUELL_DENOISE_LEARNED  /* With the network. */
