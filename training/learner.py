@@ -28,7 +28,9 @@ def find_loss(result: Tensor, target: Tensor, weights: Tensor) -> Tensor:
     now, before, truth = ((each[1:, :, :4] - each[:-1, :, :4]).abs() for each in (result, noisy, clean))
     shimmer = ((now - before).clamp(0, 1) * (truth < 0.25)).mean((0, 2, 3, 4))
     flicker = (result - clean)[:, :, :4].mean((2, 3, 4)).square()
-    errors = weights[:, 0] * (squares[..., 0] + FLICKER_WEIGHT * flicker) + weights[:, 1] * (squares[..., 1] + squares[..., 2])
+    errors = weights[:, 0] * (squares[..., 0] + FLICKER_WEIGHT * flicker) + weights[:, 1] * (
+        squares[..., 1] + squares[..., 2]
+    )
     return (errors + SHIMMER_WEIGHT * shimmer + NEGLIGIBLE).log().mean()
 
 

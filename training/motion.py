@@ -9,7 +9,7 @@ from torch.nn import functional
 PAD, MATCH_SIDE, SEARCH_CELL, FLOW_CELL = 32, 16, 16, 8
 COARSEST_SIDE, WIDEST_REACH = 64, 4
 RELUCTANCE, CHANCE_CURVATURE, LONGEST_STEP = 1.03, 0.12, 0.75
-LEAST_DOUBT, ALIKE = 1e-3, 0.1
+LEAST_DOUBT, SHARED_DOUBT, ALIKE = 1e-3, 0.1, 0.1
 SQUARE = [(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)]
 
 
@@ -106,7 +106,7 @@ def pooled(vectors: Tensor, doubts: Tensor, cells: Tensor) -> Tensor:
         others = torch.stack([look_up(guesses, each) for each in places])
         apart = others[..., :2] - centre
         unlike = ALIKE + (apart.square() / (others[..., 2:] + doubts)).sum(-1, keepdim=True)
-        weights = is_there / (others[..., 2:] * unlike.square())
+        weights = is_there / ((others[..., 2:] + SHARED_DOUBT * doubts) * unlike.square())
         centre = centre + (weights * apart).sum(0) / weights.sum(0)
     return centre
 

@@ -4,6 +4,8 @@
 
 // Two vectors are alike while their squared distance is under this share of their doubts.
 #define ALIKE 0.1f
+// Another block's guess has this share of a block's own doubt too, or a logo or a hot pixel would hold all round it.
+#define SHARED_DOUBT 0.1f
 
 // Moves `centre` to the mean of 3x3 guesses that are `step` cells apart. A guess counts less the more it is in doubt,
 // and the further off it lies. So a block with detail keeps its own motion, and a flat one takes that round it.
@@ -21,7 +23,7 @@ INLINE void pool(Floats centre[2], const Floats own[GUESS_PARTS], global const f
             unlike += apart[axis] * apart[axis] / (doubts[axis] + own[2 + axis]);
         }
         EACH_OF(2, axis) {
-            const Floats weight = 1.0f / (doubts[axis] * (unlike * unlike));
+            const Floats weight = 1.0f / ((doubts[axis] + SHARED_DOUBT * own[2 + axis]) * (unlike * unlike));
             sums[axis] += is_there ? weight * apart[axis] : (Floats)0.0f;
             weights[axis] += is_there ? weight : (Floats)0.0f;
         }

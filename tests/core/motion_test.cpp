@@ -111,23 +111,19 @@ TEST_P(Motion, FlowFindsAFractionOfASampleThroughFlicker) {
     }
 }
 
-TEST_P(Motion, AFlatBlockTakesTheFlowRoundIt) {
-    Clip clip(2, {Plane(grey.width, grey.height)});
-    for (int frame = 0; frame < 2; frame++) {
-        for (int y = 0; y < grey.height; y++) {
-            for (int x = 0; x < grey.width; x++) {
-                const double u = x - 2.0 * frame;
-                const bool is_flat = std::abs(u - 64) < 20 && std::abs(y - 40) < 20;
-                clip[frame][0].at(x, y) = 128 + (is_flat ? 0 : 40 * (std::sin(0.31 * u + 0.1 * y) + std::sin(0.43 * y)));
-            }
-        }
-    }
-    load(with_noise(grey, clip, 5, 1));
-    quell::Flow flow(device, *reel, {1});
-    flow.find(0, std::vector{1}, {0, 1});
-    const std::vector<cl_float4> field = read<cl_float4>(flow.buffer(), flow.start(0, 1), size_t{16} * 10);
-    for (const int cell : {4 * 16 + 7, 4 * 16 + 8, 5 * 16 + 7, 5 * 16 + 8})
-        EXPECT_LT(std::hypot(field[cell].s[0] - 2, field[cell].s[1]), 0.3) << cell;
+TEST_P(Motion, FlatBlocksDoNotFollowTheirNoise) {
+    Plane scene(128, 96, 128);
+    for (int y = 16; y < 96; y += 32)
+        for (int x = 16; x < 128; x += 32)
+            add_spot(scene, x, y, 2, 80);
+    load(with_noise(grey, Clip(2, {scene}), 5, 1));
+    const std::vector offsets = {1};
+    quell::Flow flow(device, *reel, offsets);
+    flow.find(0, offsets, {0, 1});
+    double distance = 0;
+    for (const cl_float4 vector : read<cl_float4>(flow.buffer(), flow.start(0, 1), size_t{16} * 12))
+        distance += std::hypot(vector.s[0], vector.s[1]) / (16 * 12);
+    EXPECT_LT(distance, 0.2); // Each block by itself is 0.4 off.
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, Motion, testing::Bool(), [](const auto &test) { return test.param ? "gpu" : "cpu"; });

@@ -65,11 +65,11 @@ TEST_F(RealFootage, EachModelHasItsScores) {
     };
     const Clip truth = part_of("samples/city.mkv", format, 8);
     const Clip noisy = with_coarse_noise(format, truth, 8, 1), coded = part_of("tests/data/tripod-x264.mkv", format, 8);
-    for (const Scores &scores : {Scores{"quell=preset=fast", 35.62, 35.21},
-                                 {"quell", 36.83, 36.35},
-                                 {"quell=preset=best", 37.55, 36.86},
-                                 {"quell=repair=1", 36.50, 36.08},
-                                 {"quell=repair=1:preset=best", 36.93, 36.66}}) {
+    for (const Scores &scores : {Scores{"quell=preset=fast", 35.69, 35.37},
+                                 {"quell", 36.95, 36.45},
+                                 {"quell=preset=best", 37.68, 36.97},
+                                 {"quell=repair=1", 36.61, 36.17},
+                                 {"quell=repair=1:preset=best", 37.07, 36.78}}) {
         EXPECT_NEAR(psnr(filtered(format, noisy, scores.graph), truth), scores.noisy, 0.1) << scores.graph;
         EXPECT_NEAR(psnr(filtered(format, coded, scores.graph), Clip(8, truth[0])), scores.coded, 0.1) << scores.graph;
     }
