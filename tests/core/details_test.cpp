@@ -1,6 +1,5 @@
 // What the networks must keep though it looks like noise or dirt, and what `repair` must take out.
 #include <cmath>
-#include <numeric>
 
 #include <gmock/gmock.h>
 
@@ -164,9 +163,7 @@ TEST_P(Repair, AFadeLeavesBlackBarsBlack) {
     };
     const Clip fade = drawn_on(moving_scene(small, 8, 100, 220), 0, faded);
     const Plane corner = denoise(small, with_noise(small, fade, 3, 1)).clip[5][0];
-    const auto mean_of_rows = [](const Plane &plane, int top) {
-        return std::reduce(&plane.samples[top * 96], &plane.samples[(top + 32) * 96]) / (32 * 96);
-    };
+    const auto mean_of_rows = [](const Plane &plane, int top) { return mean(cropped(plane, 0, top, 96, 32)); };
     EXPECT_NEAR(mean_of_rows(corner, 0), 16, 0.5);
     EXPECT_NEAR(mean_of_rows(corner, 64), mean_of_rows(fade[5][0], 64), 2);
 }

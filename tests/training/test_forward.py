@@ -23,12 +23,13 @@ FRAMES, WIDTH, HEIGHT, WHITE = 8, 96, 64, 65535
 torch.set_default_dtype(torch.double)
 
 
-def noisy_city(pix_fmt):
+def noisy_city(pix_fmt, flicker):
     """A part of the sample clip that pans, with noise and far from clipping, as [frame, sample]."""
     crop = f"crop={WIDTH}:{HEIGHT}:100+2*n:80"
     command = [*FFMPEG, "-i", ROOT / "samples/city.mkv", "-vf", crop, "-frames:v", str(FRAMES), "-pix_fmt", pix_fmt]
     clean = np.frombuffer(subprocess.check_output([*command, "-f", "rawvideo", "-"]), "<u2").reshape(FRAMES, -1)
     noisy = WHITE / 4 + clean / 2 + np.random.default_rng(1).normal(0, 6 * 257, clean.shape)
+    noisy[::2, : WIDTH * HEIGHT] += flicker
     return noisy.round().astype("<u2")
 
 
@@ -67,7 +68,8 @@ def through_pytorch(pictures, subsampled, preset, repairs, live):
 
 class Forward(unittest.TestCase):
     def expect_same(self, pix_fmt, subsampled, preset, repairs=False, live=False):
-        samples = noisy_city(pix_fmt)
+        # Without flicker, the library would take the pan for a fade, and give back a part of the change.
+        samples = noisy_city(pix_fmt, 257 if repairs else 0)
         noisy = as_pictures(samples, pix_fmt)
         result = as_pictures(
             through_library(samples, pix_fmt, f"preset={preset}:repair={repairs:d}:live={live:d}"), pix_fmt
