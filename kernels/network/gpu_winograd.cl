@@ -83,10 +83,13 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_winograd
         sums[x] = 0.0f;
     NO_UNROLL
     for (int channel = 0; channel < layer.inputs; channel += HELD_CHANNELS) {
-        const int second = item / (COLUMNS + 2), column = item % (COLUMNS + 2);
-        if (second < 2)
+        // One turn at most. If Intel's compiler knew that, it would keep the addresses for all channels, and spill.
+        NO_UNROLL
+        for (int at = item; at < 2 * (COLUMNS + 2); at += get_local_size(0)) {
+            const int second = at / (COLUMNS + 2), column = at % (COLUMNS + 2);
             hold_terms(held, second, column, in + (channel / 8 + second) * piece_step(layer.size), layer.size,
                        corner + (int2)(column - 1, -1));
+        }
         barrier(CLK_LOCAL_MEM_FENCE);
         add_channels(sums, (local float4 *)held_at(held, term, 0, STRIP * strip), weights + channel * 3 * GROUP_PIECES);
         barrier(CLK_LOCAL_MEM_FENCE);
