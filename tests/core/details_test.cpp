@@ -152,7 +152,8 @@ TEST_P(Repair, FollowsAFadeOverTwelveFrames) {
         const Clip fade = drawn_on(moving_scene(small, 20, 60, 180), 0, faded);
         const Clip result = denoise(small, with_noise(small, fade, 3, 1)).clip;
         for (int frame = 0; frame < 20; frame++)
-            EXPECT_NEAR(mean(result[frame][0]), mean(fade[frame][0]), 2) << tone << ", " << is_in << ": " << frame;
+            EXPECT_LT(std::abs(mean(result[frame][0]) - mean(fade[frame][0])), 2)
+                << tone << ", " << is_in << ": " << frame;
     }
 }
 
