@@ -34,6 +34,7 @@ Flow::Flow(Device &device, Reel &reel, std::vector<int> offsets)
           Defines()
               .set("IGNORES_LEVEL", 1)
               .set("LANES", reel.ring().launcher().lanes())
+              .set("GUESS_PARTS", guess_parts)
               .set("GUESS_MARGIN", guess_margin))),
       search_(device, reel.ring(), {2, 4, coarsest_side, true, fields_.slots}, {program_, "find_motion"}),
       windows_(fields_.slots, Window{-1, {}, {}, {}, {}, {}}), found_(offsets_.size() * fields_.slots, -1),

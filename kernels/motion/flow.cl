@@ -1,6 +1,7 @@
 // Flow: motion to a fraction of a sample, for each block of the first plane. Each vector comes with the mismatch, the
 // deviation of the differences that it leaves. Needs search.cl. training/motion.py has the same formulas.
 //
+// GUESS_PARTS   the floats of a guess
 // GUESS_MARGIN  the floats that pooling.cl may read beyond a row
 
 // Noise alone bends the costs by about this share of their size, so a step is trusted only beyond that.
@@ -28,7 +29,6 @@ INLINE ulong flow_index(FlowFields fields, int place, int slot, int2 cell) {
 
 // A guess is what one block shows by itself: its vector, its doubt along each axis, and its mismatch. A doubt is the
 // cost that is left, over the curvature of the costs. They lie as [neighbour][part][row][column], between two margins.
-#define GUESS_PARTS 5
 #define GUESSES_OF(guesses, fields, neighbour)                                                                         \
     ((guesses) + GUESS_MARGIN + guess_index(fields, GUESS_PARTS * (neighbour), 0, 0))
 
