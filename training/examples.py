@@ -56,6 +56,7 @@ KINDS = [
     Kind(0.2, YUV420, (0.5, 3), 0.12, replace(CODED, drawn_share=0.12), crf=(25, 37), noiseless_share=0.45),
     Kind(0.05, YUV420, (0.5, 2), 0.12, SHARP, crf=(12, 23), noiseless_share=0.6),
     Kind(0.19, YUV420, (2.5, 20), 0.55, VIDEO, 0.02),
+    Kind(0.07, YUV420, (3, 8), 0.75, VIDEO),
     Kind(0.12, YUV420, (0.6, 3), 0.35, SHARP),
     Kind(0.01, YUV422, (1, 16), 0.4, VIDEO, 0.1),
     Kind(0.12, RGB, (1.5, 18), 0.8, VIDEO, 0.02),
@@ -63,7 +64,7 @@ KINDS = [
     Kind(0.06, RGB, (1.5, 9), 0.03, replace(STILL, soft_share=0.7, drawn_share=0.03), 0.88),
     Kind(0.01, RGB, (2, 16), 0.7, STILL),
     Kind(0.01, YUV420, (1, 14), 0.3, replace(STILL, soft_share=0.4), 0.5),
-    Kind(0.08, GREY, (2, 16), 0.9, replace(STILL, drawn_share=0.03), 0.02, counted_share=0.06),
+    Kind(0.1, GREY, (2, 16), 0.9, replace(STILL, drawn_share=0.03), 0.02, counted_share=0.06),
 ]
 FILM = Look(textured_share=0.15, flickers=False, wired_share=0.3, fading_share=0.33, drawn_share=0.04)
 REPAIR_KINDS = [
