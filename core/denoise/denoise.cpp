@@ -160,6 +160,13 @@ unsigned Denoise::plan(const Position &position) {
         learned_->prepare(position.frame);
     if (job.classic_planes != 0)
         classic_->open(job.window);
+    // This thread has to keep the device busy. Neither run() nor anything before conclude() uses the estimate.
+    if (!needs_noise(job.classic_planes != 0))
+        reported_ = std::async([this, &job] {
+            Analysis::Noise noise = analysis_->measure(job.window, job.params);
+            analysis_->work_ahead();
+            return noise;
+        });
     return job.planes;
 }
 
@@ -194,14 +201,16 @@ void Denoise::run(const Position &position) {
 }
 
 void Denoise::conclude(const Position & /*position*/, Measurements &measurements) {
-    if (!job_->noise)
+    device_->queue().flush();
+    if (reported_.valid())
+        job_->noise = reported_.get();
+    else if (!job_->noise)
         measure(*job_);
     summary_.add_noise(is_learned(job_->params, spec_.layout), job_->noise->stored, measurements);
     if (spec_.layout.colour_plane_count() == 1 && has_plane(job_->planes, 0)) {
         const bool rounds = !spec_.layout.is_float() && !spec_.float_output;
         summary_.advise(job_->noise->working[0], params_.span > 0, rounds);
     }
-    device_->queue().flush();
     analysis_->work_ahead();
 }
 

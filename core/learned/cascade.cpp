@@ -5,17 +5,18 @@
 namespace quell {
 namespace {
 
-std::vector<int> all_offsets(const Model &model) {
+std::vector<int> all_offsets(const Model &model, int delay) {
     std::vector<int> offsets;
     for (const StageWeights &stage : model.stages)
         offsets.insert(offsets.end(), stage.neighbours.begin(), stage.neighbours.end());
+    std::erase_if(offsets, [&](int offset) { return offset > delay; });
     return offsets;
 }
 
 } // namespace
 
 Cascade::Cascade(Device &device, Reel &reel, const Quads &quads, const Model &model, const Shape &shape)
-    : ring_(reel.ring()), flow_(device, reel, all_offsets(model)), cells_(device, quads) {
+    : ring_(reel.ring()), flow_(device, reel, all_offsets(model, shape.delay)), cells_(device, quads) {
     std::vector<Layers> chains;
     std::vector<Tiling> tilings;
     const cl_int2 largest_tile = shape.largest_tile.value_or(Tiling::largest_for(device.traits(), quads.size));
@@ -40,10 +41,10 @@ Cascade::Cascade(Device &device, Reel &reel, const Quads &quads, const Model &mo
 }
 
 int Cascade::earlier_frames(const Model &model) {
-    return -std::ranges::min(all_offsets(model));
+    return -std::ranges::min(all_offsets(model, 0));
 }
 
-const Window &Cascade::open(int64_t frame, Run run) {
+Window Cascade::open(int64_t frame, Run run) {
     run_ = run;
     return flow_.find_adjacent(frame, run);
 }
@@ -57,12 +58,19 @@ std::vector<int> Cascade::neighbours_of(size_t step, int64_t frame) const {
     return offsets;
 }
 
+void Cascade::add_flows(std::vector<Flow::Wanted> &wanted, size_t step, int64_t frame) const {
+    for (const int offset : neighbours_of(step, frame))
+        wanted.push_back({frame, offset});
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): once for each stage.
 void Cascade::prepare(size_t step, int64_t frame) {
-    std::vector<int> offsets = neighbours_of(step, frame);
-    flow_.find(frame, offsets, run_);
+    std::vector<Flow::Wanted> wanted;
+    add_flows(wanted, step, frame);
+    flow_.find(wanted);
     if (step == 0)
         return;
+    std::vector<int> offsets = neighbours_of(step, frame);
     offsets.insert(std::ranges::upper_bound(offsets, 0), 0);
     Step &own = steps_[step], &before = steps_[step - 1];
     for (const int offset : offsets) {
@@ -80,12 +88,13 @@ void Cascade::finish(int64_t frame, const Stage::Showing &showing, const cl::Buf
 }
 
 void Cascade::work_ahead(int64_t frame) {
+    std::vector<Flow::Wanted> wanted;
     for (size_t step = steps_.size(); step-- > 0 && frame <= run_.last;) {
         cells_.measure(frame);
-        if (frame < run_.last) // The search takes the frames on both sides at once.
-            flow_.find(frame, neighbours_of(step, frame), run_);
+        add_flows(wanted, step, frame);
         frame += std::max(steps_[step].neighbours.back(), 0);
     }
+    flow_.find(wanted);
 }
 
 } // namespace quell

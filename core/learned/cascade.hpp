@@ -24,12 +24,15 @@ public:
     [[nodiscard]] static int earlier_frames(const Model &model);
 
     /// Called for each frame in turn. Returns its window with the two frames beside it.
-    const Window &open(int64_t frame, Run run);
+    Window open(int64_t frame, Run run);
     /// Then enqueues all but the last stage. Later frames need that, even if this one is not filtered.
-    void prepare(int64_t frame) { prepare(steps_.size() - 1, frame); }
+    void prepare(int64_t frame) {
+        work_ahead(frame);
+        prepare(steps_.size() - 1, frame);
+    }
     /// Then enqueues the last stage.
     void finish(int64_t frame, const Stage::Showing &showing, const cl::Buffer &result);
-    /// Enqueues what the frame that will be opened next needs of those that have come.
+    /// Enqueues the motion and the local measures that a frame needs of those that have come. It need not be open.
     void work_ahead(int64_t frame);
 
 private:
@@ -41,6 +44,7 @@ private:
     };
 
     [[nodiscard]] std::vector<int> neighbours_of(size_t step, int64_t frame) const;
+    void add_flows(std::vector<Flow::Wanted> &wanted, size_t step, int64_t frame) const;
     void prepare(size_t step, int64_t frame);
 
     const FrameRing &ring_;

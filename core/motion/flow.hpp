@@ -14,36 +14,51 @@ class Flow {
 public:
     static constexpr int coarsest_side = 64;
 
+    struct Wanted {
+        int64_t frame;
+        int offset;
+    };
+
     Flow(Device &device, Reel &reel, std::vector<int> offsets);
 
     /// Enqueues the search for the frames on either side, where the run has them, unless it has been made.
-    const Window &find_adjacent(int64_t frame, Run run);
-    /// The same for other offsets. The ring must hold those frames.
-    void find(int64_t frame, std::span<const int> offsets, Run run);
+    Window find_adjacent(int64_t frame, Run run);
+    /// The same for any of the offsets, in few launches. The ring must hold the frames on the way.
+    void find(std::span<const Wanted> wanted);
 
     /// A float4 for each block: the vector, and the mismatch, which is infinite across a cut.
     [[nodiscard]] const cl::Buffer &buffer() const { return flows_; }
     [[nodiscard]] cl_ulong start(int64_t frame, int offset) const;
 
 private:
-    /// Mirrors FlowFields in motion/flow.cl.
+    /// These mirror FlowFields and Way in motion/flow.cl.
     struct Fields {
         cl_int columns, rows, slots, backward, forward;
         cl_int unused = 0;
     };
-    static_assert(sizeof(Fields) == 24);
+    struct Way {
+        cl_ulong from, to;
+        cl_int slot, offset, place;
+        cl_int unused = 0;
+    };
+    static_assert(sizeof(Fields) == 24 && sizeof(Way) == 32);
 
     [[nodiscard]] int place_of(int offset) const;
     [[nodiscard]] size_t index_of(int64_t frame, int offset) const;
-    void launch(const Window &window);
+    /// Unless that flow has been found.
+    bool add(std::vector<Way> &ways, int64_t frame, int offset);
+    /// Finds the flow between a frame and the one before it.
+    void link(int64_t frame);
+    /// Ways to adjacent frames need their `motion`.
+    void launch(std::span<const Way> some, const MotionField &motion);
 
     Reel &reel_;
+    bool looks_ahead_;
     std::vector<int> offsets_;
     Fields fields_;
     cl::Program program_;
     MotionSearch search_;
-    std::vector<Window> windows_; ///< For each slot of the ring.
-    std::vector<int64_t> found_;  ///< The frame that each field is of.
+    std::vector<int64_t> found_; ///< The frame that each field is of.
     cl::Buffer flows_, guesses_;
     cl::Kernel find_, pool_;
 };

@@ -28,6 +28,12 @@ public:
         return window;
     }
 
+    /// The same for MotionSearch::link.
+    void link(MotionSearch &search, int64_t frame, bool is_mutual) {
+        search.link(frame, is_mutual);
+        cuts_.examine(search.linked(frame - is_mutual, !is_mutual, is_mutual), search.shape().ignores_level);
+    }
+
 private:
     Launcher launcher_;
     FrameRing ring_;

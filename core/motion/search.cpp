@@ -16,18 +16,23 @@ MotionSearch::MotionSearch(Device &device, const FrameRing &ring, const Shape &s
     size_t count = 0;
     for (const PaddedPlane &plane : ring.pyramid()) {
         const int slots = fields_.empty() ? shape.slots : 1;
-        const MotionField &field = fields_.emplace_back(
-            MotionField{count, divide_up(plane.width, side), divide_up(plane.height, side), shape.log2_cell});
-        count += static_cast<size_t>(field.columns) * field.rows * shape.most_neighbours * slots;
+        const int columns = divide_up(plane.width, side), rows = divide_up(plane.height, side);
+        fields_.push_back({count, columns, rows, shape.log2_cell, columns * rows});
+        count += static_cast<size_t>(columns) * rows * shape.most_neighbours * slots;
         if (std::max(plane.width, plane.height) <= shape.coarsest_side)
             break;
     }
     vectors_ = device.allocate(count * sizeof(cl_int2), "the motion");
 }
 
+MotionField MotionSearch::field_of(int64_t frame) const {
+    MotionField field = fields_[0];
+    field.start = frame % shape_.slots * field.step * shape_.most_neighbours;
+    return field;
+}
+
 Window MotionSearch::find(int64_t frame, int64_t earlier, int later) {
-    fields_[0].start = frame % shape_.slots * fields_[0].columns * fields_[0].rows * shape_.most_neighbours;
-    Window window = {frame, {}, ring_.buffer(), {ring_.start(frame), {}, 0}, vectors_, fields_[0]};
+    Window window = {frame, {}, ring_.buffer(), {ring_.start(frame), {}, 0}, vectors_, field_of(frame)};
     FrameStarts &starts = window.starts;
     for (int distance = 1; distance <= shape_.most_neighbours; distance++) {
         for (const int offset : {-distance, distance}) {
@@ -38,13 +43,37 @@ Window MotionSearch::find(int64_t frame, int64_t earlier, int later) {
             }
         }
     }
-    for (size_t level = starts.count ? fields_.size() : 0; level-- > 0;) {
-        const bool coarsest = level + 1 == fields_.size();
-        set_arguments(find_, 0, window.frames, starts, ring_.pyramid()[level], vectors_, fields_[level],
-                      coarsest ? MotionField{} : fields_[level + 1], coarsest ? widest_reach : 1);
-        ring_.launcher().on_blocks(find_, fields_[level].columns, fields_[level].rows, starts.count);
+    launch(starts, false, window.motion);
+    return window;
+}
+
+void MotionSearch::link(int64_t frame, bool is_mutual) {
+    launch({ring_.start(frame), {ring_.start(frame - 1)}, 1}, is_mutual, field_of(frame));
+}
+
+Window MotionSearch::linked(int64_t frame, bool has_earlier, bool has_later) const {
+    Window window = {frame, {}, ring_.buffer(), {ring_.start(frame), {}, 0}, vectors_, field_of(frame)};
+    MotionField &motion = window.motion;
+    const cl_ulong onward = field_of(frame + 1).start + motion.step;
+    motion.start = has_earlier ? motion.start : onward;
+    motion.step = static_cast<cl_int>(onward - motion.start);
+    for (const int offset : {-1, 1}) {
+        if (offset < 0 ? has_earlier : has_later) {
+            window.offsets.push_back(offset);
+            window.starts.neighbours[window.starts.count++] = ring_.start(frame + offset);
+        }
     }
     return window;
+}
+
+void MotionSearch::launch(const FrameStarts &starts, bool is_mutual, const MotionField &finest) {
+    for (size_t level = starts.count ? fields_.size() : 0; level-- > 0;) {
+        const bool coarsest = level + 1 == fields_.size();
+        const MotionField &field = level ? fields_[level] : finest;
+        set_arguments(find_, 0, ring_.buffer(), starts, cl_int{is_mutual}, ring_.pyramid()[level], vectors_, field,
+                      coarsest ? MotionField{} : fields_[level + 1], coarsest ? widest_reach : 1);
+        ring_.launcher().on_blocks(find_, field.columns, field.rows, starts.count + is_mutual);
+    }
 }
 
 } // namespace quell

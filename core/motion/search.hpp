@@ -19,11 +19,20 @@ public:
     MotionSearch(Device &device, const FrameRing &ring, const Shape &shape, cl::Kernel find);
 
     [[nodiscard]] const Shape &shape() const { return shape_; }
+    [[nodiscard]] const cl::Buffer &vectors() const { return vectors_; }
+    /// Where find() and link() leave a frame's vectors.
+    [[nodiscard]] MotionField field_of(int64_t frame) const;
     /// Enqueues the search. `earlier` frames are of the same run, and earlier
     /// ones stand in for the later ones that the end of a run lacks.
     Window find(int64_t frame, int64_t earlier, int later);
+    /// Enqueues the search from a frame to the one before it, and back if it `is_mutual`. That needs no later frame.
+    void link(int64_t frame, bool is_mutual);
+    /// A window from the frame's link, and from the mutual one of the next frame.
+    [[nodiscard]] Window linked(int64_t frame, bool has_earlier, bool has_later) const;
 
 private:
+    void launch(const FrameStarts &starts, bool is_mutual, const MotionField &finest);
+
     const FrameRing &ring_;
     Shape shape_;
     std::vector<MotionField> fields_; ///< For each level of the pyramid.

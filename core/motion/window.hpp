@@ -21,7 +21,7 @@ struct MotionField {
     cl_ulong start;
     cl_int columns, rows;
     cl_int log2_cell;
-    cl_int unused = 0;
+    cl_int step;
 };
 
 struct Window {

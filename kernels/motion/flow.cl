@@ -17,9 +17,16 @@ typedef struct {
     int unused;
 } FlowFields;
 
-// For each neighbour of a launch.
+// From the frame in a slot of the ring to that at an offset, which has a place among the offsets.
 typedef struct {
-    int offset[MAX_NEIGHBOURS], place[MAX_NEIGHBOURS];
+    ulong from, to; // Where both start.
+    int slot, offset, place;
+    int unused;
+} Way;
+
+// Those of a launch.
+typedef struct {
+    Way of[MAX_NEIGHBOURS];
 } Ways;
 
 INLINE ulong flow_index(FlowFields fields, int place, int slot, int2 cell) {
@@ -28,9 +35,8 @@ INLINE ulong flow_index(FlowFields fields, int place, int slot, int2 cell) {
 }
 
 // A guess is what one block shows by itself: its vector, its doubt along each axis, and its mismatch. A doubt is the
-// cost that is left, over the curvature of the costs. They lie as [neighbour][part][row][column], between two margins.
-#define GUESSES_OF(guesses, fields, neighbour)                                                                         \
-    ((guesses) + GUESS_MARGIN + guess_index(fields, GUESS_PARTS * (neighbour), 0, 0))
+// cost that is left, over the curvature of the costs. They lie as [way][part][row][column], between two margins.
+#define GUESSES_OF(guesses, fields, way) ((guesses) + GUESS_MARGIN + guess_index(fields, GUESS_PARTS * (way), 0, 0))
 
 INLINE int guess_index(FlowFields fields, int part, int x, int y) {
     return (part * fields.rows + y) * fields.columns + x;
@@ -63,38 +69,37 @@ INLINE int2 nearest_whole(float2 values) {
     return (int2)((int)(values.x + 8192.5f), (int)(values.y + 8192.5f)) - 8192;
 }
 
-// One block for each cell and each neighbour (dimension 2). An adjacent frame starts from the best of the three nearest
-// whole vectors. One further away starts from no motion, or from the sum of the steps that lead there.
-kernel void find_flow(global const float *ring, FrameStarts starts, Ways ways, int slot, PaddedPlane plane,
-                      global const int2 *vectors, MotionField field, global const int *cuts, global const float4 *flows,
-                      FlowFields fields, global float *guesses) {
+// One block for each cell and each way (dimension 2). That to an adjacent frame starts from the best of the three
+// nearest whole vectors. One that leads further starts from no motion, or from the sum of its steps.
+kernel void find_flow(global const float *ring, Ways ways, PaddedPlane plane, global const int2 *vectors,
+                      MotionField field, global const int *cuts, global const float4 *flows, FlowFields fields,
+                      global float *guesses) {
     DECLARE_EXCHANGE;
     const int2 cell = min((int2)(BLOCK_NUMBER, get_global_id(1)), (int2)(fields.columns, fields.rows) - 1);
-    const int neighbour = get_global_id(2);
+    const int number = get_global_id(2);
     ring += plane.start;
-    PICK(ulong, other, starts.neighbours, neighbour);
-    PICK(int, offset, ways.offset, neighbour);
-    const int direction = offset > 0 ? 1 : -1, distance = direction * offset;
+    PICK(Way, way, ways.of, number);
+    const int direction = way.offset > 0 ? 1 : -1, distance = direction * way.offset;
 
-    float2 way = 0.0f;
+    float2 steps = 0.0f;
     int is_cut = 0;
     for (int step = 0; step < distance; step++) {
-        const int from = (slot + fields.slots + direction * step) % fields.slots;
-        is_cut |= cuts[offset > 0 ? (from + 1) % fields.slots : from];
+        const int from = (way.slot + fields.slots + direction * step) % fields.slots;
+        is_cut |= cuts[direction > 0 ? (from + 1) % fields.slots : from];
         if (distance > 1)
-            way += flows[flow_index(fields, offset > 0 ? fields.forward : fields.backward, from,
-                                    cell + nearest_whole(way / SIDE))]
-                       .xy;
+            steps += flows[flow_index(fields, direction > 0 ? fields.forward : fields.backward, from,
+                                      cell + nearest_whole(steps / SIDE))]
+                         .xy;
     }
 
     Match match;
-    start_match(&match, ring + starts.current, ring + other, plane, cell, 3, exchange);
+    start_match(&match, ring + way.from, ring + way.to, plane, cell, 3, exchange);
     const int2 side = 2 * (cell & 1) - 1;
     int2 tries[3];
     EACH_OF(3, turn) {
         const int2 near = (cell >> 1) + (int2)(turn == 1 ? side.x : 0, turn == 2 ? side.y : 0);
-        tries[turn] = field.columns ? vectors[vector_index(field, neighbour, near)]
-                      : turn        ? nearest_whole(way)
+        tries[turn] = field.columns ? vectors[vector_index(field, number, near)]
+                      : turn        ? nearest_whole(steps)
                                     : (int2)0;
     }
     const int2 differences = (tries[0] ^ tries[1]) | (tries[0] ^ tries[2]);
@@ -118,5 +123,5 @@ kernel void find_flow(global const float *ring, FrameStarts starts, Ways ways, i
     const float guess[GUESS_PARTS] = {centre.x + step.x, centre.y + step.y, doubts.x, doubts.y,
                                       is_cut || !is_finite(mismatch) ? INFINITY : mismatch};
     EACH_OF(GUESS_PARTS, part)
-        GUESSES_OF(guesses, fields, neighbour)[guess_index(fields, part, cell.x, cell.y)] = guess[part];
+        GUESSES_OF(guesses, fields, number)[guess_index(fields, part, cell.x, cell.y)] = guess[part];
 }

@@ -32,15 +32,15 @@ INLINE void pool(Floats centre[2], const Floats own[GUESS_PARTS], global const f
         centre[axis] += sums[axis] / weights[axis];
 }
 
-// One lane for each cell and each neighbour (dimension 2).
-kernel void pool_flow(global const float *restrict guesses, Ways ways, int slot, global float4 *restrict flows,
+// One lane for each cell and each way (dimension 2).
+kernel void pool_flow(global const float *restrict guesses, Ways ways, global float4 *restrict flows,
                       FlowFields fields) {
     const int2 cell = (int2)(ITEM_LEFT, get_global_id(1));
     if (cell.x >= fields.columns || cell.y >= fields.rows)
         return;
-    const int neighbour = get_global_id(2);
-    PICK(int, place, ways.place, neighbour);
-    guesses = GUESSES_OF(guesses, fields, neighbour);
+    const int number = get_global_id(2);
+    PICK(Way, way, ways.of, number);
+    guesses = GUESSES_OF(guesses, fields, number);
     Floats own[GUESS_PARTS];
     EACH_OF(GUESS_PARTS, part)
         own[part] = FLOATS_AT(guesses + guess_index(fields, part, cell.x, cell.y));
@@ -48,7 +48,7 @@ kernel void pool_flow(global const float *restrict guesses, Ways ways, int slot,
     NO_UNROLL
     for (int step = 1; step <= 2; step++)
         pool(centre, own, guesses, fields, cell, step);
-    flows += flow_index(fields, place, slot, cell);
+    flows += flow_index(fields, way.place, way.slot, cell);
     EACH_LANE(lane)
         if (cell.x + lane < fields.columns)
             flows[lane] = (float4)(FLOAT_IN(centre[0], lane), FLOAT_IN(centre[1], lane), FLOAT_IN(own[4], lane), 0.0f);

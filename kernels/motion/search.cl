@@ -112,16 +112,18 @@ INLINE int2 measure_around(float costs[3][3], const Match *match, int2 vector, l
 
 // One block for each cell of the field and each neighbour (dimension 2). The vectors of the coarser level, if it has
 // any columns, are the first guesses; then all vectors up to `reach`, which is 1 or 4, round the best of them are
-// tried.
-kernel void find_motion(global const float *ring, FrameStarts starts, PaddedPlane plane, global int2 *vectors,
-                        MotionField field, MotionField coarser, int reach) {
+// tried. If the motion `is_mutual`, the second field is that from the first neighbour to the current frame.
+kernel void find_motion(global const float *ring, FrameStarts starts, int is_mutual, PaddedPlane plane,
+                        global int2 *vectors, MotionField field, MotionField coarser, int reach) {
     DECLARE_EXCHANGE;
     const int2 cell = min((int2)(BLOCK_NUMBER, get_global_id(1)), (int2)(field.columns, field.rows) - 1);
     const int neighbour = get_global_id(2);
     ring += plane.start;
     PICK(ulong, other, starts.neighbours, neighbour);
+    const bool is_back = is_mutual && neighbour > 0;
     Match match;
-    start_match(&match, ring + starts.current, ring + other, plane, cell, field.log2_cell, exchange);
+    start_match(&match, ring + (is_back ? starts.neighbours[0] : starts.current),
+                ring + (is_back ? starts.current : other), plane, cell, field.log2_cell, exchange);
 
     // No motion, the parent's vector, and those of the two cells that border on this quarter of the parent.
     const int2 side = 2 * (cell & 1) - 1;

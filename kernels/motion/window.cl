@@ -35,7 +35,7 @@ typedef struct {
     ulong start;
     int columns, rows;
     int log2_cell;
-    int unused;
+    int step; // From one neighbour's vectors to the next one's. It may be negative.
 } MotionField;
 
 INLINE float unit_range(float value) {
@@ -44,7 +44,7 @@ INLINE float unit_range(float value) {
 
 INLINE ulong vector_index(MotionField field, int neighbour, int2 cell) {
     const int2 inside = min(max(cell, (int2)0), (int2)(field.columns, field.rows) - 1);
-    return field.start + ((ulong)neighbour * field.rows + inside.y) * field.columns + inside.x;
+    return field.start + (long)(neighbour * field.step + inside.y * field.columns + inside.x);
 }
 
 // The motion of the block at `corner`. The field is that of the first plane, which has 2^`subsampling` times the

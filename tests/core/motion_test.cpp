@@ -27,12 +27,12 @@ protected:
         }
     }
 
-    quell::MotionSearch make_search(reference::MotionShape shape) {
+    quell::MotionSearch make_search(reference::MotionShape shape, int neighbours = 1, int slots = 1) {
         const cl::Program program = reel->ring().launcher().build(
             quell::kernels::motion::search, quell::Defines().set("IGNORES_LEVEL", shape.ignores_level));
         return {device,
                 reel->ring(),
-                {1, shape.cell == 8 ? 3 : 4, shape.coarsest_side, shape.ignores_level},
+                {neighbours, shape.cell == 8 ? 3 : 4, shape.coarsest_side, shape.ignores_level, slots},
                 {program, "find_motion"}};
     }
 
@@ -59,6 +59,24 @@ TEST_P(Motion, TheSearchFollowsItsReference) {
         EXPECT_TRUE(read<reference::Vector>(window.vectors, window.motion.start, expected.size()) == expected)
             << shape.cell;
         EXPECT_GT(4 * std::ranges::count(expected, reference::Vector{-7, 0}), std::ssize(expected));
+    }
+}
+
+TEST_P(Motion, LinksGiveTheVectorsOfASearchRoundTheFrame) {
+    const Clip clip = with_noise(grey, moving_scene(grey, 8, 40, 210, 3), 6, 1);
+    load(clip);
+    const reference::MotionShape shape = {16, 64, true};
+    quell::MotionSearch search = make_search(shape, 2, 3);
+    for (int frame = 0; frame < 7; frame++) {
+        search.link(frame + 1, true);
+        const quell::Window window = search.linked(frame, frame > 0, true);
+        for (int index = 0; index < window.starts.count; index++) {
+            const auto expected =
+                reference::search_motion(clip[frame][0], clip[frame + window.offsets[index]][0], shape);
+            const size_t start = window.motion.start + ptrdiff_t{index} * window.motion.step;
+            EXPECT_TRUE(read<reference::Vector>(window.vectors, start, expected.size()) == expected) << frame;
+        }
+        EXPECT_EQ(window.starts.count, frame > 0 ? 2 : 1);
     }
 }
 
@@ -99,7 +117,7 @@ TEST_P(Motion, FlowFindsAFractionOfASampleThroughFlicker) {
     load(clip);
     const std::vector offsets = {-3, -1, 1, 2};
     quell::Flow flow(device, *reel, offsets);
-    flow.find(3, offsets, {0, 5});
+    flow.find(std::vector<quell::Flow::Wanted>{{3, -3}, {3, -1}, {3, 1}, {3, 2}});
     for (const int offset : offsets) {
         const std::vector<cl_float4> field = read<cl_float4>(flow.buffer(), flow.start(3, offset), size_t{16} * 8);
         for (int cell = 0; cell < 6 * 12; cell++) { // Not those along the edges.
@@ -117,9 +135,8 @@ TEST_P(Motion, FlatBlocksDoNotFollowTheirNoise) {
         for (int x = 16; x < 128; x += 32)
             add_spot(scene, x, y, 2, 80);
     load(with_noise(grey, Clip(2, {scene}), 5, 1));
-    const std::vector offsets = {1};
-    quell::Flow flow(device, *reel, offsets);
-    flow.find(0, offsets, {0, 1});
+    quell::Flow flow(device, *reel, {1});
+    flow.find_adjacent(0, {0, 1});
     double distance = 0;
     for (const cl_float4 vector : read<cl_float4>(flow.buffer(), flow.start(0, 1), size_t{16} * 12))
         distance += std::hypot(vector.s[0], vector.s[1]) / (16 * 12);
