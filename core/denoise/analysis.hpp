@@ -17,11 +17,11 @@ public:
     Analysis(Device &device, const Reel &reel, const StreamSpec &spec, const quell_denoise_params &params,
              int most_blocks);
 
-    /// Enqueues the sampling of the noise. Called for each frame in turn, and then measure().
+    /// Enqueues the sampling of the noise. Called for some frames in turn, and then measure().
     void sample(const Window &window) { estimator_.sample(window); }
     /// What `known` gives takes the place of what is measured.
     Noise measure(const Window &window, const quell_denoise_params &known);
-    /// Uses the time in which the device filters.
+    /// Uses the time in which the device filters. The next frame must then be measured.
     void work_ahead() { estimator_.work_ahead(); }
 
 private:

@@ -9,8 +9,9 @@ namespace {
 constexpr int ample_compute_units = 32;
 /// Things move further between frames that are further apart, so the pyramid ends at this side over their distance.
 constexpr int coarsest_side = 128;
-/// The blocks in which the noise is measured if no result depends on it.
-constexpr int reported_blocks = 512;
+/// If no result depends on the noise, it is measured in so many blocks, and in one of so many frames of a scene. More
+/// would take the host longer than a GPU takes for the frames.
+constexpr int reported_blocks = 512, reported_interval = 4;
 
 Needs needs_of(const quell_denoise_params &params) {
     const int radius = preset_of(params).radius;
@@ -98,7 +99,6 @@ void Denoise::prepare(Device &device, const Storage &storage) {
     if (params_.spikes == QUELL_SPIKES_REMOVE)
         spikes_.emplace(device, ring());
     prepare_methods(params_);
-    // Surveying more blocks would take the host longer than a GPU takes for the frame.
     analysis_.emplace(device, *reel_, spec_, params_,
                       needs_noise(classic_.has_value()) ? preset_.sampled_blocks : reported_blocks);
 }
@@ -155,18 +155,15 @@ unsigned Denoise::plan(const Position &position) {
         job.window = learned_->open(position.frame, job.run);
     if (!learns || job.classic_planes != 0)
         job.window = open_window(position);
-    analysis_->sample(job.window);
+    job.is_due = needs_noise(job.classic_planes != 0) || position.before == 0 || position.frame >= next_estimate_;
+    if (job.is_due)
+        analysis_->sample(job.window);
     if (learns)
         learned_->prepare(position.frame);
     if (job.classic_planes != 0)
         classic_->open(job.window);
-    // This thread has to keep the device busy. Neither run() nor anything before conclude() uses the estimate.
-    if (!needs_noise(job.classic_planes != 0))
-        reported_ = std::async([this, &job] {
-            Analysis::Noise noise = analysis_->measure(job.window, job.params);
-            analysis_->work_ahead();
-            return noise;
-        });
+    if (job.is_due && !needs_noise(job.classic_planes != 0)) // This thread has to keep the device busy.
+        reported_ = std::async([this, &job] { return analysis_->measure(job.window, job.params); });
     return job.planes;
 }
 
@@ -200,18 +197,29 @@ void Denoise::run(const Position &position) {
     output_->write(job.window, job.run, job.noise->working, classic_strengths, result_, job.planes, job.params);
 }
 
-void Denoise::conclude(const Position & /*position*/, Measurements &measurements) {
+void Denoise::conclude(const Position &position, Measurements &measurements) {
+    Job &job = *job_;
     device_->queue().flush();
-    if (reported_.valid())
-        job_->noise = reported_.get();
-    else if (!job_->noise)
-        measure(*job_);
-    summary_.add_noise(is_learned(job_->params, spec_.layout), job_->noise->stored, measurements);
-    if (spec_.layout.colour_plane_count() == 1 && has_plane(job_->planes, 0)) {
-        const bool rounds = !spec_.layout.is_float() && !spec_.float_output;
-        summary_.advise(job_->noise->working[0], params_.span > 0, rounds);
+    if (!job.is_due && reel_->cuts().begins_scene(position.frame)) {
+        job.is_due = true;
+        analysis_->sample(job.window);
     }
-    analysis_->work_ahead();
+    if (reported_.valid())
+        job.noise = reported_.get();
+    else if (job.is_due && !job.noise)
+        measure(job);
+    const bool is_needed = needs_noise(job.classic_planes != 0);
+    if (job.is_due) {
+        stored_noise_ = job.noise->stored;
+        next_estimate_ = position.frame + (is_needed ? 1 : reported_interval);
+    }
+    summary_.add_noise(is_learned(job.params, spec_.layout), stored_noise_, measurements);
+    if (spec_.layout.colour_plane_count() == 1 && has_plane(job.planes, 0)) {
+        const bool rounds = !spec_.layout.is_float() && !spec_.float_output;
+        summary_.advise(job.noise->working[0], params_.span > 0, rounds);
+    }
+    if (is_needed)
+        analysis_->work_ahead();
 }
 
 void Denoise::work_ahead() {

@@ -44,6 +44,7 @@ private:
         PlaneStrengths strengths{};  ///< For the ring's planes.
         unsigned planes = 0;         ///< Mask of the frame's planes to write.
         unsigned classic_planes = 0; ///< Mask of the ring's planes that the classic method makes.
+        bool is_due = false;         ///< Its noise is measured.
         Window window{};
         std::optional<Analysis::Noise> noise{};
     };
@@ -71,6 +72,8 @@ private:
     std::optional<MotionSearch> search_;
     int64_t run_start_ = 0, scene_start_ = 0; ///< The first frames since the last gap, and the last cut.
     std::optional<Analysis> analysis_;
+    int64_t next_estimate_ = 0;
+    std::array<NoiseModel, QUELL_MAX_PLANES> stored_noise_; ///< Of the latest estimate.
     std::optional<SpikeFilter> spikes_;
     std::optional<ClassicMethod> classic_;
     std::optional<LearnedMethod> learned_;

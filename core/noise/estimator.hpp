@@ -21,11 +21,11 @@ public:
     NoiseEstimator(Device &device, const Reel &reel, const std::vector<Request> &requests, int most_blocks,
                    double white);
 
-    /// Enqueues the sampling that the window allows. Called for each frame in turn, and then estimate().
+    /// Enqueues the sampling that the window allows. Called for some frames in turn, and then estimate().
     void sample(const Window &window);
     /// One result for each request.
     std::vector<PlaneNoise> estimate(const Window &window);
-    /// Starts what it can of the next estimate(). The results are the same without it.
+    /// Starts what it can of the next frame's estimate(), which must follow. The results are the same without it.
     void work_ahead();
 
 private:

@@ -89,6 +89,19 @@ TEST_F(Learned, TheHostEnqueuesAllOfAFrameBeforeItWaitsAndThenWorksAhead) {
     }
 }
 
+TEST_F(Learned, TheReportedNoiseFollowsACutAtOnceAndOtherChangesWithinThreeFrames) {
+    const Clip first = moving_scene(format, 2, 40, 210), second = moving_scene(format, 9, 40, 210, 1, 9);
+    Clip clip = with_noise(format, first, 5, 1);
+    for (size_t frame = 0; frame < second.size(); frame++)
+        clip.push_back(with_noise(format, {second[frame]}, frame < 5 ? 10 : 20, 2 + frame)[0]);
+    for (const int live : {0, 1}) {
+        params.live = live;
+        const Output output = denoise(format, clip);
+        for (const auto &[frame, sigma] : {std::pair{1, 5.0}, {2, 10.0}, {5, 10.0}, {10, 20.0}})
+            EXPECT_NEAR(output.measured[frame].at("sigma.0"), sigma, 0.15 * sigma) << frame << ", " << live;
+    }
+}
+
 TEST_F(Learned, AProgramFromBeforeTheMethodOptionGetsIt) {
     const Clip expected = denoise(format, noisy).clip;
     params.method = QUELL_DENOISE_CLASSIC; // Beyond the size, and so not read.
