@@ -26,7 +26,7 @@ Results::Results(Device &device, const Quads &quads, int slots)
     : slots(slots), picture_size(quads.ring.planes_size()),
       hidden_size(static_cast<size_t>(quads.size.s[0]) * quads.size.s[1]) {
     pictures = device.allocate(sizeof(float) * picture_size * slots, "the network's earlier results");
-    hidden = device.allocate(sizeof(cl_short8) * hidden_size * slots, "the network's earlier results");
+    hidden = device.allocate(8 * sizeof(cl_half) * hidden_size * slots, "the network's earlier results");
 }
 
 Stage::Stage(const Shared &shared, const StageWeights &weights, size_t number, Tiling tiling)

@@ -100,27 +100,24 @@ INLINE void write_quads(global float *result, PaddedPlane plane, int colour, int
     }
 }
 
-INLINE void write_hidden(global short8 *first, Tile tile, int2 quad, const Floats *out) {
-    Floats steps[8];
+INLINE void write_hidden(global Piece *first, Tile tile, int2 quad, const Floats *out) {
+    Floats channels[8];
     EACH_OF(8, index)
-        steps[index] = index < OUT_END - OUT_HIDDEN
-                           ? HIDDEN_STEPS * limited(out[OUT_HIDDEN + index], -MOST_FEATURE, MOST_FEATURE)
-                           : (Floats)0.0f;
+        channels[index] =
+            index < OUT_END - OUT_HIDDEN ? limited(out[OUT_HIDDEN + index], -MOST_FEATURE, MOST_FEATURE) : (Floats)0.0f;
     float8 own[LANES];
-    from_lanes(own, steps);
-    EACH_OF(LANES, lane) {
-        const float8 each = own[lane];
+    from_lanes(own, channels);
+    EACH_OF(LANES, lane)
         if (quad_in_tile(tile, quad, lane) == lane)
-            first[lane] = (short8)(each.s0, each.s1, each.s2, each.s3, each.s4, each.s5, each.s6, each.s7);
-    }
+            first[lane] = pack(own[lane]);
 }
 
 // Writes the quads of `inner`, which lies within the tile, at the starts of `next`.
 kernel void blend(global const float *restrict ring, global const float *restrict pictures,
                   global const float8 *restrict cells, int2 cell_count, global const float *restrict shares, Own own,
                   Colours planes, int2 size, Showing showing, global float *restrict result,
-                  global short8 *restrict hidden, Own next, Tile tile, Tile inner,
-                  global const Piece *restrict features, global const Piece *restrict outputs) {
+                  global Piece *restrict hidden, Own next, Tile tile, Tile inner, global const Piece *restrict features,
+                  global const Piece *restrict outputs) {
     const int2 place = (int2)(ITEM_LEFT * QUADS_X, get_global_id(1) * QUADS_Y);
     if (place.x >= inner.size.x || place.y >= inner.size.y)
         return;

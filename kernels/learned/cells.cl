@@ -66,14 +66,25 @@ INLINE float2 measure_colour(global const float *frame, PaddedPlane plane, int2 
     return (float2)(sum_of_four(sum), sum_of_eight(steps) * (1.0f / 32));
 }
 
+// A row of a block, moved right by up to 2. A GPU reads many samples at once only from a multiple of that many on.
+INLINE float8 row_at(global const float *first, int right) {
+    if (SIDE_ITEMS == 1)
+        return eight_at(first + right);
+    global const float4 *fours = (global const float4 *)first;
+    const float8 row = (float8)(fours[0], fours[1]);
+    return right == 0   ? row
+           : right == 1 ? (float8)(row.s1234, row.s567, fours[2].x)
+                        : (float8)(row.s2345, row.s67, fours[2].xy);
+}
+
 // Higher steps count as 0.
 INLINE float mean_step_below(global const float *first, int pitch, float limit) {
     float8 sum = 0.0f;
-    NO_UNROLL
-    for (int y = 0; y < SIDE; y++, first += pitch) {
-        const float8 row = eight_at(first);
-        const float8 right = sizes_of_eight(eight_at(first + 1) - row),
-                     down = sizes_of_eight(eight_at(first + pitch) - row);
+    EACH_LONG(SIDE, y) {
+        global const float *start = first + y * pitch;
+        const float8 row = row_at(start, 0);
+        const float8 right = sizes_of_eight(row_at(start, 1) - row),
+                     down = sizes_of_eight(row_at(start + pitch, 0) - row);
         sum += (right < limit ? right : (float8)0.0f) + (down < limit ? down : (float8)0.0f);
     }
     return sum_of_eight(sum) * (0.5f / AREA);
@@ -90,16 +101,16 @@ kernel void measure_blocks(global const float *restrict ring, ulong frame, Colou
     const float size = fabs(first[0]) + fabs(first[(SIDE - 1) * (plane.pitch + 1)]);
     const float faint_step = FAINT_STEP * (size > 4.0f * range.white ? 2.0f * size : range.white);
     float8 sum = 0.0f, steps = 0.0f, repeats = 0.0f, level = 0.0f, faint = 0.0f;
-    NO_UNROLL
-    for (int y = 0; y < SIDE; y++, first += plane.pitch) {
-        const float8 row = eight_at(first);
-        fetch_soon(first + 8 * SIDE);
+    EACH_LONG(SIDE, y) {
+        global const float *start = first + y * plane.pitch;
+        const float8 row = row_at(start, 0);
+        fetch_soon(start + 8 * SIDE);
         sum += row * (1.0f / AREA);
         UNROLL
         for (int axis = 0; axis < 2; axis++) {
-            const int way = axis ? plane.pitch : 1;
-            const float8 near = sizes_of_eight(eight_at(first + way) - row),
-                         far = sizes_of_eight(eight_at(first + 2 * way) - row);
+            const int down = axis * plane.pitch, right = 1 - axis;
+            const float8 near = sizes_of_eight(row_at(start + down, right) - row),
+                         far = sizes_of_eight(row_at(start + 2 * down, 2 * right) - row);
             steps += near;
             repeats += count(near == 0.0f);
             level += count(far <= 0.5f * range.quantum);
@@ -112,8 +123,7 @@ kernel void measure_blocks(global const float *restrict ring, ulong frame, Colou
     block.light = sum_of_eight(steps) * (0.5f / AREA);
     block.colour = u.y > v.y ? u.y : v.y;
     block.repeats = sum_of_eight(repeats) * (0.5f / AREA);
-    const float most =
-        MOST_FROM_EDGE * mean_step_below(first - SIDE * plane.pitch, plane.pitch, EDGE_STEP * block.light);
+    const float most = MOST_FROM_EDGE * mean_step_below(first, plane.pitch, EDGE_STEP * block.light);
     const float larger = block.light > block.colour ? block.light : block.colour, step = larger < most ? larger : most;
     block.medians = nearest_finite((float4)(sum_of_eight(sum), u.x, v.x, step));
     const float faint_count = sum_of_eight(faint);

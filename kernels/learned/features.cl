@@ -42,7 +42,7 @@ INLINE void write_pieces(global Piece *features, Tile tile, int2 quad, const Flo
 
 // The channels of one neighbour. `centre` is what they are compared with: the quads of the first plane, and the means
 // of the colours.
-INLINE void see_neighbour(Floats channels[16], global const float *picture, global const short8 *hidden, Colours planes,
+INLINE void see_neighbour(Floats channels[16], global const float *picture, global const Piece *hidden, Colours planes,
                           int2 size, int2 quad, Flow flow, const Floats centre[6], Floats to_units) {
     Floats seen[6];
     follow_light(seen, picture, planes.of[0], 2 * size, quad, flow);
@@ -63,7 +63,7 @@ INLINE void see_neighbour(Floats channels[16], global const float *picture, glob
 }
 
 // The frame has `size` quads, which is a multiple of a cell of the flow.
-INLINE void write_quad(global const float *ring, global const float *pictures, global const short8 *hidden,
+INLINE void write_quad(global const float *ring, global const float *pictures, global const Piece *hidden,
                        global const float8 *cells, int2 cell_count, global const float4 *flows, Own own, Others others,
                        Colours planes, Range range, int2 size, Tile tile, global Piece *features) {
     const int2 quad = tile.origin + (int2)(ITEM_LEFT, get_global_id(1));
@@ -103,13 +103,13 @@ INLINE void write_quad(global const float *ring, global const float *pictures, g
     channels[IN_CONTEXT + 4] = scale.repeats;
     channels[IN_CONTEXT + 5] = 1.0f;
     if (!IS_FIRST) {
-        float8 steps[LANES];
+        float8 pieces[LANES];
         EACH_OF(LANES, lane)
-            steps[lane] = read_hidden(hidden + own.hidden, quad.y * size.x + quad.x + quad_in_tile(tile, quad, lane));
+            pieces[lane] = unpack(hidden[own.hidden + quad.y * size.x + quad.x + quad_in_tile(tile, quad, lane)]);
         Floats handed[8];
-        to_lanes(handed, steps);
+        to_lanes(handed, pieces);
         EACH_OF(HIDDEN_CHANNELS, index)
-            channels[IN_HIDDEN + index] = handed[index] * (1.0f / HIDDEN_STEPS);
+            channels[IN_HIDDEN + index] = handed[index];
     }
     write_pieces(features, tile, quad, channels, 0, IN_NEIGHBOURS);
 
@@ -141,7 +141,7 @@ INLINE void write_quad(global const float *ring, global const float *pictures, g
 
 // For each quad of the tile.
 kernel void write_features(global const float *restrict ring, global const float *restrict pictures,
-                           global const short8 *restrict hidden, global const float8 *restrict cells, int2 cell_count,
+                           global const Piece *restrict hidden, global const float8 *restrict cells, int2 cell_count,
                            global const float4 *restrict flows, Own own, Others others, Colours planes, Range range,
                            int2 size, Tile tile, global Piece *restrict features OPENING_PARAMS) {
     if (get_global_id(1) >= tile.size.y)

@@ -145,18 +145,12 @@ INLINE void follow_colours(Floats seen[2], global const float *frame, Colours pl
         seen[colour] = add_columns(columns + 4 * colour, across);
 }
 
-// In HIDDEN_STEPS.
-INLINE float8 read_hidden(global const short8 *hidden, int index) {
-    const short8 steps = hidden[index];
-    return (float8)(steps.s0, steps.s1, steps.s2, steps.s3, steps.s4, steps.s5, steps.s6, steps.s7);
-}
-
 INLINE Ints all_within(Ints positions, int size) {
     return positions < 0 ? (Ints)0 : positions < size ? positions : (Ints)(size - 1);
 }
 
 // The hidden channels are interpolated linearly.
-INLINE void follow_hidden(Floats seen[8], global const short8 *hidden, int2 size, const Place *across,
+INLINE void follow_hidden(Floats seen[8], global const Piece *hidden, int2 size, const Place *across,
                           const Place *down) {
     Ints indices[4];
     Floats weights[4];
@@ -164,14 +158,14 @@ INLINE void follow_hidden(Floats seen[8], global const short8 *hidden, int2 size
         indices[corner] =
             all_within(down->whole + corner / 2, size.y) * size.x + all_within(across->whole + corner % 2, size.x);
         weights[corner] = (corner % 2 ? across->fraction : 1.0f - across->fraction) *
-                          ((corner / 2 ? down->fraction : 1.0f - down->fraction) * (1.0f / HIDDEN_STEPS));
+                          (corner / 2 ? down->fraction : 1.0f - down->fraction);
     }
     float8 sums[LANES];
     EACH_LANE(lane) {
         fetch_soon(hidden + INT_IN(indices[lane % 2 * 2], lane) + FETCH_AHEAD / 2);
         float8 sum = 0.0f;
         EACH_OF(4, corner)
-            sum += FLOAT_IN(weights[corner], lane) * read_hidden(hidden, INT_IN(indices[corner], lane));
+            sum += FLOAT_IN(weights[corner], lane) * unpack(hidden[INT_IN(indices[corner], lane)]);
         sums[lane] = sum;
     }
     to_lanes(seen, sums);

@@ -18,8 +18,6 @@
 #define DETAIL_SCALE 0.25f
 #define CHANGE_SCALE 0.5f
 #define MOST_FEATURE 32.0f
-// Hidden channels are stored as integers of this many steps to 1.
-#define HIDDEN_STEPS 1000.0f
 #define CELL_QUADS 8
 // What lies this many units away is of another surface, as a lamp or a mark for missing data is. The networks neither
 // see nor change such samples.
