@@ -27,6 +27,9 @@
 // if what does not vary round it has under ALONE of its height.
 #define RIM_SHARE 0.1f
 #define ALONE 0.4f
+// A line would lend the change of a cell that is not alone to those that it touches. So from this much evidence, the
+// frame's own detail passes there. Tissue that heaves shows as much without any change.
+#define LENDS 11.0f
 // Restless detail is mostly something small that moves, which the mean would hold back. But tissue that heaves is never
 // quite still, and needs this much.
 #define MOVING_IN_HEAVE 24.0f
@@ -134,16 +137,19 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
                              fitted_share(own.wide_evidence) * (1.0f - has_cells * fitted_share(around.nearby)));
     const float prominent = share_beyond((own.wide_level - around.ground) * to_deviations, PROMINENT) *
                             (1.0f - share_beyond(around.nearby, 2.0f * VARIES));
-    const float rim = RIM_SHARE * fitted_share(around.beside) * (1.0f - share_beyond(around.quiet_height, ALONE));
+    const float is_touched = share_beyond(around.quiet_height, ALONE);
+    const float rim = RIM_SHARE * fitted_share(around.beside) * (1.0f - is_touched);
     const float share = max(max(varies, prominent), max(around.alike, tied * max(rim, few))), weight = share + 1e-3f;
     lines[entry] = (float4)(is_finite(line.x + line.y) ? weight * line : (float2)0.0f, weight, share);
 
     const float sudden = own.sudden + SUDDEN_DISCOUNT * fitted_share(own.evidence);
     const float strong = is_source * max(share_beyond(own.strong, STRONG), unit_range(sudden - SUDDEN + 0.5f));
     const float region = max(unit_range(around.region - REGION_VARIES + 0.5f), few);
+    const bool heaves = totals[2] > 0.0f;
+    const float lends = heaves ? 0.0f : has_cells * is_touched * unit_range(around.beside - LENDS + 0.5f);
     gates[entry] =
-        (1.0f - around.alike) * (float4)(share_beyond(own.restless, RESTLESS), strong, 0.0f,
-                                         share_beyond(around.restless, totals[2] > 0.0f ? MOVING_IN_HEAVE : RESTLESS)) +
+        (1.0f - around.alike) * (float4)(max(share_beyond(own.restless, RESTLESS), lends), strong, 0.0f,
+                                         share_beyond(around.restless, heaves ? MOVING_IN_HEAVE : RESTLESS)) +
         (float4)(0.0f, 0.0f, region * (1.0f - (1.0f - around.alike) * has_cells * fitted_share(around.beside)), 0.0f);
 }
 

@@ -122,26 +122,27 @@ kernel void place_members(Members all, global const float2 *fields, ulong field_
         int2 patches
 
 // Whether what is shown `offset` from a corner, or at the nearest place in the plane, was in view of a group. The shift
-// is added first, or a loop over groups would hold each row's place in a register.
-#define IS_IN_VIEW(corner, offset, size, shift)                                                                        \
+// is added first, or a loop over groups would hold each row's place in a register. A blur that has this `reach` takes
+// in the mirror image along the edge, which differs from group to group as far as they are shifted.
+#define IS_IN_VIEW(corner, offset, size, shift, reach)                                                                 \
     (fabs(clamp((corner) + (shift) + (offset), shift, (shift) + ((size)-1.0f)) - 0.5f * ((size)-1.0f)) <               \
-     0.5f * (size) + 0.25f)
+     0.5f * (size) + 0.25f - min(fabs(shift), reach))
 
 // `weight` for the samples of a block that were in view, and 0 for the others.
-INLINE void weigh_view(Row weights[SIDE], float weight, PaddedPlane plane, int2 corner, float2 shift) {
-    const Row columns = IS_IN_VIEW(corner.x, COLUMN_NUMBERS, plane.width, shift.x) ? (Row)weight : (Row)0.0f;
+INLINE void weigh_view(Row weights[SIDE], float weight, PaddedPlane plane, int2 corner, float2 shift, float reach) {
+    const Row columns = IS_IN_VIEW(corner.x, COLUMN_NUMBERS, plane.width, shift.x, reach) ? (Row)weight : (Row)0.0f;
     EACH_ROW(row)
-        weights[row] = IS_IN_VIEW(corner.y, row, plane.height, shift.y) ? columns : (Row)0.0f;
+        weights[row] = IS_IN_VIEW(corner.y, row, plane.height, shift.y, reach) ? columns : (Row)0.0f;
 }
 
 // Loads a member's block of the plane that lies `start` into each group, and the frames that each sample counts for.
 // Returns the shift that leads to it.
-INLINE float2 load_member(Row rows[SIDE], Row weights[SIDE], int index, ulong start, Scale scale, int2 corner,
-                          WINDOW_PARAMS) {
+INLINE float2 load_member(Row rows[SIDE], Row weights[SIDE], int index, ulong start, Scale scale, float reach,
+                          int2 corner, WINDOW_PARAMS) {
     const Warp warp =
         in_scale(warp_at(placings + (long)index * patches.x * patches.y, patches, centre_of(corner, scale)), scale);
     load_warped(rows, groups + members[index].start + start, scale.plane, corner, warp);
-    weigh_view(weights, members[index].count, scale.plane, corner, warp.shift);
+    weigh_view(weights, members[index].count, scale.plane, corner, warp.shift, reach);
     return warp.shift;
 }
 #define WINDOW_ARGS groups, members, member_count, placings, patches
@@ -159,7 +160,7 @@ kernel void average_members(WINDOW_PARAMS, Scale scale, global const float *fram
     NO_UNROLL
     for (int index = 0; index < member_count; index++) {
         Row rows[SIDE], weights[SIDE];
-        load_member(rows, weights, index, plane.start, scale, corner, WINDOW_ARGS);
+        load_member(rows, weights, index, plane.start, scale, 0.0f, corner, WINDOW_ARGS);
         EACH_ROW(row) {
             counts[row] += weights[row];
             sums[row] += weights[row] > 0.0f ? 0x1p-10f * weights[row] * (rows[row] - origin[row]) : (Row)0.0f;
@@ -197,7 +198,8 @@ kernel void measure_variation(WINDOW_PARAMS, constant Scale *scales, int first_s
     NO_UNROLL
     for (int index = 0; index < member_count; index++) {
         Row rows[SIDE], scatters[SIDE], weights[SIDE];
-        const float2 shift = load_member(rows, weights, index, scales_start + plane.start, scale, corner, WINDOW_ARGS);
+        const float2 shift =
+            load_member(rows, weights, index, scales_start + plane.start, scale, SCALE_REACH, corner, WINDOW_ARGS);
         load_block(scatters, groups + members[index].start + scales_start + plane.start + size, plane,
                    keep_within(plane, corner + convert_int2(rint(shift))));
         EACH_ROW(row) {

@@ -8,7 +8,7 @@
 INLINE void load_patch(Row rows[SIDE], Row weights[SIDE], int index, Scale scale, ulong scales_start, int2 patch,
                        int2 apart, WINDOW_PARAMS) {
     const Warp warp = in_scale(warp_of_patch(placings + (long)index * patches.x * patches.y, patches, patch), scale);
-    weigh_view(weights, members[index].count > 0.0f ? 1.0f : 0.0f, scale.plane, patch * SIDE, warp.shift);
+    weigh_view(weights, members[index].count > 0.0f ? 1.0f : 0.0f, scale.plane, patch * SIDE, warp.shift, 0.0f);
     load_warped(rows, groups + members[index].start + scales_start + scale.plane.start, scale.plane,
                 patch * SIDE + apart, warp);
 }

@@ -3,6 +3,8 @@
 
 #define SCALES 4
 #define DETAIL 3
+// Of each blur, in the samples of its scale: about two deviations.
+#define SCALE_REACH 1.0f
 
 typedef struct {
     PaddedPlane plane;

@@ -133,10 +133,26 @@ TEST_F(Responses, CellsThatTouchLendLittleToEachOther) {
         EXPECT_GT(kept, 0.85);
         // Some of the smoothing is across the four contacts.
         if (live)
-            expect_shortfall(-std::abs(lent), -0.02, -0.03);
+            expect_shortfall(-std::abs(lent), -0.02, -0.025);
         else
             EXPECT_LT(std::abs(lent), 0.02);
     }
+}
+
+TEST_F(Responses, ClearAnswersOfCellsThatTouchStayWithThem) {
+    for (const int live : {0, 1}) {
+        params.live = live;
+        const auto [kept, lent] = kept_and_lent(cells_in_rows(8, 6), 32);
+        EXPECT_GT(kept, 0.95) << live;
+        EXPECT_LT(std::abs(lent), 0.02) << live;
+    }
+}
+
+// Even the frame's own detail is smoothed a little, and much of such a cell lies near a contact.
+TEST_F(Responses, SmallCellsThatTouchLendLittleToEachOther) {
+    const auto [kept, lent] = kept_and_lent(cells_in_rows(12, 4), 24);
+    EXPECT_GT(kept, 0.85);
+    expect_shortfall(-std::abs(lent), -0.02, -0.075);
 }
 
 // The long window takes their answers for a faint change of the whole region.

@@ -222,7 +222,8 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             steps.at(x, y) = weight * std::lerp(std::lerp(rest.at(x, y), slope * height, tied) - slope * own,
                                                 around[1] - wide_slope * around[0], shared);
             const double sudden = std::abs(rest.at(x, y)) / deviation / std::sqrt(middle.share * folds_at(level, x, y));
-            gates.fine.at(x, y) = (1 - alike) * beyond(quarters(details.slow, x, y), 2.6);
+            const double lends = has_cells * beyond(quiet, 0.4) * unit_range(beside - 10.5);
+            gates.fine.at(x, y) = (1 - alike) * std::max(beyond(quarters(details.slow, x, y), 2.6), lends);
             gates.middle.at(x, y) =
                 (1 - alike) * is_source *
                 std::max(beyond(1 + excess.at(x, y), 6), unit_range(sudden + 2 * fitted(evidence.at(x, y)) - 4.5));
