@@ -76,12 +76,7 @@ TEST_P(Preset, KeepsAMeanOfLessThanOneCount) {
         const auto above_one = [](double sample) { return sample > 1; };
         const auto before = std::ranges::count_if(noisy[1][0].samples, above_one);
         const auto left = std::ranges::count_if(after.samples, above_one);
-        const bool is_learned = params.method == QUELL_DENOISE_LEARNED;
-        // The smaller networks take some single counts for rain or stars.
-        if (is_learned && params.preset != QUELL_PRESET_BEST)
-            expect_shortfall(1.0 * before / left, 50, 8);
-        else
-            EXPECT_LE(50 * left, before);
+        EXPECT_LE(50 * left, before);
     }
 }
 
@@ -178,7 +173,7 @@ TEST_P(Denoiser, RepeatedFramesAreDenoisedAsWellAsSingleOnes) {
     const double alone = gain_db(truth[0][0], noisy[0][0], denoise(format, {noisy[0]}).clip[0][0]);
     const double repeated = gain_db(truth[0][0], noisy[0][0], denoise(format, Clip(5, noisy[0])).clip[2][0]);
     if (GetParam() == QUELL_DENOISE_LEARNED) // It takes some of the noise that stays for texture.
-        expect_shortfall(repeated, alone - 0.1, alone - 2.1);
+        expect_shortfall(repeated, alone - 0.1, alone - 1.1);
     else
         EXPECT_GT(repeated, alone - 0.1);
     const Clip doubled = {noisy[0], noisy[0], noisy[1], noisy[1], noisy[2], noisy[2]};

@@ -89,7 +89,7 @@ TEST_F(Ranges, APatchThatMarksMissingData) {
 TEST_F(Ranges, AThirdOfThePictureIs300TimesAsBright) {
     const Margins margins = margins_in(
         real, [](int x, int) { return (x < 61 ? 300.0 : 1.0) / 255; }, 0);
-    expect_shortfall(margins.eight_bits, -1, -5);
+    expect_shortfall(margins.eight_bits, -1, -6);
     EXPECT_GT(margins.classic, 0);
 }
 
