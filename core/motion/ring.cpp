@@ -12,6 +12,9 @@ namespace {
 
 /// The level of the pyramid that has one sample for each block.
 constexpr size_t block_level = 3;
+/// A work-group of halve_again makes so many levels, of which the first has a sample for each item.
+constexpr int small_levels = 4;
+constexpr size_t small_side = 1 << (small_levels - 1);
 
 } // namespace
 
@@ -32,10 +35,12 @@ FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &sou
     buffer_ = device.allocate(frame_size_ * shape.slots * sizeof(float), "the neighbouring frames");
     one_ = device.one();
     table_ = device.table(planes_);
+    levels_ = device.table(pyramid_);
 
     Defines defines;
     source.define_source(defines);
     defines.set("LANES", launcher.lanes())
+        .set("SMALL_SIDE", small_side)
         .set("BORDER", shape.border)
         .set("OPPONENTS", shape.opponents)
         .set("LINEAR", shape.linear_white > 0);
@@ -44,6 +49,7 @@ FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &sou
         defines);
     unpack_ = cl::Kernel(program, "unpack");
     halve_ = cl::Kernel(program, "halve");
+    halve_again_ = cl::Kernel(program, "halve_again");
 }
 
 PaddedPlane FrameRing::add_plane(int width, int height) {
@@ -59,10 +65,17 @@ void FrameRing::store(int64_t frame) {
     const quell_format &format = layout().format();
     launcher_.on_lanes(unpack_, format.width + 2 * plane_padding, format.height + 2 * plane_padding,
                        static_cast<int>(std::bit_width(shape_.planes)));
-    for (size_t level = 1; level < pyramid_.size(); level++) {
+    // A GPU makes the small levels sooner than the host can launch each.
+    const int end = static_cast<int>(pyramid_.size()), first_small = launcher_.lanes() == 1 ? 2 : end;
+    for (int level = 1; level < first_small; level++) {
         set_arguments(halve_, 0, buffer_, start(frame), pyramid_[level - 1], pyramid_[level]);
         launcher_.on_lanes(halve_, pyramid_[level].width + 2 * plane_padding,
                            pyramid_[level].height + 2 * plane_padding, 1);
+    }
+    for (int first = first_small; first < end; first += small_levels) {
+        set_arguments(halve_again_, 0, buffer_, start(frame), levels_, first, std::min(first + small_levels, end));
+        launcher_.device().launch(halve_again_, cl::NDRange(pyramid_[first].width, pyramid_[first].height),
+                                  {small_side, small_side});
     }
 }
 

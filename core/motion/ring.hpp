@@ -78,8 +78,8 @@ private:
     std::vector<int64_t> held_;
     size_t frame_size_ = 0, planes_size_ = 0, search_levels_ = 1;
     std::vector<PaddedPlane> planes_, pyramid_;
-    cl::Buffer buffer_, table_, one_;
-    cl::Kernel unpack_, halve_;
+    cl::Buffer buffer_, table_, levels_, one_;
+    cl::Kernel unpack_, halve_, halve_again_;
 };
 
 } // namespace quell

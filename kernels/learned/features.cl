@@ -62,11 +62,26 @@ INLINE void see_neighbour(Floats channels[16], global const float *picture, glob
         channels[index] = is_seen ? channels[index] : (Floats)0.0f;
 }
 
+// NVIDIA's GPUs would wait for memory once for each neighbour. Most motion leads to what other items fetch here.
+INLINE void fetch_neighbours(global const float *pictures, Others others, Colours planes, int2 quad) {
+#if PTX
+    EACH_OF(NEIGHBOURS, neighbour) {
+        EACH_OF(COLOURS + 1, row) {
+            const int colour = row % COLOURS;
+            global const float *first =
+                quad_in(pictures + others.of[neighbour].picture, planes.of[colour], colour, quad.x, quad.y);
+            __asm__ volatile("prefetch.global.L2 [%0];" : : "l"(first + row / COLOURS * planes.of[0].pitch));
+        }
+    }
+#endif
+}
+
 // The frame has `size` quads, which is a multiple of a cell of the flow.
 INLINE void write_quad(global const float *ring, global const float *pictures, global const Piece *hidden,
                        global const float8 *cells, int2 cell_count, global const float4 *flows, Own own, Others others,
                        Colours planes, Range range, int2 size, Tile tile, global Piece *features) {
     const int2 quad = tile.origin + (int2)(ITEM_LEFT, get_global_id(1));
+    fetch_neighbours(pictures, others, planes, quad);
     Quads light;
     read_quads(light, ring + own.noisy, planes.of[0], 0, quad);
     const Scale scale = scale_at(cells + own.cells, cell_count, quad, light);

@@ -62,6 +62,29 @@ TEST_P(Motion, TheSearchFollowsItsReference) {
     }
 }
 
+TEST_P(Motion, EachLevelOfThePyramidHalvesTheOneBeforeAndRepeatsItsEdge) {
+    const Format wide("gray", 1101, 21);
+    load(with_noise(wide, {wide.blank(128)}, 30, 1));
+    const std::vector<quell::PaddedPlane> &levels = reel->ring().pyramid();
+    ASSERT_EQ(levels.size(), 7U);
+    const std::vector<float> frame = read<float>(reel->ring().buffer(), 0, reel->ring().start(1));
+    constexpr int pad = quell::plane_padding;
+    const auto at = [&](const quell::PaddedPlane &plane, int x, int y) {
+        return frame[plane.start + static_cast<size_t>(y + pad) * plane.pitch + x + pad];
+    };
+    for (size_t level = 1; level < levels.size(); level++) {
+        const quell::PaddedPlane &from = levels[level - 1], &to = levels[level];
+        for (int y = -pad; y < to.height + pad; y++) {
+            for (int x = -pad; x < to.width + pad; x++) {
+                const int left = 2 * std::clamp(x, 0, to.width - 1), top = 2 * std::clamp(y, 0, to.height - 1);
+                const float sum =
+                    at(from, left, top) + at(from, left + 1, top) + at(from, left, top + 1) + at(from, left + 1, top + 1);
+                ASSERT_NEAR(at(to, x, y), sum / 4, 1e-4) << level << ": " << x << ", " << y;
+            }
+        }
+    }
+}
+
 TEST_P(Motion, LinksGiveTheVectorsOfASearchRoundTheFrame) {
     const Clip clip = with_noise(grey, moving_scene(grey, 8, 40, 210, 3), 6, 1);
     load(clip);
