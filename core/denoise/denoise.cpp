@@ -158,12 +158,12 @@ unsigned Denoise::plan(const Position &position) {
     job.is_due = needs_noise(job.classic_planes != 0) || position.before == 0 || position.frame >= next_estimate_;
     if (job.is_due)
         analysis_->sample(job.window);
+    else if (position.frame + 1 == next_estimate_)
+        analysis_->sample_next(job.window);
     if (learns)
         learned_->prepare(position.frame);
     if (job.classic_planes != 0)
         classic_->open(job.window);
-    if (job.is_due && !needs_noise(job.classic_planes != 0)) // This thread has to keep the device busy.
-        reported_ = std::async([this, &job] { return analysis_->measure(job.window, job.params); });
     return job.planes;
 }
 
@@ -204,21 +204,18 @@ void Denoise::conclude(const Position &position, Measurements &measurements) {
         job.is_due = true;
         analysis_->sample(job.window);
     }
-    if (reported_.valid())
-        job.noise = reported_.get();
-    else if (job.is_due && !job.noise)
-        measure(job);
-    const bool is_needed = needs_noise(job.classic_planes != 0);
     if (job.is_due) {
+        if (!job.noise)
+            measure(job);
         stored_noise_ = job.noise->stored;
-        next_estimate_ = position.frame + (is_needed ? 1 : reported_interval);
+        next_estimate_ = position.frame + (needs_noise(job.classic_planes != 0) ? 1 : reported_interval);
     }
     summary_.add_noise(is_learned(job.params, spec_.layout), stored_noise_, measurements);
     if (spec_.layout.colour_plane_count() == 1 && has_plane(job.planes, 0)) {
         const bool rounds = !spec_.layout.is_float() && !spec_.float_output;
         summary_.advise(job.noise->working[0], params_.span > 0, rounds);
     }
-    if (is_needed)
+    if (position.frame + 1 == next_estimate_)
         analysis_->work_ahead();
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <future>
 
 #include "denoise/analysis.hpp"
 #include "denoise/classic_method.hpp"
@@ -79,8 +78,6 @@ private:
     std::optional<LearnedMethod> learned_;
     std::optional<Output> output_;
     cl::Buffer result_;
-    /// The job's estimate, if no result depends on it. It comes last, so that its thread ends before the rest.
-    std::future<Analysis::Noise> reported_;
 };
 
 } // namespace quell

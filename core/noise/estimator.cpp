@@ -39,8 +39,13 @@ void NoiseEstimator::forget() {
 void NoiseEstimator::sample(const Window &window) {
     if (window.find(-1) < 0) // What was learnt before a gap no longer counts.
         forget();
-    if (std::exchange(sampled_ahead_, std::nullopt) != window.frame)
+    if (sampled_ahead_ != window.frame)
         sampler_.sample_current(window);
+    sample_next(window);
+}
+
+void NoiseEstimator::sample_next(const Window &window) {
+    sampled_ahead_.reset();
     if (window.find(1) >= 0) {
         sampler_.sample_next(window);
         sampled_ahead_ = window.frame + 1;

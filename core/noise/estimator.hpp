@@ -23,6 +23,8 @@ public:
 
     /// Enqueues the sampling that the window allows. Called for some frames in turn, and then estimate().
     void sample(const Window &window);
+    /// Only that of the next frame, if the window has it.
+    void sample_next(const Window &window);
     /// One result for each request.
     std::vector<PlaneNoise> estimate(const Window &window);
     /// Starts what it can of the next frame's estimate(), which must follow. The results are the same without it.

@@ -40,8 +40,8 @@ INLINE void write_square(global float *ring, PaddedPlane plane, local const floa
     const int2 first = group == 0 ? (int2)(-PAD) : corner, end = corner + side < size ? corner + side : size + PAD;
     for (int y = first.y + get_local_id(1); y < end.y; y += SMALL_SIDE)
         for (int x = first.x + get_local_id(0); x < end.x; x += SMALL_SIDE)
-            ring[plane.start + index_of(plane, x, y)] =
-                square[(fold(y, size.y, BORDER_CLAMP) - corner.y) * SMALL_SIDE + fold(x, size.x, BORDER_CLAMP) - corner.x];
+            ring[plane.start + index_of(plane, x, y)] = square[(fold(y, size.y, BORDER_CLAMP) - corner.y) * SMALL_SIDE +
+                                                               fold(x, size.x, BORDER_CLAMP) - corner.x];
 }
 
 // The same for the levels from `first` to `end`. An item takes one sample of the first.
@@ -55,8 +55,9 @@ kernel void halve_again(global float *ring, ulong frame, constant PaddedPlane *l
         float four[4];
         EACH_OF(4, part) {
             const int2 finer = 2 * at + (int2)(part % 2, part / 2);
-            four[part] = level == first ? ring[from.start + index_of(from, 2 * corner.x + finer.x, 2 * corner.y + finer.y)]
-                                        : squares[(level - 1) % 2][finer.y * SMALL_SIDE + finer.x];
+            four[part] = level == first
+                             ? ring[from.start + index_of(from, 2 * corner.x + finer.x, 2 * corner.y + finer.y)]
+                             : squares[(level - 1) % 2][finer.y * SMALL_SIDE + finer.x];
         }
         squares[level % 2][item.y * SMALL_SIDE + item.x] = MEAN_OF_FOUR(four);
         barrier(CLK_LOCAL_MEM_FENCE);

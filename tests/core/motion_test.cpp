@@ -77,8 +77,8 @@ TEST_P(Motion, EachLevelOfThePyramidHalvesTheOneBeforeAndRepeatsItsEdge) {
         for (int y = -pad; y < to.height + pad; y++) {
             for (int x = -pad; x < to.width + pad; x++) {
                 const int left = 2 * std::clamp(x, 0, to.width - 1), top = 2 * std::clamp(y, 0, to.height - 1);
-                const float sum =
-                    at(from, left, top) + at(from, left + 1, top) + at(from, left, top + 1) + at(from, left + 1, top + 1);
+                const float sum = at(from, left, top) + at(from, left + 1, top) + at(from, left, top + 1) +
+                                  at(from, left + 1, top + 1);
                 ASSERT_NEAR(at(to, x, y), sum / 4, 1e-4) << level << ": " << x << ", " << y;
             }
         }
