@@ -14,7 +14,7 @@ struct DeviceVariation {
     cl_int first_scale;
     cl_ulong size;
 };
-static_assert(sizeof(DeviceVariation) == 32);
+static_assert(sizeof(DeviceVariation) == 40);
 
 /// Of Place in denoise/places.cl, and the samples on its side.
 constexpr size_t place_bytes = 4 * sizeof(cl_float4);
@@ -42,17 +42,23 @@ LongWindow::LongWindow(Device &device, const FrameRing &ring, const Frames &sour
     lasting_ = ring.allocate_planes(device, purpose);
     fitted_ = ring.allocate_planes(device, purpose);
     moments_ = for_cells(2, sizeof(cl_float4));
+    changes_ = for_cells(2, sizeof(float));
+    ties_ = for_cells(place_side, sizeof(cl_float2));
+    followed_ = for_cells(place_side, sizeof(float));
     places_ = for_cells(place_side, place_bytes);
     lines_ = for_cells(place_side, sizeof(cl_float4));
     gates_ = for_cells(place_side, sizeof(cl_float4));
     differences_ = for_cells(block_side, sizeof(float));
 
-    const cl::Program program = ring.launcher().build(text(kernels::denoise::scales, kernels::denoise::places,
-                                                           kernels::denoise::brightness, kernels::denoise::choose),
-                                                      {});
+    const cl::Program program =
+        ring.launcher().build(text(kernels::denoise::scales, kernels::denoise::places, kernels::denoise::brightness,
+                                   kernels::denoise::footprints, kernels::denoise::choose),
+                              {});
     find_moments_ = cl::Kernel(program, "find_moments");
     judge_places_ = cl::Kernel(program, "judge_places");
     fit_places_ = cl::Kernel(program, "fit_places");
+    follow_footprints_ = cl::Kernel(program, "follow_footprints");
+    refit_lines_ = cl::Kernel(program, "refit_lines");
     add_lines_ = cl::Kernel(program, "add_lines");
     compare_ = cl::Kernel(program, "compare_results");
     choose_ = cl::Kernel(program, "choose_result");
@@ -94,9 +100,14 @@ void LongWindow::fit_brightness(const Window &window, int plane, const NoiseMode
     set_arguments(judge_places_, 0, shown.scales.table(), variation, shown.means, shown.variances, shown.totals, noise,
                   ring_.buffer(), ring_.brightness(window.frame), moments_, halves, places_, places);
     launch(judge_places_, places);
-    set_arguments(fit_places_, 0, places_, places, lines_, shown.totals, gates_);
+    set_arguments(fit_places_, 0, places_, places, lines_, shown.totals, gates_, ties_, followed_);
     launch(fit_places_, places);
-    set_arguments(add_lines_, 0, lasting_, padded, noise, lines_, places, fitted_);
+    set_arguments(follow_footprints_, 0, shown.scales.table(), variation, shown.means, shown.variances, shown.totals,
+                  noise, ring_.buffer(), ring_.brightness(window.frame), moments_, halves, followed_, places, changes_);
+    launch(follow_footprints_, halves);
+    set_arguments(refit_lines_, 0, places_, ties_, places, moments_, changes_, halves, lines_);
+    launch(refit_lines_, places);
+    set_arguments(add_lines_, 0, lasting_, padded, noise, lines_, places, changes_, halves, fitted_);
     ring_.launcher().on_samples(add_lines_, padded.width + block_side, padded.height + block_side);
 }
 

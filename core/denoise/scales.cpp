@@ -5,11 +5,11 @@
 namespace quell {
 namespace {
 
-/// DETAIL in denoise/scales.cl.
-constexpr int detail_scale = 3;
+/// DETAIL and SMOOTH in denoise/scales.cl.
+constexpr int detail_scale = 3, smooth_scale = 4;
 
 int halvings_of(int scale) {
-    return scale == detail_scale ? 1 : scale + 1;
+    return scale >= detail_scale ? 1 : scale + 1;
 }
 
 std::array<Bands, Scales::count> find_scale_shares() {
@@ -18,7 +18,9 @@ std::array<Bands, Scales::count> find_scale_shares() {
         shares[scale] = shares_passed([=](double across, double down) {
             const double smooth = binomial_response(2 * across, 4, 1) * binomial_response(2 * down, 4, 1);
             return binomial_response(across, 5, halvings_of(scale)) * binomial_response(down, 5, halvings_of(scale)) *
-                   (scale == detail_scale ? 1 - smooth : 1);
+                   (scale == detail_scale   ? 1 - smooth
+                    : scale == smooth_scale ? smooth
+                                            : 1);
         });
     return shares;
 }
@@ -52,10 +54,10 @@ std::array<float, Scales::count> Scales::noise_shares(const NoiseModel &model) {
 }
 
 void Scales::make(const cl::Buffer &planes, int plane, const cl::Buffer &scales) {
-    for (int scale = 0; scale < count; scale++) {
+    for (int scale = 0; scale <= detail_scale; scale++) {
         const PaddedPlane &own = at(plane, scale).plane;
         if (scale == detail_scale)
-            set_arguments(find_detail_, 0, scales, at(plane, 0).plane, own);
+            set_arguments(find_detail_, 0, scales, at(plane, 0).plane, own, at(plane, smooth_scale).plane);
         else
             set_arguments(reduce_, 0, scale == 0 ? planes : scales, at(plane, scale - 1).plane, scales, own);
         device_.launch(scale == detail_scale ? find_detail_ : reduce_,

@@ -8,8 +8,8 @@ namespace quell {
 /// Runs denoise/scales.cl, which makes the small copies of a plane on which change over time is measured.
 class Scales {
 public:
-    /// Three blurs, and the finest one's detail.
-    static constexpr int count = 4;
+    /// Three blurs, and the finest one's detail and the rest of it.
+    static constexpr int count = 5;
 
     /// Mirrors its namesake in denoise/scales.cl. A plane at its full size is one too.
     struct Scale {

@@ -27,9 +27,11 @@
 // if what does not vary round it has under ALONE of its height.
 #define RIM_SHARE 0.1f
 #define ALONE 0.4f
-// A line would lend the change of a cell that is not alone to those that it touches. So from this much evidence, the
-// frame's own detail passes there. Tissue that heaves shows as much without any change.
-#define LENDS 11.0f
+// A line would lend the change of a cell that is not alone to those that it touches. So from this much evidence of
+// answers, their footprints are followed, and from LENDS the frame's own detail passes instead. Tissue that heaves
+// shows as much without any change.
+#define ANSWERS 3.5f
+#define LENDS 9.0f
 // Restless detail is mostly something small that moves, which the mean would hold back. But tissue that heaves is never
 // quite still, and needs this much.
 #define MOVING_IN_HEAVE 24.0f
@@ -54,7 +56,7 @@ typedef struct {
     float ground, top;           // The least and the greatest level.
     float nearby, beside, least; // The most evidence, the most beside it, and the least on any scale.
     float region;                // The mean evidence on the coarsest scale.
-    float restless;              // The most beside it.
+    float restless, answers;     // The most beside it.
     float quiet_height;          // How far those that do not vary lie above the ground, as a share of the top's height.
     float darker;                // How far those that vary lie below the others, in deviations.
     float alike;                 // Whether all vary strongly, and in proportion to their light.
@@ -87,6 +89,7 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
         if (step.x * step.x + step.y * step.y <= 2) {
             around.beside = max(around.beside, other.evidence);
             around.restless = max(around.restless, other.restless);
+            around.answers = max(around.answers, other.answers);
         }
     }
     around.moments = centred(sums, own.moments.xy);
@@ -107,9 +110,9 @@ INLINE float2 fit_line(Moments moments, float ground, float tied, float faint) {
 }
 
 // One item for each place. Writes its line times a weight, that weight, and the share of the line that is to be added.
-// `gates` gets the three for events.cl, and how far something moves there.
+// `gates` gets the three for events.cl, and how far something moves there. The last two are for footprints.cl.
 kernel void fit_places(global const Place *places, int2 size, global float4 *lines, global const float *totals,
-                       global float4 *gates) {
+                       global float4 *gates, global float2 *ties, global float *followed) {
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
     if (at.x >= size.x || at.y >= size.y)
         return;
@@ -138,7 +141,7 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
     const float prominent = share_beyond((own.wide_level - around.ground) * to_deviations, PROMINENT) *
                             (1.0f - share_beyond(around.nearby, 2.0f * VARIES));
     const float is_touched = share_beyond(around.quiet_height, ALONE);
-    const float rim = RIM_SHARE * fitted_share(around.beside) * (1.0f - is_touched);
+    const float fitted_alone = fitted_share(around.beside) * (1.0f - is_touched), rim = RIM_SHARE * fitted_alone;
     const float share = max(max(varies, prominent), max(around.alike, tied * max(rim, few))), weight = share + 1e-3f;
     lines[entry] = (float4)(is_finite(line.x + line.y) ? weight * line : (float2)0.0f, weight, share);
 
@@ -146,19 +149,30 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
     const float strong = is_source * max(share_beyond(own.strong, STRONG), unit_range(sudden - SUDDEN + 0.5f));
     const float region = max(unit_range(around.region - REGION_VARIES + 0.5f), few);
     const bool heaves = totals[2] > 0.0f;
-    const float lends = heaves ? 0.0f : has_cells * is_touched * unit_range(around.beside - LENDS + 0.5f);
+    const float answers = heaves ? 0.0f : around.answers;
+    const float lends = has_cells * is_touched * unit_range(answers - LENDS + 0.5f);
+    const float among_cells = has_cells * (1.0f - fitted_alone) * (1.0f - around.alike);
+    followed[entry] = among_cells * (1.0f - lends) * unit_range(answers - ANSWERS + 0.5f);
+    ties[entry] = (float2)(around.ground, tied);
     gates[entry] =
         (1.0f - around.alike) * (float4)(max(share_beyond(own.restless, RESTLESS), lends), strong, 0.0f,
                                          share_beyond(around.restless, heaves ? MOVING_IN_HEAVE : RESTLESS)) +
         (float4)(0.0f, 0.0f, region * (1.0f - (1.0f - around.alike) * has_cells * fitted_share(around.beside)), 0.0f);
 }
 
+// Linear interpolation of `values`, at a sample of twice their size.
+INLINE float doubled(global const float *values, int2 size, int2 at) {
+    const int2 near = at >> 1, far = near + 2 * (at & 1) - 1;
+    return 0.5625f * ENTRY(values, size, near) + 0.0625f * ENTRY(values, size, far) +
+           0.1875f * (ENTRY(values, size, (int2)(far.x, near.y)) + ENTRY(values, size, (int2)(near.x, far.y)));
+}
+
 // The lines reach this much further than their shares do, so that a small cell is fitted in full.
 #define WIDENING 1.7f
 
-// Adds the lines, interpolated between the places, to the mean and to a block's width of its padding.
+// Adds the lines and the footprints' changes, both interpolated, to the mean and to a block's width of its padding.
 kernel void add_lines(global const float *mean, PaddedPlane plane, Noise noise, global const float4 *lines, int2 size,
-                      global float *fitted) {
+                      global const float *changes, int2 halves, global float *fitted) {
     const int x = get_global_id(0);
     if (x >= plane.width + SIDE)
         return;
@@ -172,6 +186,7 @@ kernel void add_lines(global const float *mean, PaddedPlane plane, Noise noise, 
         const long index = plane.start + index_of(plane, x, y);
         const float change =
             unit_range(WIDENING * line.w) * (line.x * from_pivot(noise, mean[index]) + line.y) / line.z;
-        fitted[index] = mean[index] + (line.w > 0.0f ? noise.unit * change : 0.0f);
+        fitted[index] =
+            mean[index] + noise.unit * (doubled(changes, halves, (int2)(x, y)) + (line.w > 0.0f ? change : 0.0f));
     }
 }

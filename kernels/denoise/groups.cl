@@ -177,10 +177,20 @@ INLINE void keep_largest(Row largest[2], Row value) {
     largest[0] = larger(largest[0], value);
 }
 
+// The mean and the variance of the members' numbers, over the window's frames.
+INLINE float2 times_of(global const Member *members, int member_count, float frames) {
+    float2 sums = 0.0f;
+    NO_UNROLL
+    for (int index = 0; index < member_count; index++)
+        sums += members[index].count * (float2)(index, index * index);
+    sums /= frames;
+    return (float2)(sums.x, sums.y - sums.x * sums.x);
+}
+
 // For each scale (dimension 2), two variances over the window, times `to_units`^2. Noise alone makes both that of one
 // frame. The first is of the frames. The second lies `size` further on, and is from the means of the groups, which show
-// slow change more clearly; for the detail it is that of the frames again, without the two most restless groups.
-// `means` holds the scales of the window's mean.
+// slow change more clearly. For DETAIL it is that of the frames again, without the two most restless groups, and for
+// SMOOTH without a steady trend, such as bleaching gives. `means` holds the scales of the window's mean.
 kernel void measure_variation(WINDOW_PARAMS, constant Scale *scales, int first_scale, ulong scales_start, ulong size,
                               global const float *means, global const float *totals, float to_units,
                               global float *variances) {
@@ -189,8 +199,9 @@ kernel void measure_variation(WINDOW_PARAMS, constant Scale *scales, int first_s
     int2 corner;
     if (!find_block(&corner, plane, 0))
         return;
-    const bool is_detail = get_global_id(2) == DETAIL;
-    // Two parts of the squares: those of the most restless groups, or else one, which is between the groups' means.
+    const bool is_detail = get_global_id(2) == DETAIL, is_smooth = get_global_id(2) == SMOOTH;
+    const float2 times = times_of(members, member_count, totals[0]);
+    // The squares of the two most restless groups, the sum of products with time, or the squares between the groups.
     Row origin[SIDE], sums[SIDE], squares[SIDE], frames[SIDE], parts[SIDE][2];
     load_block(origin, means + plane.start, plane, corner);
     EACH_ROW(row)
@@ -212,16 +223,18 @@ kernel void measure_variation(WINDOW_PARAMS, constant Scale *scales, int first_s
             if (is_detail)
                 keep_largest(parts[row], square);
             else
-                parts[row][0] += between;
+                parts[row][0] += is_smooth ? weight * step * (index - times.x) : between;
         }
     }
     const float group_frames = totals[0] / totals[1];
     EACH_ROW(row) {
         const Row count = larger(frames[row], (Row)1.0f), of_mean = sums[row] * sums[row] / count;
         const Row usual = squares[row] - parts[row][0] - parts[row][1], slow = parts[row][0] - of_mean;
+        const Row of_trend = parts[row][0] * parts[row][0] / larger(count * times.y, (Row)1.0f);
         global float *first = variances + plane.start + index_of(plane, corner.x, corner.y + row);
         ROW_AT(first) = (squares[row] - of_mean) / larger(count - 1.0f, (Row)1.0f);
-        ROW_AT(first + size) = is_detail ? usual / larger(count - 2.0f * group_frames, (Row)1.0f)
-                                         : slow / larger(count / group_frames - 1.0f, (Row)1.0f);
+        ROW_AT(first + size) = is_detail   ? usual / larger(count - 2.0f * group_frames, (Row)1.0f)
+                               : is_smooth ? (squares[row] - of_mean - of_trend) / larger(count - 2.0f, (Row)1.0f)
+                                           : slow / larger(count / group_frames - 1.0f, (Row)1.0f);
     }
 }

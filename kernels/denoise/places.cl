@@ -73,7 +73,7 @@ INLINE float folds_at(int2 at, int2 size) {
 // A scale's two variances, over that of its noise.
 INLINE float2 ratios_at(int index, int2 at, VARIATION_PARAMS) {
     const Scale scale = scales[variation.first_scale + index];
-    const PaddedPlane plane = scale.plane, lit = scales[variation.first_scale + index % DETAIL].plane;
+    const PaddedPlane plane = scale.plane, lit = scales[variation.first_scale + (index == DETAIL ? 0 : index)].plane;
     at = clamped(at, size_of(plane));
     const long entry = index_of(plane, at.x, at.y);
     const float level = noise.by_brightness ? brightness_at(ring, brightness, scale.subsampling, at - SIDE / 2)
@@ -103,6 +103,7 @@ typedef struct {
     Moments moments;
     float evidence, wide_evidence; // That it varies more than its region: on the two finer scales, and on the coarsest.
     float region_evidence;         // That it varies at all on the coarsest.
+    float answers;                 // That it varies other than by a steady trend.
     float restless, strong;        // The variances of its detail and of the middle scale, in those of the noise.
     float sudden;                  // How far the frame differs from the mean here, in deviations.
     float darkest;                 // The least mean of its four quarters.
@@ -131,13 +132,14 @@ kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 h
                                                   : noise.pivot + noise.unit * place.moments.x);
 
     float2 finest = 0.0f, around = 0.0f;
-    float restless = 0.0f, brightest = origin.x, ring_top = -INFINITY;
+    float restless = 0.0f, unsteady = 0.0f, brightest = origin.x, ring_top = -INFINITY;
     NO_UNROLL
     for (int quarter = 0; quarter < 4; quarter++) {
         const int2 side = (int2)(quarter % 2, quarter / 2), fine = 2 * at + side;
         finest = fmax(finest, ratios_at(0, fine, VARIATION_ARGS));
         around += 0.25f * ratios_at(2, (at >> 1) + 2 * side - 1, VARIATION_ARGS);
         restless = max(restless, ratios_at(DETAIL, fine, VARIATION_ARGS).y);
+        unsteady += 0.25f * ratios_at(SMOOTH, fine, VARIATION_ARGS).y;
         place.darkest = min(place.darkest, ENTRY(moments, half_size, fine).x);
         brightest = max(brightest, ENTRY(moments, half_size, fine).x);
         ring_top = max(ring_top, ENTRY(moments, half_size, fine + 3 * (2 * side - 1)).x);
@@ -149,6 +151,7 @@ kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 h
     place.evidence = evidence_of(finer, variation.persistence, totals) + SPOT_DISCOUNT * spot;
     place.wide_evidence = evidence_of(wide - common / variation.noise_shares[2], variation.persistence, totals);
     place.region_evidence = evidence_of(wide, variation.persistence, totals);
+    place.answers = surprise_of(unsteady, totals[0] / variation.persistence - 2.0f);
     place.restless = restless;
     place.strong = 1.0f + (own.x - 1.0f) * folds_at(at, size);
     place.sudden = fabs(place.moments.y) * rsqrt(place.variance * variation.noise_shares[1] * folds_at(at, size));

@@ -1,8 +1,10 @@
 // Scales: small copies of a plane, on which change over time is measured. Three are blurred by 1 5 10 10 5 1 and halved
-// in turn, so their blurs have deviations of 1.1, 2.5 and 5.1 samples. The fourth is the first one's fine detail.
+// in turn, so their blurs have deviations of 1.1, 2.5 and 5.1 samples. The last two split the first one into its fine
+// detail and the rest.
 
-#define SCALES 4
+#define SCALES 5
 #define DETAIL 3
+#define SMOOTH 4
 // Of each blur, in the samples of its scale: about two deviations.
 #define SCALE_REACH 1.0f
 
@@ -13,6 +15,10 @@ typedef struct {
 
 INLINE float binomial_weight(int tap) {
     return (tap == 0 || tap == 5 ? 1.0f : tap == 1 || tap == 4 ? 5.0f : 10.0f) / 32.0f;
+}
+
+INLINE float smoothing_weight(int tap) {
+    return (tap == 2 ? 6.0f : tap % 2 ? 4.0f : 1.0f) / 16.0f;
 }
 
 // Whether this item has a sample of the scale or of its mirrored padding; its place; and the sample that it shows.
@@ -34,16 +40,17 @@ kernel void reduce_scale(global const float *from, PaddedPlane finer, global flo
     to[scale.start + index_of(scale, at.x, at.y)] = sum;
 }
 
-// The scale less its blur by 1 4 6 4 1.
-kernel void find_detail(global float *scales, PaddedPlane scale, PaddedPlane detail) {
+// Splits the scale into its blur by 1 4 6 4 1, and the rest.
+kernel void find_detail(global float *scales, PaddedPlane scale, PaddedPlane detail, PaddedPlane smooth) {
     int2 at, inside;
     if (!find_sample(&at, &inside, scale))
         return;
     global const float *centre = scales + scale.start + index_of(scale, inside.x, inside.y);
-    const float weights[5] = {0.0625f, 0.25f, 0.375f, 0.25f, 0.0625f};
     float sum = 0.0f;
     UNROLL
     for (int tap = 0; tap < 25; tap++)
-        sum += weights[tap % 5] * weights[tap / 5] * (*centre - centre[(tap / 5 - 2) * scale.pitch + tap % 5 - 2]);
+        sum += smoothing_weight(tap % 5) * smoothing_weight(tap / 5) *
+               (*centre - centre[(tap / 5 - 2) * scale.pitch + tap % 5 - 2]);
     scales[detail.start + index_of(detail, at.x, at.y)] = sum;
+    scales[smooth.start + index_of(smooth, at.x, at.y)] = *centre - sum;
 }

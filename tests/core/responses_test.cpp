@@ -131,11 +131,7 @@ TEST_F(Responses, CellsThatTouchLendLittleToEachOther) {
         const auto [kept, lent] = kept_and_lent(cells_in_rows(8, 6), 16);
         SCOPED_TRACE(testing::Message() << "span " << span << ", live " << live);
         EXPECT_GT(kept, 0.85);
-        // Some of the smoothing is across the four contacts.
-        if (live)
-            expect_shortfall(-std::abs(lent), -0.02, -0.025);
-        else
-            EXPECT_LT(std::abs(lent), 0.02);
+        EXPECT_LT(std::abs(lent), 0.02);
     }
 }
 
@@ -155,11 +151,23 @@ TEST_F(Responses, SmallCellsThatTouchLendLittleToEachOther) {
     expect_shortfall(-std::abs(lent), -0.02, -0.075);
 }
 
-// The long window takes their answers for a faint change of the whole region.
+TEST_F(Responses, DimCellsThatTouchKeepTheirAnswers) {
+    const auto [kept, lent] = kept_and_lent(cells_in_rows(8, 6), 4.8);
+    EXPECT_GT(kept, 0.85);
+    EXPECT_LT(std::abs(lent), 0.02);
+}
+
+// What the footprints miss of their answers is taken for a faint change of the whole region.
 TEST_F(Responses, LargeDimCellsThatTouchKeepTheirAnswers) {
     const auto [kept, lent] = kept_and_lent(cells_in_rows(4, 12), 2.4);
-    expect_shortfall(kept, 0.85, 0.55);
-    expect_shortfall(-std::abs(lent), -0.02, -0.05);
+    EXPECT_GT(kept, 0.85);
+    expect_shortfall(-std::abs(lent), -0.02, -0.035);
+}
+
+TEST_F(Responses, LargeDimCellsThatAreApartKeepTheirAnswers) {
+    const auto [kept, lent] = kept_and_lent(cells_in_rows(3, 11), 3.2);
+    expect_shortfall(kept, 0.85, 0.82);
+    EXPECT_LT(std::abs(lent), 0.02);
 }
 
 TEST_F(Responses, AStepKeepsItsSizeAndItsMomentAndItsPlace) {

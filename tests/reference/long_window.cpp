@@ -1,84 +1,12 @@
 #include "reference/long_window.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "reference/classic.hpp"
 #include "reference/planes.hpp"
 
 namespace reference {
 namespace {
-
-constexpr int detail = 3;
-
-/// Scales 0 to 2 are blurred and halved in turn. The last is the detail of the first.
-Plane at_scale(const Plane &plane, int scale) {
-    Plane small = binomial_blur(plane, 6, Border::mirror);
-    for (int more = 0; more < scale % detail; more++)
-        small = binomial_blur(small, 6, Border::mirror);
-    if (scale != detail)
-        return small;
-    const Plane smooth = binomial_blur(small, 5, Border::mirror);
-    return plane_of(small.width, small.height, [&](int x, int y) { return small.at(x, y) - smooth.at(x, y); });
-}
-
-/// The variance that white noise of 1 has at a scale: the energy that one sample of each phase sends to it.
-double noise_share(int scale) {
-    const int step = 2 << scale % detail;
-    double energy = 0;
-    for (int phase = 0; phase < step * step; phase++) {
-        Plane impulse(48, 48);
-        impulse.at(20 + phase % step, 20 + phase / step) = 1;
-        for (const double sample : at_scale(impulse, scale).samples)
-            energy += sample * sample;
-    }
-    return energy;
-}
-
-Plane mean_of(const std::vector<Plane> &planes) {
-    return plane_of(planes[0].width, planes[0].height, [&](int x, int y) {
-        double sum = 0;
-        for (const Plane &plane : planes)
-            sum += plane.at(x, y);
-        return sum / static_cast<double>(planes.size());
-    });
-}
-
-int folds_at(const Plane &plane, int x, int y) {
-    return (x % (plane.width - 1) ? 1 : 2) * (y % (plane.height - 1) ? 1 : 2);
-}
-
-/// At one scale: the variance over the frames, and the slow one from the groups' means, over that of the noise.
-struct Variation {
-    Plane fast, slow, mean;
-    double share;
-};
-
-Variation variation_at(const std::vector<Plane> &frames, int group_size, PhotonNoise noise, int scale) {
-    std::vector<Plane> small(frames.size());
-    std::ranges::transform(frames, small.begin(), [&](const Plane &frame) { return at_scale(frame, scale); });
-    const Plane mean = mean_of(small), levels = at_scale(mean_of(frames), scale % detail);
-    const int count = static_cast<int>(frames.size()), groups = count / group_size;
-    Variation variation = {mean, mean, mean, noise_share(scale)};
-    for (int y = 0; y < mean.height; y++) {
-        for (int x = 0; x < mean.width; x++) {
-            std::vector<double> sums(groups), squares(groups);
-            for (int frame = 0; frame < count; frame++) {
-                sums[frame / group_size] += small[frame].at(x, y) - mean.at(x, y);
-                squares[frame / group_size] += std::pow(small[frame].at(x, y) - mean.at(x, y), 2);
-            }
-            std::ranges::sort(squares);
-            const double expected =
-                folds_at(mean, x, y) * variation.share *
-                (noise.at(levels.at(x, y)) + noise.gain * noise.gain * variation.share / group_size);
-            const double usual = std::reduce(squares.begin(), squares.end() - 2) / (count - 2 * group_size);
-            const double between = std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) / group_size;
-            variation.fast.at(x, y) = std::reduce(squares.begin(), squares.end()) / (count - 1) / expected;
-            variation.slow.at(x, y) = (scale == detail ? usual : between / (groups - 1)) / expected;
-        }
-    }
-    return variation;
-}
 
 double near(const Plane &plane, int x, int y) {
     return read(plane, x, y, Border::clamp);
@@ -141,7 +69,8 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
     const Variation fine = variation_at(frames, group_size, noise, 0),
                     middle = variation_at(frames, group_size, noise, 1);
     const Variation wide = variation_at(frames, group_size, noise, 2);
-    const Variation details = variation_at(frames, group_size, noise, detail);
+    const Variation details = variation_at(frames, group_size, noise, detail_scale);
+    const Variation smooth = variation_at(frames, group_size, noise, smooth_scale);
     // `ratio` gets the fast or the slow variances, and the variance that the region has in common.
     const auto evidence_of = [&](int x, int y, const auto &ratio) {
         double most = 0;
@@ -176,7 +105,22 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
 
     const Plane excess = on_places([&](int x, int y) { return (middle.fast.at(x, y) - 1) * folds_at(level, x, y); });
 
-    Plane slopes = level, steps = level, weights = level, shares = level;
+    const Plane answers = on_places([&](int x, int y) {
+        double unsteady = 0;
+        for (int quarter = 0; quarter < 4; quarter++)
+            unsteady += near(smooth.unsteady, 2 * x + quarter % 2, 2 * y + quarter / 2) / 4;
+        return surprise(unsteady, count - 2);
+    });
+
+    Plane slopes = level, steps = level, weights = level, shares = level, ties = level, followed = level;
+    // The slope, and the value at a level of 0, for a residual with this local mean and this mean product.
+    const auto line_at = [&](int x, int y, double residual, double product) {
+        const double own = level.at(x, y), height = own - extreme(darkest, x, y, 2, -1), tied = ties.at(x, y);
+        const double slope =
+            (product - (own - tied * height) * residual) /
+            (squares.at(x, y) - own * own + tied * height * height + (1 - tied) * 0.01 * noise.at(own));
+        return std::pair{slope, std::lerp(residual, slope * height, tied) - slope * own};
+    };
     Gates gates = {level, level, level};
     for (int y = 0; y < level.height; y++) {
         for (int x = 0; x < level.width; x++) {
@@ -201,13 +145,13 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double darker = (quiet_sum / (25.001 - active) - active_sum / (active + 0.001)) / deviation;
 
             const double quiet = (own + quiet_sum / (25.001 - active) - ground) / (extreme(level, x, y, 2, 1) - ground);
-            const double rim = 0.1 * fitted(beside) * (1 - beyond(quiet, 0.4));
+            const double alone = fitted(beside) * (1 - beyond(quiet, 0.4));
 
             const double spread = squares.at(x, y) - own * own, faint = 0.01 * noise.at(own), height = own - ground;
             const double loose = std::max(fitted(extreme(any, x, y, 2, -1)), beyond(darker, 0.6) * fitted(nearby));
-            const double tied = (1 - loose) * (height * height + spread) / (height * height + spread + faint);
-            const double slope = (products.at(x, y) - (own - tied * height) * rest.at(x, y)) /
-                                 (spread + tied * height * height + (1 - tied) * faint);
+            const double tied = ties.at(x, y) =
+                (1 - loose) * (height * height + spread) / (height * height + spread + faint);
+            const auto [slope, step] = line_at(x, y, rest.at(x, y), products.at(x, y));
             const double alike = weakest > 0 ? beyond(weakest, 1) * beyond(weakest / strongest, 0.25) : 0;
             const double few = unit_range(2 - count / 8.0),
                          shared = alike * (1 - beyond((own - around[0]) / deviation, 0.6));
@@ -216,14 +160,15 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
                 std::max({fitted(evidence.at(x, y)) * is_source,
                           fitted(wide_evidence.at(x, y)) * (1 - has_cells * fitted(nearby)),
                           beyond((wide.mean.at(x / 2, y / 2) - ground) / deviation, 5) * (1 - beyond(nearby, 8)), alike,
-                          tied * std::max(rim, few)});
+                          tied * std::max(0.1 * alone, few)});
             const double weight = weights.at(x, y) = shares.at(x, y) + 0.001;
             slopes.at(x, y) = weight * std::lerp(slope, wide_slope, shared);
-            steps.at(x, y) = weight * std::lerp(std::lerp(rest.at(x, y), slope * height, tied) - slope * own,
-                                                around[1] - wide_slope * around[0], shared);
+            steps.at(x, y) = weight * std::lerp(step, around[1] - wide_slope * around[0], shared);
             const double sudden = std::abs(rest.at(x, y)) / deviation / std::sqrt(middle.share * folds_at(level, x, y));
-            const double lends = has_cells * beyond(quiet, 0.4) * unit_range(beside - 10.5);
-            gates.fine.at(x, y) = (1 - alike) * std::max(beyond(quarters(details.slow, x, y), 2.6), lends);
+            const double lends = has_cells * beyond(quiet, 0.4) * unit_range(extreme(answers, x, y, 1, 1) - 8.5);
+            followed.at(x, y) =
+                (1 - lends) * (1 - alike) * has_cells * (1 - alone) * unit_range(extreme(answers, x, y, 1, 1) - 3);
+            gates.fine.at(x, y) = (1 - alike) * std::max(beyond(quarters(details.usual, x, y), 2.6), lends);
             gates.middle.at(x, y) =
                 (1 - alike) * is_source *
                 std::max(beyond(1 + excess.at(x, y), 6), unit_range(sudden + 2 * fitted(evidence.at(x, y)) - 4.5));
@@ -231,9 +176,28 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
                 std::max(unit_range(region - 1), few) * (1 - (1 - alike) * has_cells * fitted(beside));
         }
     }
+
+    const auto on_halves = [&](const auto &value) { return plane_of(halved.width, halved.height, value); };
+    const Plane footprints = footprints_of(frames, smooth), seen = binomial_blur(frame, 4, Border::clamp);
+    const Plane residuals =
+        binomial_blur(on_halves([&](int x, int y) { return seen.at(x, y) - halved.at(x, y); }), 5, Border::clamp);
+    const Plane changes = on_halves([&](int x, int y) {
+        return unit_range(1.7 * enlarged(followed, 2, x, y)) * footprints.at(x, y) * residuals.at(x, y);
+    });
+    const Plane changed = binomial_blur(changes, 6, Border::clamp);
+    const Plane changed_products =
+        binomial_blur(on_halves([&](int x, int y) { return changes.at(x, y) * halved.at(x, y); }), 6, Border::clamp);
+    for (int y = 0; y < level.height; y++) {
+        for (int x = 0; x < level.width; x++) {
+            const auto [slope, step] = line_at(x, y, changed.at(x, y), changed_products.at(x, y));
+            slopes.at(x, y) -= (shares.at(x, y) > 0) * weights.at(x, y) * slope;
+            steps.at(x, y) -= (shares.at(x, y) > 0) * weights.at(x, y) * step;
+        }
+    }
     const auto with_line = [&](int x, int y) {
         const double line = enlarged(slopes, 4, x, y) * mean.at(x, y) + enlarged(steps, 4, x, y);
-        return mean.at(x, y) + unit_range(1.7 * enlarged(shares, 4, x, y)) * line / enlarged(weights, 4, x, y);
+        return mean.at(x, y) + enlarged(changes, 2, x, y) +
+               unit_range(1.7 * enlarged(shares, 4, x, y)) * line / enlarged(weights, 4, x, y);
     };
     return {plane_of(mean.width, mean.height, with_line), gates};
 }

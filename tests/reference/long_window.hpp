@@ -2,15 +2,9 @@
 #pragma once
 
 #include "reference/events.hpp"
+#include "reference/variation.hpp"
 
 namespace reference {
-
-/// White noise with variance = gain * level + intercept.
-struct PhotonNoise {
-    double gain, intercept;
-
-    [[nodiscard]] double at(double level) const { return gain * level + intercept; }
-};
 
 struct LongResult {
     Plane fitted; ///< The denoised mean, with the brightness that its places have in the last frame.
