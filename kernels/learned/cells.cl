@@ -80,12 +80,15 @@ INLINE float8 row_at(global const float *first, int right) {
 // Higher steps count as 0.
 INLINE float mean_step_below(global const float *first, int pitch, float limit) {
     float8 sum = 0.0f;
-    EACH_LONG(SIDE, y) {
-        global const float *start = first + y * pitch;
-        const float8 row = row_at(start, 0);
-        const float8 right = sizes_of_eight(row_at(start, 1) - row),
-                     down = sizes_of_eight(row_at(start + pitch, 0) - row);
-        sum += (right < limit ? right : (float8)0.0f) + (down < limit ? down : (float8)0.0f);
+    NO_UNROLL // Or the whole block would wait in registers for `limit`, and AMD's GPUs have too few.
+    for (int top = 0; top < SIDE; top += 4) {
+        EACH_LONG(4, y) {
+            global const float *start = first + (top + y) * pitch;
+            const float8 row = row_at(start, 0);
+            const float8 right = sizes_of_eight(row_at(start, 1) - row),
+                         down = sizes_of_eight(row_at(start + pitch, 0) - row);
+            sum += (right < limit ? right : (float8)0.0f) + (down < limit ? down : (float8)0.0f);
+        }
     }
     return sum_of_eight(sum) * (0.5f / AREA);
 }
