@@ -44,17 +44,20 @@ class Kind:
     crf: tuple[float, float] | None = None
     noiseless_share: float = 0
     counted_share: float = 0  # Of photon counts.
-    is_damaged: bool = False
+    is_old: bool = False  # Film with dirt and flicker, which is often grey and has repeated frames.
+    is_repaired: bool = False  # The truth then has neither dirt nor flicker.
 
 
 VIDEO = Look(textured_share=0.25, patterned_share=0.15, soft_share=0.15)
 CODED = Look(textured_share=0.1, soft_share=0.12)
 SHARP = Look(textured_share=0.55, fixed_share=0.45, soft_share=0.1, drawn_share=0.08)
 STILL = Look(is_still=True, patterned_share=0.3)
+FILM = Look(textured_share=0.15, flickers=False, wired_share=0.3, fading_share=0.33, drawn_share=0.04)
 KINDS = [
     Kind(0.21, YUV420, (2.5, 13), 0.1, CODED, crf=(19, 31)),
     Kind(0.2, YUV420, (0.5, 3), 0.12, replace(CODED, drawn_share=0.12), crf=(25, 37), noiseless_share=0.45),
     Kind(0.05, YUV420, (0.5, 2), 0.12, SHARP, crf=(12, 23), noiseless_share=0.6),
+    Kind(0.04, YUV420, (1, 8), 0.12, replace(FILM, fading_share=0.03), crf=(18, 31), is_old=True),
     Kind(0.19, YUV420, (2.5, 20), 0.55, VIDEO, 0.02),
     Kind(0.07, YUV420, (3, 8), 0.75, VIDEO),
     Kind(0.12, YUV420, (0.6, 3), 0.35, SHARP),
@@ -66,12 +69,11 @@ KINDS = [
     Kind(0.01, YUV420, (1, 14), 0.3, replace(STILL, soft_share=0.4), 0.5),
     Kind(0.1, GREY, (2, 16), 0.9, replace(STILL, drawn_share=0.03), 0.02, counted_share=0.06),
 ]
-FILM = Look(textured_share=0.15, flickers=False, wired_share=0.3, fading_share=0.33, drawn_share=0.04)
 REPAIR_KINDS = [
-    Kind(0.52, YUV420, (1.5, 10), 0.12, FILM, crf=(16, 29), is_damaged=True),
-    Kind(0.1, YUV420, (1, 12), 0.3, FILM, is_damaged=True),
-    Kind(0.05, RGB, (1, 12), 0.3, FILM, is_damaged=True),
-    Kind(0.03, GREY, (1, 12), 0.3, FILM, is_damaged=True),
+    Kind(0.52, YUV420, (1.5, 10), 0.12, FILM, crf=(16, 29), is_old=True, is_repaired=True),
+    Kind(0.1, YUV420, (1, 12), 0.3, FILM, is_old=True, is_repaired=True),
+    Kind(0.05, RGB, (1, 12), 0.3, FILM, is_old=True, is_repaired=True),
+    Kind(0.03, GREY, (1, 12), 0.3, FILM, is_old=True, is_repaired=True),
     Kind(0.14, YUV420, (2, 14), 0.12, FILM, crf=(17, 31)),
     Kind(0.08, YUV420, (0.5, 3), 0.12, FILM, crf=(23, 38), noiseless_share=0.4),
     Kind(0.07, YUV420, (0.6, 5), 0.3, replace(FILM, textured_share=0.5), noiseless_share=0.15),
@@ -121,7 +123,7 @@ def make_batch(kind: Kind, stills: Stills, count: int) -> Batch:
         change_some(0.02 if kind.crf else 0.15, add_steady_marks, rgb, care, sigma)
         change_some(0.03 if kind.look.flickers else 0.4, add_missiles, rgb, care)
     rgb = rgb.lerp(torch.tensor(0.5), 36 / 255 * chance.happens(0 if form.is_rgb else 0.6))  # Limited range.
-    is_grey = chance.happens(0.35 if kind.is_damaged else 0.03 if form.is_rgb else 0.14)
+    is_grey = chance.happens(0.35 if kind.is_old else 0.03 if form.is_rgb else 0.14)
     rgb = rgb.lerp(rgb.mean(2, keepdim=True), is_grey.float())
     clean = form.from_rgb(rgb)
     noise = make_noise(kind, chance, rgb, clean, is_plain)
@@ -133,12 +135,14 @@ def make_batch(kind: Kind, stills: Stills, count: int) -> Batch:
     is_render = drawn & chance.happens(0 if kind.crf else 0.35)
     sigma = sigma * ~(is_render | chance.happens(kind.noiseless_share))
     clean = ((clean * 255).round() / 255).where(is_render, clean)
-    noisy = damaged(form, clean) if kind.is_damaged else clean
+    noisy = damaged(form, clean) if kind.is_old else clean
+    clean = clean if kind.is_repaired else noisy
     noisy = (noisy + noise * sigma / 255).clamp(0, 1)
     if form is GREY:
         noisy[:, :, 1:] = neutral()[1:]
         change_some(kind.counted_share, count_photons, noisy[:, :, :1], clean[:, :, :1])
-    before_encoding(form, stills, noisy, clean, care, 0 if kind.look.is_still else 0.25 if kind.is_damaged else 0.05)
+    repeated_share = 0 if kind.look.is_still else 0.25 if kind.is_repaired else 0.6 if kind.is_old else 0.05
+    before_encoding(form, stills, noisy, clean, care, repeated_share)
     change_some(kind.jpeg_share, lambda some, *pair: through_jpeg(some, form, *pair), noisy, clean)
     return Batch(kind, ((noisy * 255).round() / 255).where(chance.happens(0.9), noisy), clean, care, scenes)
 
