@@ -51,7 +51,7 @@ kernel void halve_again(global float *ring, ulong frame, constant PaddedPlane *l
     ring += frame;
     for (int level = first, side = SMALL_SIDE; level < end; level++, side /= 2) {
         const PaddedPlane from = levels[level - 1], to = levels[level];
-        const int2 corner = group * side, at = min(min(item, side - 1), (int2)(to.width, to.height) - 1 - corner);
+        const int2 corner = group * side, at = min(item, min((int2)side, (int2)(to.width, to.height) - corner) - 1);
         float four[4];
         EACH_OF(4, part) {
             const int2 finer = 2 * at + (int2)(part % 2, part / 2);
