@@ -55,7 +55,7 @@ Groups::Groups(Device &device, const FrameRing &ring, const Frames &source, int 
     placings_ = floats(registration_.field_size() * 2 * slots);
     members_ = device.table(std::vector<Member>(slots));
     comparisons_ = floats(registration_.field_size() * 8 * slots);
-    totals_ = floats(3);
+    totals_ = floats(5);
     mean_ = floats(planes_size_);
     mean_scales_ = floats(scales_.size());
     variances_ = floats(2 * scales_.size());

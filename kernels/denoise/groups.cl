@@ -83,7 +83,8 @@ INLINE float count_in_scene(Member member, global const int2 *marks, int own_mar
 }
 
 // One item for each patch and each member (dimension 2). Writes the fields d with frame(p) = group(p + d(p)), and the
-// members, which count for nothing beyond a cut. `totals` gets the window's frames, its groups, and whether it heaves.
+// members, which count for nothing beyond a cut. `totals` gets the window's frames, its groups, whether it heaves,
+// and the mean and the variance of the members' numbers over those frames.
 kernel void place_members(Members all, global const float2 *fields, ulong field_start, int2 patches,
                           global const float *doubt, global const float2 *links, int own_link, global const int2 *marks,
                           int own_mark, global float2 *placings, global Member *members, global float *totals) {
@@ -107,14 +108,19 @@ kernel void place_members(Members all, global const float2 *fields, ulong field_
     if (index > 0)
         return;
     float3 sum = 0.0f;
+    float2 times = 0.0f;
     UNROLL
     for (int other = 0; other < MAX_MEMBERS; other++) {
         const float count = count_in_scene(all.members[other], marks, own_mark);
         sum += count > 0.0f ? (float3)(count, 1.0f, marks[all.members[other].last_mark].y) : (float3)0.0f;
+        times += count * (float2)(other, other * other);
     }
     totals[0] = max(sum.x, 1.0f);
     totals[1] = max(sum.y, 1.0f);
     totals[2] = 4.0f * sum.z > sum.y ? 1.0f : 0.0f;
+    times /= totals[0];
+    totals[3] = times.x;
+    totals[4] = times.y - times.x * times.x;
 }
 
 #define WINDOW_PARAMS                                                                                                  \
@@ -177,16 +183,6 @@ INLINE void keep_largest(Row largest[2], Row value) {
     largest[0] = larger(largest[0], value);
 }
 
-// The mean and the variance of the members' numbers, over the window's frames.
-INLINE float2 times_of(global const Member *members, int member_count, float frames) {
-    float2 sums = 0.0f;
-    NO_UNROLL
-    for (int index = 0; index < member_count; index++)
-        sums += members[index].count * (float2)(index, index * index);
-    sums /= frames;
-    return (float2)(sums.x, sums.y - sums.x * sums.x);
-}
-
 // For each scale (dimension 2), two variances over the window, times `to_units`^2. Noise alone makes both that of one
 // frame. The first is of the frames. The second lies `size` further on, and is from the means of the groups, which show
 // slow change more clearly. For DETAIL it is that of the frames again, without the two most restless groups, and for
@@ -200,7 +196,6 @@ kernel void measure_variation(WINDOW_PARAMS, constant Scale *scales, int first_s
     if (!find_block(&corner, plane, 0))
         return;
     const bool is_detail = get_global_id(2) == DETAIL, is_smooth = get_global_id(2) == SMOOTH;
-    const float2 times = times_of(members, member_count, totals[0]);
     // The squares of the two most restless groups, the sum of products with time, or the squares between the groups.
     Row origin[SIDE], sums[SIDE], squares[SIDE], frames[SIDE], parts[SIDE][2];
     load_block(origin, means + plane.start, plane, corner);
@@ -223,14 +218,14 @@ kernel void measure_variation(WINDOW_PARAMS, constant Scale *scales, int first_s
             if (is_detail)
                 keep_largest(parts[row], square);
             else
-                parts[row][0] += is_smooth ? weight * step * (index - times.x) : between;
+                parts[row][0] += is_smooth ? weight * step * (index - totals[3]) : between;
         }
     }
     const float group_frames = totals[0] / totals[1];
     EACH_ROW(row) {
         const Row count = larger(frames[row], (Row)1.0f), of_mean = sums[row] * sums[row] / count;
         const Row usual = squares[row] - parts[row][0] - parts[row][1], slow = parts[row][0] - of_mean;
-        const Row of_trend = parts[row][0] * parts[row][0] / larger(count * times.y, (Row)1.0f);
+        const Row of_trend = parts[row][0] * parts[row][0] / larger(count * totals[4], (Row)1.0f);
         global float *first = variances + plane.start + index_of(plane, corner.x, corner.y + row);
         ROW_AT(first) = (squares[row] - of_mean) / larger(count - 1.0f, (Row)1.0f);
         ROW_AT(first + size) = is_detail   ? usual / larger(count - 2.0f * group_frames, (Row)1.0f)
