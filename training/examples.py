@@ -52,24 +52,33 @@ VIDEO = Look(textured_share=0.25, patterned_share=0.15, soft_share=0.15)
 CODED = Look(textured_share=0.1, soft_share=0.12)
 SHARP = Look(textured_share=0.55, fixed_share=0.45, soft_share=0.1, drawn_share=0.08)
 STILL = Look(is_still=True, patterned_share=0.3)
+PHOTO = replace(STILL, soft_share=0.7, drawn_share=0.03)
 FILM = Look(textured_share=0.15, flickers=False, wired_share=0.3, fading_share=0.33, drawn_share=0.04)
-KINDS = [
-    Kind(0.21, YUV420, (2.5, 13), 0.1, CODED, crf=(19, 31)),
-    Kind(0.2, YUV420, (0.5, 3), 0.12, replace(CODED, drawn_share=0.12), crf=(25, 37), noiseless_share=0.45),
-    Kind(0.05, YUV420, (0.5, 2), 0.12, SHARP, crf=(12, 23), noiseless_share=0.6),
-    Kind(0.04, YUV420, (1, 8), 0.12, replace(FILM, fading_share=0.03), crf=(18, 31), is_old=True),
+VIDEO_KINDS = [
+    Kind(0.24, YUV420, (2.5, 13), 0.1, CODED, crf=(19, 31)),
+    Kind(0.21, YUV420, (0.5, 3), 0.12, replace(CODED, drawn_share=0.12), crf=(25, 37), noiseless_share=0.45),
+    Kind(0.065, YUV420, (0.5, 2), 0.12, SHARP, crf=(12, 23), noiseless_share=0.6),
+    Kind(0.08, YUV420, (1, 8), 0.12, replace(FILM, fading_share=0.03), crf=(18, 31), is_old=True),
     Kind(0.19, YUV420, (2.5, 20), 0.55, VIDEO, 0.02),
-    Kind(0.07, YUV420, (3, 8), 0.75, VIDEO),
+    Kind(0.15, YUV420, (3, 8), 0.8, VIDEO),
     Kind(0.12, YUV420, (0.6, 3), 0.35, SHARP),
     Kind(0.01, YUV422, (1, 16), 0.4, VIDEO, 0.1),
-    Kind(0.12, RGB, (1.5, 18), 0.8, VIDEO, 0.02),
+    Kind(0.13, RGB, (1.5, 18), 0.8, VIDEO, 0.02),
     Kind(0.025, GREY, (1.5, 18), 0.5, VIDEO, counted_share=0.5),
-    Kind(0.06, RGB, (1.5, 9), 0.03, replace(STILL, soft_share=0.7, drawn_share=0.03), 0.88),
-    Kind(0.01, RGB, (2, 16), 0.7, STILL),
-    Kind(0.01, YUV420, (1, 14), 0.3, replace(STILL, soft_share=0.4), 0.5),
-    Kind(0.1, GREY, (2, 16), 0.9, replace(STILL, drawn_share=0.03), 0.02, counted_share=0.06),
+    Kind(0.015, RGB, (1.5, 9), 0.2, PHOTO, 0.7),
+    Kind(0.015, YUV420, (1, 16), 0.5, replace(STILL, soft_share=0.4), 0.4),
+    Kind(0.01, GREY, (2, 16), 0.9, replace(STILL, drawn_share=0.03), 0.02, counted_share=0.2),
 ]
-REPAIR_KINDS = [
+STILL_KINDS = [
+    Kind(0.33, RGB, (1.5, 9), 0.03, PHOTO, 0.88),
+    Kind(0.12, RGB, (1, 16), 0.6, STILL),
+    Kind(0.12, YUV420, (0.6, 16), 0.3, replace(STILL, soft_share=0.4), 0.5),
+    Kind(0.02, YUV422, (1, 16), 0.3, replace(STILL, soft_share=0.4), 0.5),
+    Kind(0.04, YUV420, (0.5, 2), 0.3, STILL, 0.6, noiseless_share=0.6),
+    Kind(0.3, GREY, (2, 16), 0.9, replace(STILL, drawn_share=0.03), 0.02),
+    Kind(0.07, GREY, (1, 12), 0.3, replace(STILL, soft_share=0.5), 0.1, counted_share=0.6),
+]
+FILM_KINDS = [
     Kind(0.52, YUV420, (1.5, 10), 0.12, FILM, crf=(16, 29), is_old=True, is_repaired=True),
     Kind(0.1, YUV420, (1, 12), 0.3, FILM, is_old=True, is_repaired=True),
     Kind(0.05, RGB, (1, 12), 0.3, FILM, is_old=True, is_repaired=True),
@@ -79,6 +88,8 @@ REPAIR_KINDS = [
     Kind(0.07, YUV420, (0.6, 5), 0.3, replace(FILM, textured_share=0.5), noiseless_share=0.15),
     Kind(0.01, YUV420, (1, 12), 0.3, replace(FILM, is_still=True)),
 ]
+# For each subject of a model.
+KINDS = {"video": VIDEO_KINDS, "film": FILM_KINDS, "still": STILL_KINDS}
 
 
 @dataclass

@@ -74,48 +74,57 @@ def find_detail(picture: Tensor, scale: Scale) -> Tensor:
 
 
 def make_features(
-    picture: Tensor, noisy: Tensor, hidden: Tensor | None, scale: Scale, seen: Seen, dtype: torch.dtype
-) -> tuple[Tensor, Tensor, Tensor]:
+    picture: Tensor, noisy: Tensor, hidden: Tensor | None, scale: Scale, seen: Seen | None, dtype: torch.dtype
+) -> tuple[Tensor, Tensor, Tensor | None]:
     """Also the changes from the picture to the noisy frame and to each neighbour, which blend() weighs."""
 
     def scaled(values: Tensor, factor: float) -> Tensor:
         return as_features(values / scale.unit, factor)
 
-    light = functional.pixel_unshuffle(seen.light, 2) - picture[:, :4]
-    changes = scaled(torch.cat([light, seen.colour - colour_means(picture)], 2), CHANGE_SCALE) * seen.is_there
-    removed = scaled(noisy - picture, CHANGE_SCALE)
-    detail = as_features(find_detail(picture, scale), DETAIL_SCALE).flatten(1, 2)
-    each = [changes, 2 / (1 + 2 * seen.mismatch / scale.unit) * seen.is_there]
-    parts = [detail, scale.context]
-    if hidden is not None and seen.hidden is not None:
+    removed, changes = scaled(noisy - picture, CHANGE_SCALE), None
+    parts = [as_features(find_detail(picture, scale), DETAIL_SCALE).flatten(1, 2), scale.context]
+    if hidden is not None:
         parts += [removed, hidden]
-        each.append(seen.hidden * seen.is_there)
-    parts.append(torch.cat([part.to(dtype) for part in each], 2).transpose(0, 1).flatten(1, 2))
+    if seen is not None:
+        light = functional.pixel_unshuffle(seen.light, 2) - picture[:, :4]
+        changes = scaled(torch.cat([light, seen.colour - colour_means(picture)], 2), CHANGE_SCALE) * seen.is_there
+        each = [changes, 2 / (1 + 2 * seen.mismatch / scale.unit) * seen.is_there]
+        if seen.hidden is not None:
+            each.append(seen.hidden * seen.is_there)
+        parts.append(torch.cat([part.to(dtype) for part in each], 2).transpose(0, 1).flatten(1, 2))
     features = torch.cat([part.to(dtype) for part in parts], 1)
     return functional.pad(features, (0, 0, 0, 0, 0, -features.shape[1] % PIECE)), removed, changes
 
 
-def blend(
-    output: Tensor, picture: Tensor, removed: Tensor | None, changes: Tensor, scale: Scale, subsampled: Tensor
-) -> tuple[Tensor, Tensor]:
-    """The next picture and its hidden channels. `subsampled` is 1 for each axis that the colour is, across first."""
-    output = output.to(picture.dtype)
-    count = len(changes) + (removed is not None)
-    logits = 2 * output[:, QUAD : QUAD + 2 * count].unflatten(1, (2, count))
+def weigh(logits: Tensor, changes: Tensor, removed: Tensor | None) -> tuple[Tensor, Tensor]:
+    """The weighted means of the changes in brightness, and in the colours."""
+    logits = logits.unflatten(1, (2, -1))
     highest = logits.amax(2, keepdim=True).clamp(min=0)
     weights = (1 + (highest - logits) / 8) ** -8
     weights = weights / (weights.sum(2, keepdim=True) + (1 + highest / 8) ** -8)
     light_weights, colour_weights = weights[:, :, : len(changes), None].permute(1, 2, 0, 3, 4, 5)
+    light, colour = (light_weights * changes[:, :, :4]).sum(0), (colour_weights * changes[:, :, 4:]).sum(0)[:, :, None]
+    if removed is not None:
+        light = light + weights[:, 0, -1:] * removed[:, :4]
+        colour = colour + weights[:, 1, None, -1:] * removed[:, 4:].unflatten(1, (2, 4))
+    return light, colour
+
+
+def blend(
+    output: Tensor, picture: Tensor, removed: Tensor | None, changes: Tensor | None, scale: Scale, subsampled: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The next picture and its hidden channels. `subsampled` is 1 for each axis that the colour is, across first."""
+    output = output.to(picture.dtype)
+    count = 0 if changes is None else len(changes) + (removed is not None)
     gates, hidden = output[:, QUAD + 2 * count :][:, :2, None], output[:, QUAD + 2 * count + 2 :][:, :HIDDEN]
     units = find_detail(picture, scale)
     detail = as_features(units, DETAIL_SCALE) * (CHANGE_SCALE / DETAIL_SCALE)
     detail = detail - detail.mean(2, keepdim=True)
-    light = (light_weights * changes[:, :, :4]).sum(0) + output[:, :4] + gates[:, 0] * detail[:, 0]
-    colour = (colour_weights * changes[:, :, 4:]).sum(0)[:, :, None] + output[:, 4:QUAD].unflatten(1, (2, 4))
-    colour = colour + gates[:, 1:] * detail[:, 1:]
-    if removed is not None:
-        light = light + weights[:, 0, -1:] * removed[:, :4]
-        colour = colour + weights[:, 1, None, -1:] * removed[:, 4:].unflatten(1, (2, 4))
+    light = output[:, :4] + gates[:, 0] * detail[:, 0]
+    colour = output[:, 4:QUAD].unflatten(1, (2, 4)) + gates[:, 1:] * detail[:, 1:]
+    if changes is not None:
+        means = weigh(2 * output[:, QUAD : QUAD + 2 * count], changes, removed)
+        light, colour = light + means[0], colour + means[1]
     colour = colour.unflatten(2, (2, 2))
     for axis, share in zip((3, 2), subsampled.view(-1, 2, 1, 1, 1, 1, 1).unbind(1), strict=True):
         colour = colour + share * (colour.mean(axis, keepdim=True) - colour)

@@ -72,16 +72,15 @@ def convolve(layer: Layer, weight: Tensor, samples: Tensor) -> Tensor:
     return functional.conv2d(samples, weight, stride=2 if layer.taps == 2 else 1, padding=int(layer.taps == 3))
 
 
-def run_layers(layers: Sequence[Layer], weights: Sequence[Tensor], samples: Tensor, first: int = 0) -> Tensor:
-    """Runs the layers from `first` on, one for each of the weights. No skip may lead further back than their input."""
-    outputs = {first - 1: samples}
-    for index, weight in enumerate(weights, first):
-        layer = layers[index]
+def run_layers(layers: Sequence[Layer], weights: Sequence[Tensor], samples: Tensor) -> Tensor:
+    outputs: list[Tensor] = []
+    for layer, weight in zip(layers, weights, strict=True):
         samples = convolve(layer, weight.to(samples.dtype), samples)
         if layer.rectified == GROUP:
             samples = functional.relu_(samples)
         elif layer.rectified:
             floor = (torch.arange(layer.outputs, device=samples.device) % GROUP >= layer.rectified) * -1e4
             samples = samples.clamp(min=floor.to(samples.dtype)[:, None, None])
-        outputs[index] = samples = samples + outputs[layer.skip] if layer.skip >= 0 else samples
+        samples = samples + outputs[layer.skip] if layer.skip >= 0 else samples
+        outputs.append(samples)
     return samples

@@ -1,5 +1,7 @@
 """Steps of training: least squared error, with the Muon optimiser."""
 
+import time
+
 import torch
 from examples import FRAMES, KEPT, STEPS, Examples
 from model import OFFSETS, Cascade, Clips
@@ -10,8 +12,6 @@ from torch.nn import functional
 SHOWN = 6  # Frames in a row of each clip that the loss looks at.
 NEGLIGIBLE = 0.4  # A squared error, in code values.
 OTHER_SURFACE_SHARE = 0.045
-PRESET_WEIGHTS = (0.4, 1, 0.8)
-COLOUR_WEIGHTS = (2, 1, 1)  # The smallest network would otherwise neglect the colours.
 SHIMMER_WEIGHT, FLICKER_WEIGHT = 2.2, 2
 MOMENTUM, WEIGHT_DECAY = 0.95, 0.02
 
@@ -67,7 +67,7 @@ class Muon:
             part = number[: matrix.shape[0], : matrix.shape[1]]
             places.append((part if len(matrix) == len(weight) else part.T).flatten())
         self.places = torch.cat(places)
-        outputs = [ending[-1] for stage in cascade.stages for ending in (stage.showing, stage.handing) if len(ending)]
+        outputs = [stage.weights[-1] for stage in cascade.stages]
         sizes = [0.25 if any(weight is output for output in outputs) else 1 for weight in self.weights]
         self.sizes = torch.tensor(sizes).view(-1, 1, 1)
 
@@ -82,13 +82,13 @@ class Muon:
 
 
 class Learner:
-    """On a GPU, a step is one CUDA graph on a stream of its own, beside which more examples can be made."""
+    """On a GPU, a step is one CUDA graph on a stream of its own, beside which others learn and more examples are made."""
 
     def __init__(self, cascade: Cascade, store: Examples, batch: int, side: int) -> None:
         self.cascade, self.store, self.batch, self.side = cascade, store, batch, side
         self.first, self.count = torch.zeros((), dtype=torch.long), torch.ones(())  # The examples to draw from.
-        self.rate, self.losses = torch.zeros(()), torch.zeros(len(PRESET_WEIGHTS))
-        self.offsets, self.preset_weights = torch.tensor(OFFSETS), torch.tensor(PRESET_WEIGHTS)
+        self.rate, self.loss = torch.zeros(()), torch.zeros(())
+        self.offsets, self.plane_weights = torch.tensor(OFFSETS), torch.tensor([1, cascade.model.colour_weight])
         self.optimiser, self.find_loss = Muon(cascade), cascade.fuse(find_loss)
         self.stream = torch.cuda.Stream() if store.facts.is_cuda else None
         self.graph: torch.cuda.CUDAGraph | None = None
@@ -146,7 +146,7 @@ class Learner:
             for_frames(quantum)[..., None, None],
             for_frames(facts[:, :2]),
         )
-        return clips, pictures, facts[:, 3:]
+        return clips, pictures, facts[:, 3:] * self.plane_weights
 
     def learn(self) -> None:
         with self.rate.device:  # Only here, as torch.compile cannot trace under a default device.
@@ -154,35 +154,42 @@ class Learner:
             first = torch.randint(-2, FRAMES - SHOWN + 3, (self.batch,)).clamp(0, FRAMES - SHOWN)
             shown = ((first + torch.arange(SHOWN)[:, None]) * self.batch + torch.arange(self.batch)).flatten()
         target = functional.pixel_unshuffle(pictures[shown], 2)
-        results = self.cascade(clips, shown, fast_type(target))
-        for_presets = (torch.cat([weights[:, :1], weights[:, 1:] * each], 1) for each in COLOUR_WEIGHTS)
-        losses = torch.stack(
-            [self.find_loss(result, target, own) for result, own in zip(results, for_presets, strict=True)]
-        )
-        gradients = torch.autograd.grad((losses * self.preset_weights).sum(), self.optimiser.weights)
+        loss = self.find_loss(self.cascade(clips, shown, fast_type(target)), target, weights)
+        gradients = torch.autograd.grad(loss, self.optimiser.weights)
         with torch.no_grad():
-            self.losses.lerp_(losses.nan_to_num(9), 0.002)
+            self.loss.lerp_(loss.nan_to_num(9), 0.002)
             self.optimiser.step(gradients, self.rate)
 
-    def warm_up(self) -> None:
-        """Compiles a step, which leaves the weights as they are."""
-        if self.stream is None:
-            return
-        torch.cuda.synchronize()
-        with torch.cuda.stream(self.stream):
-            for _ in range(2):
-                self.learn()
-        self.graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(self.graph, stream=self.stream):
-            self.learn()
-
-    def run(self, steps: int, rate: float, examples: range) -> None:
-        """Waits for the earlier steps and for the examples, and enqueues more steps."""
+    def warm_up(self) -> float:
+        """Compiles a step, and returns the seconds that one takes. The weights stay as they are."""
         if self.stream is not None:
             torch.cuda.synchronize()
+            self.step()
+            self.step()
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph, stream=self.stream):
+                self.learn()
+            self.graph = graph
+            self.step()
+        self.wait()
+        start = time.monotonic()
+        self.step()
+        self.wait()
+        return time.monotonic() - start
+
+    def wait(self) -> None:
+        """For the earlier steps and for the examples."""
+        if self.stream is not None:
+            torch.cuda.synchronize()
+
+    def aim(self, rate: float, examples: range) -> None:
+        """Sets what the next steps go by."""
         with torch.cuda.stream(self.stream):
             self.rate.fill_(rate)
             self.first.fill_(examples.start)
             self.count.fill_(len(examples))
-            for _ in range(steps):
-                self.learn() if self.graph is None else self.graph.replay()
+
+    def step(self) -> None:
+        """Enqueues one."""
+        with torch.cuda.stream(self.stream):
+            self.learn() if self.graph is None else self.graph.replay()

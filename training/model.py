@@ -1,8 +1,4 @@
-"""The cascade. Each stage improves the pictures of the one before, from its results for other frames.
-
-A preset's model is the first stage, the first two, or all three. So a stage has two endings: one gives the result that
-is shown, and the other the picture and the hidden channels that serve the next stage best.
-"""
+"""The models. Each is a cascade, whose stages improve the pictures of the one before from its other frames."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,17 +14,31 @@ from torch.nn import functional
 
 @dataclass(frozen=True)
 class Design:
-    preset: str  # The one whose model ends with this stage.
     neighbours: tuple[int, ...]
     levels: tuple[Level, ...]
 
 
-DESIGNS = (
-    Design("fast", (-1, 1, -2), (Level(32, 0, 1), Level(32, 2), Level(64, 2))),
-    Design("balanced", (-1, 1, -3, -5), (Level(32, 2, 2), Level(64, 2, 2), Level(96, 2))),
-    Design("best", (-1, 1, -2, 2, -5), (Level(64, 2, 2), Level(96, 2, 2), Level(128, 4))),
-)
-OFFSETS = sorted({offset for design in DESIGNS for offset in design.neighbours})
+@dataclass(frozen=True)
+class Model:
+    preset: str
+    subject: str  # What it is for, as in core/network/models.hpp.
+    stages: tuple[Design, ...]
+    colour_weight: float = 1  # In the loss.
+
+
+FIRST = Design((-1, 1, -2), (Level(32, 0, 1), Level(32, 2), Level(64, 2)))
+SECOND = Design((-1, 1, -3, -5), (Level(32, 2, 2), Level(64, 2, 2), Level(96, 2)))
+THIRD = Design((-1, 1, -2, 2, -5), (Level(64, 2, 2), Level(96, 2, 2), Level(128, 4)))
+OFFSETS = sorted({offset for design in (FIRST, SECOND, THIRD) for offset in design.neighbours})
+# By the names of their files. One stage alone would neglect the colours, and sees too few frames to repair film.
+MODELS = {
+    "fast": Model("fast", "video", (FIRST,), colour_weight=2),
+    "balanced": Model("balanced", "video", (FIRST, SECOND)),
+    "best": Model("best", "video", (FIRST, SECOND, THIRD)),
+    "balanced-repair": Model("balanced", "film", (FIRST, SECOND)),
+    "best-repair": Model("best", "film", (FIRST, SECOND, THIRD)),
+    "still": Model("best", "still", (Design((), THIRD.levels),)),
+}
 
 
 class Clips(NamedTuple):
@@ -44,32 +54,23 @@ class Clips(NamedTuple):
 
 
 class Stage(nn.Module):
-    def __init__(self, design: Design, is_first: bool, is_last: bool) -> None:
+    def __init__(self, design: Design, is_first: bool) -> None:
         super().__init__()
         self.design = design
         self.layers = list_layers(sum(list_inputs(len(design.neighbours), is_first).values()), design.levels)
-        shared = len(self.layers) - 1 - design.levels[0].up
-
-        def weights(first: int, end: int) -> nn.ParameterList:
-            return nn.ParameterList(first_weight(each, each is self.layers[-1]) for each in self.layers[first:end])
-
-        self.trunk, self.showing = weights(0, shared), weights(shared, len(self.layers))
-        self.handing = weights(shared, shared if is_last else len(self.layers))
+        self.weights = nn.ParameterList(first_weight(each, each is self.layers[-1]) for each in self.layers)
         self.register_buffer("offsets", torch.tensor(design.neighbours)[:, None], persistent=False)
         self.register_buffer(
             "places", torch.tensor([OFFSETS.index(each) for each in design.neighbours])[:, None], False
         )
 
-    def end(self, ending: nn.ParameterList, samples: Tensor) -> Tensor:
-        return run_layers(self.layers, list(ending), samples, len(self.trunk)).contiguous()
-
 
 class Cascade(nn.Module):
-    def __init__(self, fuse: Callable[[Any], Any] = lambda function: function) -> None:
+    def __init__(self, model: Model, fuse: Callable[[Any], Any] = lambda function: function) -> None:
         """`fuse` may compile the arithmetic between the convolutions."""
         super().__init__()
-        self.stages = nn.ModuleList(Stage(each, each is DESIGNS[0], each is DESIGNS[-1]) for each in DESIGNS)
-        self.fuse = fuse
+        self.model, self.fuse = model, fuse
+        self.stages = nn.ModuleList(Stage(each, number == 0) for number, each in enumerate(model.stages))
         self.spread_cells, self.find_grids, self.make_features, self.blend = map(
             fuse, (spread_cells, find_grids, make_features, blend)
         )
@@ -89,31 +90,20 @@ class Cascade(nn.Module):
             each(is_inside) & clips.has_neighbour[frames, stage.places][..., None, None, None],
         )
 
-    def forward(self, clips: Clips, shown: Tensor, dtype: torch.dtype) -> list[Tensor]:
-        """Each preset's result in quads, for the frames that are `shown`. The convolutions are made in `dtype`."""
-
-        def of_shown(values: Tensor) -> Tensor:
-            return values.index_select(0, shown)
-
+    def forward(self, clips: Clips, shown: Tensor, dtype: torch.dtype) -> Tensor:
+        """The result in quads, for the frames that are `shown`. The convolutions are made in `dtype`."""
         cells = measure_cells(clips.pictures, clips.white, clips.quantum)
         noisy = picture = functional.pixel_unshuffle(clips.pictures, 2)
-        scale = self.spread_cells(cells, noisy, clips.white)
-        shown_scale, subsampled = Scale(*map(of_shown, scale)), of_shown(clips.subsampled)
-        hidden, results = None, []
-        for stage in self.stages[:-1]:
-            seen = self.see(stage, clips, torch.arange(len(noisy), device=noisy.device), picture, hidden)
+        scale, subsampled, hidden = self.spread_cells(cells, noisy, clips.white), clips.subsampled, None
+        for stage in self.stages:
+            is_last = stage is self.stages[-1]
+            frames = shown if is_last else torch.arange(len(noisy), device=noisy.device)
+            seen = self.see(stage, clips, frames, picture, hidden) if stage.design.neighbours else None
+            if is_last:
+                picture, noisy, subsampled = (each.index_select(0, shown) for each in (picture, noisy, subsampled))
+                scale = Scale(*(each.index_select(0, shown) for each in scale))
+                hidden = None if hidden is None else hidden.index_select(0, shown)
             features, removed, changes = self.make_features(picture, noisy, hidden, scale, seen, dtype)
-            removed = None if hidden is None else removed
-            samples = run_layers(stage.layers, list(stage.trunk), features)
-            output = stage.end(stage.showing, of_shown(samples.permute(0, 2, 3, 1)).permute(0, 3, 1, 2))
-            own = of_shown(picture), None if removed is None else of_shown(removed), changes.index_select(1, shown)
-            results.append(self.blend(output, *own, shown_scale, subsampled)[0])
-            output = stage.end(stage.handing, samples)
-            picture, hidden = self.blend(output, picture, removed, changes, scale, clips.subsampled)
-
-        stage = self.stages[-1]
-        seen = self.see(stage, clips, shown, picture, hidden)
-        picture, noisy, hidden = map(of_shown, (picture, noisy, hidden))
-        features, removed, changes = self.make_features(picture, noisy, hidden, shown_scale, seen, dtype)
-        output = stage.end(stage.showing, run_layers(stage.layers, list(stage.trunk), features))
-        return [*results, self.blend(output, picture, removed, changes, shown_scale, subsampled)[0]]
+            output = run_layers(stage.layers, list(stage.weights), features).contiguous()
+            picture, hidden = self.blend(output, picture, None if hidden is None else removed, changes, scale, subsampled)
+        return picture

@@ -23,9 +23,12 @@ Needs needs_of(const quell_denoise_params &params) {
 }
 
 /// Grey frames may be photon counts, for which the network of `fast` is too small.
+quell_preset preset_of_model(const quell_denoise_params &params, const Layout &layout) {
+    return std::max(params.preset, layout.colour_plane_count() == 1 ? QUELL_PRESET_BALANCED : QUELL_PRESET_FAST);
+}
+
 const Model &model_for(const quell_denoise_params &params, const Layout &layout) {
-    const quell_preset least = layout.colour_plane_count() == 1 ? QUELL_PRESET_BALANCED : QUELL_PRESET_FAST;
-    return choose_model(std::max(params.preset, least), params.repair);
+    return choose_model(preset_of_model(params, layout), params.repair ? Subject::film : Subject::video);
 }
 
 FrameRing::Shape shape_ring(const StreamSpec &spec, const quell_denoise_params &given) {
@@ -119,6 +122,17 @@ void Denoise::prepare_methods(const quell_denoise_params &params) {
     output_->prepare(classic_.has_value());
 }
 
+/// A live stream's first frame has no neighbours yet, but later frames draw on it.
+LearnedMethod &Denoise::network_for(const Position &position) {
+    const quell_preset preset = preset_of_model(params_, spec_.layout);
+    if (position.before > 0 || position.after > 0 || params_.live || params_.repair || preset == QUELL_PRESET_FAST)
+        return *learned_;
+    if (!for_stills_)
+        for_stills_.emplace(*device_, *reel_, choose_model(preset, Subject::still), spec_.full_scale(),
+                            Cascade::Shape{kernel_, 0, overrides_.largest_tile});
+    return *for_stills_;
+}
+
 void Denoise::accept(int64_t frame) {
     waiting_.push_back(params_);
     if (classic_)
@@ -151,8 +165,9 @@ unsigned Denoise::plan(const Position &position) {
     }
     const bool learns = is_learned(params, spec_.layout);
     job.classic_planes = ring().working_planes(job.planes) & ~(learns ? learned_->planes() : 0);
+    job.network = learns ? &network_for(position) : nullptr;
     if (learns)
-        job.window = learned_->open(position.frame, job.run);
+        job.window = job.network->open(position.frame, job.run);
     if (!learns || job.classic_planes != 0)
         job.window = open_window(position);
     job.is_due = needs_noise(job.classic_planes != 0) || position.before == 0 || position.frame >= next_estimate_;
@@ -161,7 +176,7 @@ unsigned Denoise::plan(const Position &position) {
     else if (position.frame + 1 == next_estimate_)
         analysis_->sample_next(job.window);
     if (learns)
-        learned_->prepare(position.frame);
+        job.network->prepare(position.frame);
     if (job.classic_planes != 0)
         classic_->open(job.window);
     return job.planes;
@@ -183,12 +198,12 @@ void Denoise::run(const Position &position) {
         return;
     const bool learns = ring().working_planes(job.planes) != job.classic_planes;
     if (learns)
-        learned_->run(position.frame, job.strengths, result_);
+        job.network->run(position.frame, job.strengths, result_);
     if (!needs_noise(job.classic_planes != 0))
         return output_->write(job.window, job.run, {}, {}, result_, job.planes, job.params);
     measure(job);
     if (learns && spikes_)
-        learned_->take_over_changes(job.window, result_);
+        job.network->take_over_changes(job.window, result_);
     PlaneStrengths classic_strengths{};
     for (int plane = 0; plane < QUELL_MAX_PLANES; plane++)
         classic_strengths[plane] = has_plane(job.classic_planes, plane) ? job.strengths[plane] : 0;
@@ -220,8 +235,8 @@ void Denoise::conclude(const Position &position, Measurements &measurements) {
 }
 
 void Denoise::work_ahead() {
-    if (is_learned(job_->params, spec_.layout))
-        learned_->work_ahead(job_->window.frame + 1);
+    if (job_->network)
+        job_->network->work_ahead(job_->window.frame + 1);
 }
 
 void Denoise::report(int64_t frame, Measurements &measurements) {

@@ -44,6 +44,7 @@ private:
         unsigned planes = 0;         ///< Mask of the frame's planes to write.
         unsigned classic_planes = 0; ///< Mask of the ring's planes that the classic method makes.
         bool is_due = false;         ///< Its noise is measured.
+        LearnedMethod *network = nullptr;
         Window window{};
         std::optional<Analysis::Noise> noise{};
     };
@@ -54,6 +55,7 @@ private:
         return has_classic_planes || spikes_ || !output_->does_without_noise();
     }
     void prepare_methods(const quell_denoise_params &params);
+    LearnedMethod &network_for(const Position &position);
     Window open_window(const Position &position);
     void measure(Job &job);
 
@@ -75,7 +77,7 @@ private:
     std::array<NoiseModel, QUELL_MAX_PLANES> stored_noise_; ///< Of the latest estimate.
     std::optional<SpikeFilter> spikes_;
     std::optional<ClassicMethod> classic_;
-    std::optional<LearnedMethod> learned_;
+    std::optional<LearnedMethod> learned_, for_stills_;
     std::optional<Output> output_;
     cl::Buffer result_;
 };

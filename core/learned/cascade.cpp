@@ -6,7 +6,7 @@ namespace quell {
 namespace {
 
 std::vector<int> all_offsets(const Model &model, int delay) {
-    std::vector<int> offsets;
+    std::vector<int> offsets = {-1};
     for (const StageWeights &stage : model.stages)
         offsets.insert(offsets.end(), stage.neighbours.begin(), stage.neighbours.end());
     std::erase_if(offsets, [&](int offset) { return offset > delay; });
@@ -31,10 +31,11 @@ Cascade::Cascade(Device &device, Reel &reel, const Quads &quads, const Model &mo
         std::vector<int> neighbours(weights.neighbours.begin(), weights.neighbours.end());
         std::erase_if(neighbours, [&](int offset) { return offset > delay; });
         std::ranges::sort(neighbours);
-        const int later = std::max(neighbours.back(), 0), slots = later + 1 - neighbours.front();
+        const int later = neighbours.empty() ? 0 : std::max(neighbours.back(), 0);
+        const int slots = neighbours.empty() ? 1 : later + 1 - neighbours.front();
         delay -= later;
         const size_t number = steps_.size();
-        steps_.push_back({Stage({quads, cells_, flow_, *networks_}, weights, number, tilings[number]), neighbours,
+        steps_.push_back({Stage({quads, cells_, flow_, *networks_}, weights, number, tilings[number]), neighbours, later,
                           number == 0 ? Results(quads) : Results(device, quads, slots),
                           std::vector<int64_t>(slots, -1)});
     }
@@ -92,7 +93,7 @@ void Cascade::work_ahead(int64_t frame) {
     for (size_t step = steps_.size(); step-- > 0 && frame <= run_.last;) {
         cells_.measure(frame);
         add_flows(wanted, step, frame);
-        frame += std::max(steps_[step].neighbours.back(), 0);
+        frame += steps_[step].later;
     }
     flow_.find(wanted);
 }

@@ -39,6 +39,7 @@ private:
     struct Step {
         Stage stage;
         std::vector<int> neighbours;
+        int later; ///< The frames that it looks ahead.
         Results input;
         std::vector<int64_t> inputs_made; ///< The frame in each slot of the input.
     };

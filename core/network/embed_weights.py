@@ -19,8 +19,10 @@ class Source:
         self.arrays: list[str] = []
 
     def array(self, kind: str, values: Iterable[object]) -> str:
-        """Defines one, and returns its name."""
+        """Defines one, and returns what stands for it."""
         entries = braced(values)
+        if entries == "{}":  # C++ has no empty arrays.
+            return entries
         name = f"array_{len(self.arrays)}"
         self.arrays.append(f"constexpr {kind} {name}[] = {entries};\n")
         return name
@@ -65,7 +67,7 @@ class Source:
         return braced(
             [
                 preset,
-                model["repairs"],
+                f"Subject::{model['subject']}",
                 model["delay"],
                 model["reach"],
                 self.array("StageWeights", stages),

@@ -5,9 +5,9 @@
 
 namespace quell {
 
-const Model &choose_model(quell_preset preset, bool repairs) {
+const Model &choose_model(quell_preset preset, Subject subject) {
     return *std::ranges::min_element(models, {}, [&](const Model &model) {
-        return std::tuple(model.repairs != repairs, model.preset < preset, model.preset);
+        return std::tuple(model.subject != subject, model.preset < preset, model.preset);
     });
 }
 

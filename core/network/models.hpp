@@ -1,6 +1,7 @@
 // The trained models. embed_weights.py defines them from the files in weights/, which describe themselves.
 #pragma once
 
+#include <cstdint>
 #include <span>
 
 #include "quell/quell.h"
@@ -39,16 +40,19 @@ struct StageWeights {
     Layers layers;
 };
 
+/// What a model is for. One for film takes out dirt and flicker too, and one for stills sees no other frames.
+enum class Subject : uint8_t { video, film, still };
+
 struct Model {
     quell_preset preset;
-    bool repairs;
+    Subject subject;
     int delay, reach; ///< The later and the earlier frames that a result depends on.
     std::span<const StageWeights> stages;
 };
 
 extern const std::span<const Model> models;
 
-/// The preset's own model of that kind, or else that of the next better preset.
-const Model &choose_model(quell_preset preset, bool repairs);
+/// The preset's own model for that subject, or else that of the next better preset.
+const Model &choose_model(quell_preset preset, Subject subject);
 
 } // namespace quell

@@ -26,8 +26,10 @@ typedef struct {
     (PIECES_OF(IN_DETAIL, IN_DETAIL + 4 * COLOURS) | PIECES_OF(IN_REMOVED, IN_HIDDEN) |                                \
      PIECES_OF(IN_NEIGHBOURS, IN_END - HIDDEN_CHANNELS))
 
+#define MOST_PIECES (FEATURE_PIECES > GROUP_PIECES ? FEATURE_PIECES : GROUP_PIECES)
+
 INLINE void read_channels(Floats *channels, global const Piece *pieces, Tile tile, int2 quad, int mask) {
-    EACH_LONG(FEATURE_PIECES, piece) {
+    EACH_LONG(MOST_PIECES, piece) {
         if (!(mask >> piece & 1))
             continue;
         fetch_piece(pieces, tile, piece, quad);
@@ -38,7 +40,7 @@ INLINE void read_channels(Floats *channels, global const Piece *pieces, Tile til
     }
 }
 
-INLINE void weigh_candidates(Floats weights[CANDIDATES], const Floats *outputs) {
+INLINE void weigh_candidates(Floats *weights, const Floats *outputs) {
     Floats highest = 0.0f, powers[CANDIDATES + 1], total = 0.0f;
     EACH_OF(CANDIDATES, index)
         highest = outputs[index] > highest ? outputs[index] : highest;
@@ -56,7 +58,7 @@ INLINE void weigh_candidates(Floats weights[CANDIDATES], const Floats *outputs) 
 
 // From one plane of the picture to that of the result, in the units of the features.
 INLINE void find_change(Quads change, int colour, const Floats *in, const Floats *out) {
-    Floats weights[CANDIDATES];
+    Floats weights[CANDIDATES + 1];
     weigh_candidates(weights, out + OUT_LOGITS + (colour ? CANDIDATES : 0));
     Quads detail;
     EACH_OF(4, sample)

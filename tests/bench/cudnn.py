@@ -7,7 +7,7 @@ from harness import ROOT
 
 sys.path.append(str(ROOT / "training"))
 from layers import run_layers
-from model import Cascade
+from model import MODELS, Cascade
 
 import weights
 
@@ -15,7 +15,7 @@ RUNS = 200
 
 
 def milliseconds(stage):
-    chain = [each.detach().half().cuda() for each in (*stage.trunk, *stage.showing)]
+    chain = [each.detach().half().cuda() for each in stage.weights]
     features = torch.randn(1, 540, 960, stage.layers[0].inputs, dtype=torch.half, device="cuda").permute(0, 3, 1, 2)
     # The first run lets cuDNN choose its kernels.
     expected = run_layers(stage.layers, chain, features)
@@ -35,12 +35,11 @@ def milliseconds(stage):
 
 def main():
     torch.backends.cudnn.benchmark = True
-    cascade, total = Cascade(), 0
-    weights.load(cascade, ROOT / "weights", repairs=False)
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
-    for stage in cascade.stages:
-        total += milliseconds(stage)
-        print(f"preset={stage.design.preset}: {total:.3f} ms")
+    for preset in ("fast", "balanced", "best"):
+        cascade = Cascade(MODELS[preset])
+        weights.load(cascade, weights.path_of(ROOT / "weights", preset))
+        print(f"preset={preset}: {sum(map(milliseconds, cascade.stages)):.3f} ms")
 
 
 if __name__ == "__main__":

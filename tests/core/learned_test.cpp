@@ -134,16 +134,16 @@ TEST_F(Learned, BlackAndWhiteGetsNoColour) {
 TEST_F(Learned, ModelsHaveThePresetsDelaysAndFitTheReach) {
     for (const quell::Model &model : quell::models) {
         params.preset = model.preset;
-        params.repair = model.repairs;
-        EXPECT_EQ(&quell::choose_model(model.preset, model.repairs), &model);
-        EXPECT_EQ(model.delay, quell::preset_of(params).radius);
+        params.repair = model.subject == quell::Subject::film;
+        EXPECT_EQ(&quell::choose_model(model.preset, model.subject), &model);
+        EXPECT_EQ(model.delay, model.subject == quell::Subject::still ? 0 : quell::preset_of(params).radius);
         EXPECT_LE(model.reach, quell_denoise_reach(&params, nullptr));
     }
 }
 
 TEST_F(Learned, AResultDependsOnTheFramesThatItsModelSaysAndNoOthers) {
     const Format real("gbrpf32le", 40, 32);
-    const quell::Model &model = quell::choose_model(params.preset, false);
+    const quell::Model &model = quell::choose_model(params.preset, quell::Subject::video);
     const Clip clip = noisy_scene(real, 14, 1);
     Clip changed = clip;
     changed[4] = with_noise(real, {clip[4]}, 0.02, 2)[0];

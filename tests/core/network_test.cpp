@@ -103,14 +103,14 @@ TEST_P(NetworkKernel, FollowsEveryStageAtSeededSizes) {
     for (unsigned seed = 0; seed < (is_emulated() ? 1 : 4); seed++) {
         Random random(seed);
         const int width = is_emulated() ? 20 : 4 * between(random, 1, 16);
-        expect_reference(quell::choose_model(QUELL_PRESET_BEST, false).stages[(seed + 1) % 3].layers, width,
+        expect_reference(quell::choose_model(QUELL_PRESET_BEST, quell::Subject::video).stages[(seed + 1) % 3].layers, width,
                          is_emulated() ? 8 : 4 * between(random, 1, 6), seed);
     }
 }
 
 // The first layers of a network, and the one that would enlarge their output again. Small enough for a simulator.
 TEST_P(NetworkKernel, FollowsEachKindOfLayer) {
-    const quell::Layers all = quell::choose_model(QUELL_PRESET_FAST, false).stages[0].layers;
+    const quell::Layers all = quell::choose_model(QUELL_PRESET_FAST, quell::Subject::video).stages[0].layers;
     const auto enlarging = std::ranges::find_if(all.rbegin(), all.rend(), &quell::LayerWeights::enlarges);
     std::array layers = {all[0], all[1], all[3], *enlarging};
     expect_reference(layers, 4, 2, 1);
@@ -123,7 +123,7 @@ TEST_P(CpuNetworkKernel, EachLayerOfEveryStageIsExactButForTheRoundingOfItsOutpu
     for (unsigned seed = 0; seed < 4; seed++) {
         Random random(seed);
         const int width = 4 * between(random, 1, 16), height = 4 * between(random, 1, 6);
-        const quell::Layers all = quell::choose_model(QUELL_PRESET_BEST, false).stages[(seed + 1) % 3].layers;
+        const quell::Layers all = quell::choose_model(QUELL_PRESET_BEST, quell::Subject::video).stages[(seed + 1) % 3].layers;
         const Picture input = seeded_input(all, width, height, seed);
         std::vector<Picture> results;
         for (quell::LayerWeights layer : all) {

@@ -13,7 +13,7 @@ import torch
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "training"))
 from formats import OPPONENTS  # noqa: E402
-from model import DESIGNS, OFFSETS, Cascade, Clips  # noqa: E402
+from model import MODELS, OFFSETS, Cascade, Clips  # noqa: E402
 from motion import find_flows  # noqa: E402
 
 import weights  # noqa: E402
@@ -37,7 +37,7 @@ def through_library(samples, pix_fmt, options):
     raw = ["-f", "rawvideo", "-pix_fmt", pix_fmt]
     command = [*FFMPEG, *raw, "-s", f"{WIDTH}x{HEIGHT}", "-i", "-", "-vf", f"quell=method=learned:dither=0:{options}"]
     result = subprocess.check_output([*command, *raw, "-"], input=samples.tobytes())
-    return np.frombuffer(result, "<u2").reshape(FRAMES, -1)
+    return np.frombuffer(result, "<u2").reshape(len(samples), -1)
 
 
 def as_pictures(samples, pix_fmt):
@@ -52,29 +52,29 @@ def as_pictures(samples, pix_fmt):
     )
 
 
-def through_pytorch(pictures, subsampled, preset, repairs, live):
-    cascade = Cascade()
-    last = [design.preset for design in DESIGNS].index(preset)
-    weights.load_model(cascade, ROOT / "weights", last, repairs)
+def through_pytorch(pictures, subsampled, name, live):
+    cascade = Cascade(MODELS[name])
+    weights.load(cascade, weights.path_of(ROOT / "weights", name))
     others = torch.arange(FRAMES)[:, None] + torch.tensor(OFFSETS)
     has_neighbour = (others >= 0) & (others < (torch.arange(FRAMES)[:, None] if live else FRAMES))
     ones = torch.ones(FRAMES, 1, 1, 1)
     flows = find_flows(pictures[:, :1], OFFSETS)[:, 0]
     clips = Clips(1, pictures, flows, has_neighbour, WHITE * ones, ones, torch.tensor([subsampled] * FRAMES).double())
     with torch.no_grad():
-        results = cascade(clips, torch.arange(FRAMES), torch.double)
-    return torch.nn.functional.pixel_shuffle(results[last], 2)
+        return torch.nn.functional.pixel_shuffle(cascade(clips, torch.arange(FRAMES), torch.double), 2)
 
 
 class Forward(unittest.TestCase):
-    def expect_same(self, pix_fmt, subsampled, preset, repairs=False, live=False):
+    def expect_same(self, pix_fmt, subsampled, name, live=False):
+        model = MODELS[name]
+        repairs = model.subject == "film"
         # Without flicker, the library would take the pan for a fade, and give back a part of the change.
         samples = noisy_city(pix_fmt, 257 if repairs else 0)
+        options = f"preset={model.preset}:repair={repairs:d}:live={live:d}"
+        streams = np.split(samples, FRAMES if model.subject == "still" else 1)
+        result = as_pictures(np.vstack([through_library(each, pix_fmt, options) for each in streams]), pix_fmt)
         noisy = as_pictures(samples, pix_fmt)
-        result = as_pictures(
-            through_library(samples, pix_fmt, f"preset={preset}:repair={repairs:d}:live={live:d}"), pix_fmt
-        )
-        change = through_pytorch(noisy, subsampled, preset, repairs, live) - noisy
+        change = through_pytorch(noisy, subsampled, name, live) - noisy
         if not repairs:  # The library keeps each plane's mean, by scaling the changes up and the changes down.
             change -= change.abs() * change.mean((2, 3), keepdim=True) / change.abs().mean((2, 3), keepdim=True)
         errors = (result - noisy - change).square().mean((2, 3)).sqrt() / change.square().mean((2, 3)).sqrt()
@@ -97,5 +97,8 @@ class Forward(unittest.TestCase):
         self.expect_same("yuv422p16le", (1, 0), "balanced", live=True)
 
     def test_repair(self):
-        for preset in ("balanced", "best"):
-            self.expect_same("yuv420p16le", (1, 1), preset, repairs=True)
+        for name in ("balanced-repair", "best-repair"):
+            self.expect_same("yuv420p16le", (1, 1), name)
+
+    def test_still(self):
+        self.expect_same("yuv420p16le", (1, 1), "still")
