@@ -64,7 +64,7 @@ Denoise::Denoise(const Device &device, const StreamSpec &spec, const quell_denoi
       summary_(spec.is_second_field ? Log() : device.log(), spec.planes) {
     check_options(params);
     require(!spec.second, "The denoiser takes no second input");
-    kernel_ = choose_network_kernel(device.traits(), params.kernel);
+    kernel_ = !overrides.instructions.empty() ? QUELL_NETWORK_KERNEL_TENSOR : choose_network_kernel(device.traits(), params.kernel);
     spec_.border = spec.border_or(QUELL_BORDER_MIRROR);
     if (params_.dither == QUELL_UNSET && spec.layout.colour_plane_count() == 1)
         params_.dither = 1;
@@ -111,7 +111,7 @@ void Denoise::prepare_methods(const quell_denoise_params &params) {
     const bool learns = is_learned(params, spec_.layout);
     if (learns && !learned_) {
         learned_.emplace(*device_, *reel_, model_for(params, spec_.layout), spec_.full_scale(),
-                         Cascade::Shape{kernel_, needs().after, overrides_.largest_tile});
+                         Cascade::Shape{kernel_, needs().after, overrides_.largest_tile, overrides_.instructions});
         const bool is_slow =
             kernel_ != QUELL_NETWORK_KERNEL_TENSOR || device_->traits().compute_units < ample_compute_units;
         if (is_slow && params.preset != QUELL_PRESET_FAST && !params.repair)
@@ -129,7 +129,7 @@ LearnedMethod &Denoise::network_for(const Position &position) {
         return *learned_;
     if (!for_stills_)
         for_stills_.emplace(*device_, *reel_, choose_model(preset, Subject::still), spec_.full_scale(),
-                            Cascade::Shape{kernel_, 0, overrides_.largest_tile});
+                            Cascade::Shape{kernel_, 0, overrides_.largest_tile, overrides_.instructions});
     return *for_stills_;
 }
 

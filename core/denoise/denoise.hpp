@@ -18,6 +18,7 @@ public:
     struct Overrides {
         std::optional<bool> shared_blocks; ///< The form of the kernels that GPUs get.
         std::optional<cl_int2> largest_tile;
+        std::string_view instructions; ///< As for Convolver. They call for the kernels for tensor cores.
     };
 
     Denoise(const Device &device, const StreamSpec &spec, const quell_denoise_params &params, Overrides overrides = {});

@@ -70,6 +70,7 @@ void Output::prepare(bool for_classic) {
     storage_.define(defines);
     defines.set("LANES", ring_.launcher().lanes())
         .set("RESTORES", for_classic)
+        .set("HAS_REGIONS", for_classic || ring_.layout().colour_plane_count() == 1)
         .set("SQUARE_SIDE", square_side)
         .set("SQUARE_ITEMS_DOWN", square_items_down);
     defines.set("LINEAR", ring_.shape().linear_white > 0)

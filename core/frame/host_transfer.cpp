@@ -74,19 +74,18 @@ public:
 class StagedTransfer final : public HostTransfer {
 public:
     StagedTransfer(const Device &device, const Layout &layout)
-        : HostTransfer(layout), staging_(device, layout.bytes()) {}
+        : HostTransfer(layout), staging_(device, layout.bytes()), copier_(layout.bytes()) {}
 
     void stage(const quell_frame &frame) override {
         wait_for_staging();
-        copy_ = std::make_unique<SharedCopy>(packing(frame, staging_.data()));
+        copier_.begin(packing(frame, staging_.data()));
     }
 
-    void abandon() noexcept override { copy_.reset(); }
+    void abandon() noexcept override { copier_.finish(); }
 
     void upload(const cl::CommandQueue &queue, const quell_frame & /*frame*/, const cl::Buffer &buffer,
                 size_t offset) override {
-        copy_->finish();
-        copy_.reset();
+        copier_.finish();
         queue.enqueueWriteBuffer(buffer, CL_FALSE, offset, layout().bytes(), staging_.data(), nullptr, &staging_read_);
         queue.flush();
     }
@@ -122,7 +121,7 @@ private:
 
     Pinned staging_;
     cl::Event staging_read_;
-    std::unique_ptr<SharedCopy> copy_; ///< From stage() to upload().
+    SharedCopier copier_; ///< At work from stage() to upload().
 };
 
 } // namespace

@@ -9,8 +9,8 @@ namespace quell {
 namespace {
 
 constexpr int piece_bytes = 1 << 17;
-/// Starting a thread takes as long as copying about one piece.
-constexpr size_t pieces_for_helper = 8;
+/// Waking a thread takes as long as copying a few pieces.
+constexpr size_t pieces_for_helper = 4;
 /// More gain nothing, as memory then sets the pace.
 constexpr size_t most_helpers = 3;
 
@@ -24,25 +24,51 @@ void Rows::copy() const {
             std::memcpy(to + row * to_stride, from + row * from_stride, bytes);
 }
 
-SharedCopy::SharedCopy(const std::vector<Rows> &arrays) {
+SharedCopier::SharedCopier(size_t bytes) {
+    while (helpers_.size() < std::min(bytes / piece_bytes / pieces_for_helper, most_helpers)) {
+        helpers_.emplace_back([this](const std::stop_token &stop) {
+            std::unique_lock lock(mutex_);
+            while (has_pieces_.wait(lock, stop, [&] { return !pieces_.empty(); }))
+                work(lock);
+        });
+    }
+}
+
+void SharedCopier::begin(const std::vector<Rows> &arrays) {
+    std::vector<Rows> pieces;
     for (const Rows &array : arrays) {
         const int step = divide_up(piece_bytes, array.bytes);
         for (int row = 0; row < array.count; row += step)
-            pieces_.push_back({array.to + row * array.to_stride, array.to_stride, array.from + row * array.from_stride,
-                               array.from_stride, array.bytes, std::min(step, array.count - row)});
+            pieces.push_back({array.to + row * array.to_stride, array.to_stride, array.from + row * array.from_stride,
+                              array.from_stride, array.bytes, std::min(step, array.count - row)});
     }
-    while (helpers_.size() < std::min(pieces_.size() / pieces_for_helper, most_helpers))
-        helpers_.push_back(std::async(&SharedCopy::work, this));
+    unfinished_ = pieces.size();
+    {
+        const std::scoped_lock lock(mutex_);
+        pieces_ = std::move(pieces);
+    }
+    has_pieces_.notify_all();
 }
 
-void SharedCopy::work() {
-    for (size_t piece = next_++; piece < pieces_.size(); piece = next_++)
-        pieces_[piece].copy();
+void SharedCopier::work(std::unique_lock<std::mutex> &lock) {
+    while (!pieces_.empty()) {
+        const Rows piece = pieces_.back();
+        pieces_.pop_back();
+        lock.unlock();
+        piece.copy();
+        unfinished_--;
+        lock.lock();
+    }
 }
 
-void SharedCopy::finish() {
-    work();
-    helpers_.clear();
+void SharedCopier::finish() noexcept {
+    {
+        std::unique_lock lock(mutex_);
+        work(lock);
+    }
+    // The others' last pieces take less time than it would to sleep and wake.
+    while (unfinished_ > 0)
+        std::this_thread::yield();
 }
 
 } // namespace quell

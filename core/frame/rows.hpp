@@ -2,8 +2,10 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <cstddef>
-#include <future>
+#include <mutex>
+#include <thread>
 #include <vector>
 
 namespace quell {
@@ -18,21 +20,26 @@ struct Rows {
     void copy() const;
 };
 
-/// A copy that threads begin and the caller finishes: one core takes as long to copy a frame as a GPU to filter it.
-/// Destroying it waits for the threads.
-class SharedCopy {
+/// Copies that threads begin and the caller finishes: one core takes as long to copy a frame as a GPU to filter it.
+class SharedCopier {
 public:
-    explicit SharedCopy(const std::vector<Rows> &arrays);
+    /// For copies of about this size.
+    explicit SharedCopier(size_t bytes);
 
+    /// The last copy must be finished.
+    void begin(const std::vector<Rows> &arrays);
     /// Copies what is left, and waits for the threads.
-    void finish();
+    void finish() noexcept;
 
 private:
-    void work();
+    /// Until no piece is left to take. The lock is held before and after.
+    void work(std::unique_lock<std::mutex> &lock);
 
-    std::vector<Rows> pieces_;
-    std::atomic<size_t> next_ = 0;
-    std::vector<std::future<void>> helpers_;
+    std::mutex mutex_;
+    std::condition_variable_any has_pieces_;
+    std::vector<Rows> pieces_; ///< That nobody has taken.
+    std::atomic<size_t> unfinished_ = 0;
+    std::vector<std::jthread> helpers_;
 };
 
 } // namespace quell

@@ -17,14 +17,15 @@ std::vector<int> all_offsets(const Model &model, int delay) {
 
 Cascade::Cascade(Device &device, Reel &reel, const Quads &quads, const Model &model, const Shape &shape)
     : ring_(reel.ring()), flow_(device, reel, all_offsets(model, shape.delay)), cells_(device, quads) {
-    std::vector<Layers> chains;
+    Convolver convolver(device, shape.kernel, shape.instructions);
+    std::vector<Networks::Chain> chains;
     std::vector<Tiling> tilings;
     const cl_int2 largest_tile = shape.largest_tile.value_or(Tiling::largest_for(device.traits(), quads.size));
     for (const StageWeights &stage : model.stages) {
-        chains.push_back(stage.layers);
+        chains.push_back({stage.layers, Stage::ends_for(quads, convolver, stage.layers)});
         tilings.emplace_back(quads.size, largest_tile, stage.layers);
     }
-    networks_.emplace(device, chains, Convolver(device, shape.kernel),
+    networks_.emplace(device, chains, std::move(convolver),
                       std::ranges::max(tilings, {}, &Tiling::most_quads).most_quads);
 
     for (int delay = shape.delay; const StageWeights &weights : model.stages) {
@@ -35,7 +36,7 @@ Cascade::Cascade(Device &device, Reel &reel, const Quads &quads, const Model &mo
         const int slots = neighbours.empty() ? 1 : later + 1 - neighbours.front();
         delay -= later;
         const size_t number = steps_.size();
-        steps_.push_back({Stage({quads, cells_, flow_, *networks_}, weights, number, tilings[number]), neighbours, later,
+        steps_.push_back({Stage(device, {quads, cells_, flow_, *networks_}, weights, number, tilings[number]), neighbours, later,
                           number == 0 ? Results(quads) : Results(device, quads, slots),
                           std::vector<int64_t>(slots, -1)});
     }

@@ -15,6 +15,7 @@ public:
         quell_network_kernel kernel;
         int delay; ///< A stage that would need later frames than this allows does without its later neighbours.
         std::optional<cl_int2> largest_tile; ///< Tests force it.
+        std::string_view instructions;       ///< As for Convolver.
     };
 
     /// The references must outlive this.

@@ -16,6 +16,16 @@ struct Others {
 };
 static_assert(sizeof(Others) == 200);
 
+constexpr int most_lanes = 16;
+
+int lanes_for(const Quads &quads) {
+    return quads.subsampling.s[0] > 1 ? 1 : quads.ring.launcher().lanes();
+}
+
+bool is_one_group(const LayerWeights &layer, int taps) {
+    return layer.taps == taps && layer.outputs == group_channels;
+}
+
 } // namespace
 
 Results::Results(const Quads &quads)
@@ -29,24 +39,57 @@ Results::Results(Device &device, const Quads &quads, int slots)
     hidden = device.allocate(8 * sizeof(cl_half) * hidden_size * slots, "the network's earlier results");
 }
 
-Stage::Stage(const Shared &shared, const StageWeights &weights, size_t number, Tiling tiling)
+Networks::Ends Stage::ends_for(const Quads &quads, const Convolver &convolver, Layers layers) {
+    const bool can_open = layers[0].taps == 1 && !layers[0].enlarges;
+    if (convolver.kernel() != QUELL_NETWORK_KERNEL_TENSOR)
+        return {.opened = can_open && convolver.kernel() == QUELL_NETWORK_KERNEL_CPU && lanes_for(quads) > 1};
+    const LayerWeights &last = layers.back();
+    const bool halves =
+        is_one_group(layers[0], 1) && is_one_group(layers[1], 2) && layers[1].rectified == layers[0].rectified;
+    const bool closes = is_one_group(layers[layers.size() - 2], 3) && is_one_group(last, 1) && last.rectified == 0 &&
+                        last.skip < 0 && std::max(quads.subsampling.s[0], quads.subsampling.s[1]) <= 1;
+    return {.opened = halves ? 2U : can_open, .closed = closes ? 2U : 0U};
+}
+
+Stage::Stage(Device &device, const Shared &shared, const StageWeights &weights, size_t number, Tiling tiling)
     : shared_(shared), neighbours_(weights.neighbours), number_(number), tiling_(std::move(tiling)),
-      lanes_(shared.quads.subsampling.s[0] > 1 ? 1 : shared.quads.ring.launcher().lanes()),
-      opens_(shared.quads.ring.launcher().lanes() == 1 &&
-             shared.networks.convolver().can_open_with(weights.layers[0])) {
-    const Convolver &convolver = shared.networks.convolver();
-    Defines defines;
-    defines.set("LANES", lanes_).set("NEIGHBOURS", std::ssize(neighbours_));
-    defines.set("PLANAR", convolver.is_planar()).set("OPENS", opens_);
-    const std::string opening = opens_ ? convolver.opening_source(defines) : "";
-    for (const ChannelPart &part : weights.parts)
-        defines.set(part.name, part.first);
-    const cl::Program program =
-        shared.quads.build(text(kernels::motion::lanes, kernels::network::activations, opening, kernels::learned::stage,
-                                kernels::learned::follow, kernels::learned::features, kernels::learned::blend),
-                           defines);
+      lanes_(lanes_for(shared.quads)) {
+    size_t pieces = 1;
+    for (const auto &[read, written] : tiling_.tiles)
+        pieces = std::max(pieces, neighbours_.size() * round_up(read.size.s[0], most_lanes) * read.size.s[1]);
+    changes_ = device.allocate(pieces * piece_channels * sizeof(cl_half), "the network's input");
+    const cl::Program program = build(weights);
     write_features_ = cl::Kernel(program, "write_features");
     blend_ = cl::Kernel(program, "blend");
+    if (shared.networks.ends(number).closed) {
+        const int leads = shared.networks.convolver().lead_groups(weights.layers, weights.layers.size() - 2);
+        blend_start_ = set_arguments(blend_, Convolver::tile_arguments(leads), shared.networks.steps(number).back().weights);
+    }
+}
+
+cl::Program Stage::build(const StageWeights &weights) const {
+    const Convolver &convolver = shared_.networks.convolver();
+    const auto [opened, closed] = shared_.networks.ends(number_);
+    const Layers layers = weights.layers;
+    Defines defines;
+    defines.set("LANES", lanes_).set("NEIGHBOURS", std::ssize(neighbours_)).set("PLANAR", convolver.is_planar());
+    defines.set("OPENED", layers[0].outputs).set("RECTIFIED", layers[0].rectified);
+    defines.set("HALVES", opened > 1).set("CLOSES", closed > 0);
+    for (const ChannelPart &part : weights.parts)
+        defines.set(part.name, part.first);
+    std::string tensors;
+    if (convolver.kernel() == QUELL_NETWORK_KERNEL_TENSOR) {
+        const auto leads = closed ? std::optional(convolver.lead_groups(layers, layers.size() - 2)) : std::nullopt;
+        tensors = text(kernels::network::layer, convolver.tensor_source(defines, leads));
+    }
+    namespace learned = kernels::learned;
+    const std::string_view opening = !opened           ? learned::opening
+                                     : tensors.empty() ? learned::opening_cpu
+                                                       : learned::opening_tensor;
+    return shared_.quads.build(text(kernels::motion::lanes, kernels::network::activations, tensors, learned::stage,
+                                    learned::follow, opening, learned::features, learned::blend,
+                                    closed ? learned::closing_tensor : ""),
+                               defines);
 }
 
 void Stage::run(int64_t frame, std::span<const int> offsets, const Results &from, const Results &to,
@@ -65,20 +108,28 @@ void Stage::run(int64_t frame, std::span<const int> offsets, const Results &from
     }
     const cl_uint features_tile =
         set_arguments(write_features_, 0, ring.buffer(), from.pictures, from.hidden, cells.buffer(), cells.count(),
-                      flow.buffer(), own, others, quads.colours, quads.range, quads.size);
+                      flow.buffer(), own, others, quads.colours, quads.range, quads.size, changes_);
     const cl_uint blend_tile =
-        set_arguments(blend_, 0, ring.buffer(), from.pictures, cells.buffer(), cells.count(), cells.shares(), own,
-                      quads.colours, quads.size, showing, to.pictures, to.hidden, to.starts(frame));
+        set_arguments(blend_, blend_start_, ring.buffer(), from.pictures, cells.buffer(), cells.count(), cells.shares(), own,
+                      quads.colours, quads.size, showing, to.pictures, to.hidden, to.starts(frame), changes_);
 
     const Device &device = ring.launcher().device();
     // PoCL compiles these long kernels sooner for groups of one item, and runs them no slower.
     const cl::NDRange group = lanes_ > 1 ? cl::NDRange(1, 1) : cl::NDRange(32, 4);
     for (const auto &[read, written] : tiling_.tiles) {
-        const cl_uint next = set_arguments(write_features_, features_tile, read, networks.input());
-        if (opens_)
-            Convolver::set_opening(write_features_, next, networks.first_step(number_), read.size);
+        cl_uint next = set_arguments(write_features_, features_tile, read);
+        if (networks.ends(number_).opened == 0)
+            write_features_.setArg(next, networks.input());
+        for (const Convolver::Step &step : networks.steps(number_).first(networks.ends(number_).opened))
+            next = set_arguments(write_features_, next, step.weights, step.output);
         device.launch(write_features_, cl::NDRange(divide_up(read.size.s[0], lanes_), read.size.s[1]), group);
-        set_arguments(blend_, blend_tile, read, written, networks.input(), networks.run(number_, read.size, opens_));
+        const cl::Buffer &outputs = networks.run(number_, read.size);
+        set_arguments(blend_, blend_tile, read, written);
+        if (networks.ends(number_).closed) {
+            networks.close(number_, read.size, blend_);
+            continue;
+        }
+        blend_.setArg(0, outputs);
         // An item takes as many quads as share a sample of colour.
         device.launch(blend_,
                       cl::NDRange(divide_up(written.size.s[0], lanes_) >> std::max(quads.subsampling.s[0] - 1, 0),

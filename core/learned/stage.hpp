@@ -51,20 +51,26 @@ public:
     };
     static_assert(sizeof(Showing) == 32);
 
+    /// The layers that its own kernels make.
+    [[nodiscard]] static Networks::Ends ends_for(const Quads &quads, const Convolver &convolver, Layers layers);
+
     /// `number` is its place in the model, and among the networks.
-    Stage(const Shared &shared, const StageWeights &weights, size_t number, Tiling tiling);
+    Stage(Device &device, const Shared &shared, const StageWeights &weights, size_t number, Tiling tiling);
 
     /// Enqueues the work on a frame, which sees only the neighbours at the `offsets`. Their flow has been found.
     void run(int64_t frame, std::span<const int> offsets, const Results &from, const Results &to,
              const Showing &showing);
 
 private:
+    [[nodiscard]] cl::Program build(const StageWeights &weights) const;
+
     Shared shared_;
     std::span<const int> neighbours_;
     size_t number_;
     Tiling tiling_;
     int lanes_;
-    bool opens_; ///< write_features makes the first layer too.
+    cl::Buffer changes_; ///< From write_features to blend.
+    cl_uint blend_start_ = 1; ///< The first of BLEND_PARAMS among its arguments.
     cl::Kernel write_features_, blend_;
 };
 

@@ -41,8 +41,8 @@ int strip_for(int taps) {
     return 32 / taps;
 }
 
-void define_strips(Defines &defines, const Traits &traits, int taps) {
-    defines.set("TAPS", taps).set("STRIP", strip_for(taps)).limit_registers(traits, strip_registers);
+double steps_for(const LayerWeights &layer, cl_int2 size) {
+    return steps_for_product * size.s[0] * size.s[1] * layer.inputs * layer.outputs * layer.taps * layer.taps;
 }
 
 } // namespace
@@ -62,10 +62,9 @@ Convolver::Convolver(const Device &device, quell_network_kernel kernel, std::str
     : device_(device), kernel_(kernel), instructions_(instructions.empty() ? kernels::network::mma : instructions),
       has_winograd_(kernel == QUELL_NETWORK_KERNEL_GPU ||
                     (kernel == QUELL_NETWORK_KERNEL_CPU &&
-                     device.traits().has_local_floats(36 * (most_winograd_inputs * cpu_strip / 4 + 16)))),
-      by_taps_{build(1), build(2), build(3)} {}
+                     device.traits().has_local_floats(36 * (most_winograd_inputs * cpu_strip / 4 + 16)))) {}
 
-cl::Kernel Convolver::build(int taps) const {
+cl::Kernel Convolver::build(int taps, int leads) const {
     const Traits &traits = device_.traits();
     Defines defines;
     defines.set("PTX", traits.nvidia).set("PLANAR", is_planar());
@@ -81,12 +80,10 @@ cl::Kernel Convolver::build(int taps) const {
         source = kernels::network::gpu;
         defines.set("TAPS", taps).set("ROWS", traits.shapes.network_rows);
     } else if (taps == 3) {
-        source = text(instructions_, kernels::network::tensor_cores, kernels::network::tensor_tiles);
-        defines.set("ACROSS", tile_across).set("DOWN", tile_down).set("ROWS", tile_rows);
-        defines.limit_registers(traits, tile_registers);
+        source = tensor_source(defines.set("CLOSES", 0), leads);
     } else {
         source = text(instructions_, kernels::network::tensor_cores, kernels::network::tensor_strips);
-        define_strips(defines.set("OPENS", 0), traits, taps);
+        defines.set("TAPS", taps).set("STRIP", strip_for(taps)).limit_registers(traits, strip_registers);
     }
     return {device_.build({kernels::frame::samples, kernels::network::activations, kernels::network::layer, source},
                           defines),
@@ -102,32 +99,55 @@ cl::Buffer Convolver::upload(Device &device, const LayerWeights &layer) const {
     return device.table(is_winograd(layer.taps) ? pack_for_cpu_winograd(layer) : pack_for_cpu(layer));
 }
 
-bool Convolver::can_open_with(const LayerWeights &layer) const {
-    return kernel_ == QUELL_NETWORK_KERNEL_TENSOR && layer.taps == 1 && !layer.enlarges;
+int Convolver::lead_groups(Layers layers, size_t index) const {
+    if (kernel_ != QUELL_NETWORK_KERNEL_TENSOR || index < 2)
+        return 0;
+    const LayerWeights &layer = layers[index], &lead = layers[index - 1];
+    const auto adds_lead = [&](const LayerWeights &each) { return each.skip + 1 == static_cast<int>(index); };
+    const bool skip_fits = layer.skip < 0 || (adds_lead(layer) && std::ranges::count_if(layers, adds_lead) == 1);
+    const bool fits = layer.taps == 3 && layer.inputs == group_channels && layer.outputs == group_channels &&
+                      skip_fits && lead.enlarges && lead.skip >= 0 && lead.rectified == 0 && lead.input_groups() <= 2;
+    return fits ? lead.input_groups() : 0;
 }
 
-std::string Convolver::opening_source(Defines &defines) const {
-    define_strips(defines, device_.traits(), 1);
-    return text(kernels::network::layer, instructions_, kernels::network::tensor_cores,
-                kernels::network::tensor_strips);
+std::string Convolver::tensor_source(Defines &defines, std::optional<int> tile_leads) const {
+    defines.limit_registers(device_.traits(), tile_registers);
+    if (!tile_leads)
+        return text(instructions_, kernels::network::tensor_cores);
+    defines.set("ACROSS", tile_across).set("DOWN", tile_down).set("ROWS", tile_rows).set("LEADS", *tile_leads);
+    return text(instructions_, kernels::network::tensor_cores, kernels::network::tensor_tiles,
+                *tile_leads ? kernels::network::tensor_lead : "");
 }
 
-void Convolver::set_opening(cl::Kernel &kernel, cl_uint first, const Step &step, cl_int2 size) {
-    set_arguments(kernel, first, step.weights, step.output, shape_of(step.layer, size));
+void Convolver::prepare(Layers layers, size_t index) {
+    const int taps = layers[index].taps, leads = lead_groups(layers, index);
+    if (!by_taps_and_leads_.contains({taps, leads}))
+        by_taps_and_leads_.emplace(std::pair(taps, leads), build(taps, leads));
 }
 
-bool Convolver::can_end_with(const LayerWeights &layer, const LayerWeights &next) const {
-    return kernel_ == QUELL_NETWORK_KERNEL_TENSOR && layer.taps == 3 && layer.outputs == group_channels &&
-           next.taps == 1 && next.outputs == group_channels && next.rectified == 0 && next.skip < 0;
+void Convolver::run_tiles(cl::Kernel &kernel, const Pass &pass) const {
+    const auto &[step, size, in, skip, lead] = pass;
+    const cl_uint next =
+        set_arguments(kernel, 0, lead ? skip : in, step.weights, skip, step.output, shape_of(step.layer, size),
+                      cl_int{step.goes_up});
+    if (lead)
+        set_arguments(kernel, next, in, lead->weights, lead->output);
+    const size_t group = warp_items * tile_across * tile_down;
+    const cl::NDRange items(group * step.layer.output_groups(), divide_up(size.s[0], 16 * tile_across),
+                            divide_up(size.s[1], tile_down * tile_rows));
+    device_.launch_in_parts(kernel, items, {group, 1, 1}, 2, steps_for(step.layer, size) / tensor_speed);
 }
 
-void Convolver::run(const Step &step, cl_int2 size, const cl::Buffer &in, const cl::Buffer &skip, const Step *ending) {
+void Convolver::run(const Pass &pass) {
+    const auto &[step, size, in, skip, lead] = pass;
     const LayerWeights &layer = step.layer;
-    cl::Kernel &kernel = by_taps_[layer.taps - 1];
+    cl::Kernel &kernel = by_taps_and_leads_.at({layer.taps, lead ? lead->layer.input_groups() : 0});
+    if (kernel_ == QUELL_NETWORK_KERNEL_TENSOR && layer.taps == 3)
+        return run_tiles(kernel, pass);
     set_arguments(kernel, 0, in, step.weights, skip, step.output, shape_of(layer, size));
     const auto [width, height] = size.s;
     const size_t groups = layer.output_groups();
-    const double steps = steps_for_product * width * height * layer.inputs * layer.outputs * layer.taps * layer.taps;
+    const double steps = steps_for(layer, size);
     if (kernel_ == QUELL_NETWORK_KERNEL_CPU) {
         if (!is_winograd(layer.taps))
             kernel.setArg(shared_arguments, layer.taps);
@@ -140,13 +160,6 @@ void Convolver::run(const Step &step, cl_int2 size, const cl::Buffer &in, const 
     } else if (kernel_ == QUELL_NETWORK_KERNEL_GPU) {
         const cl::NDRange items(size_t{4} * width, divide_up(height, device_.traits().shapes.network_rows), groups);
         device_.launch_in_parts(kernel, items, {64, 2, 1}, 1, steps);
-    } else if (layer.taps == 3) {
-        set_arguments(kernel, shared_arguments, cl_int{step.goes_up}, (ending ? *ending : step).weights,
-                      cl_int{ending != nullptr});
-        const size_t group = warp_items * tile_across * tile_down;
-        const cl::NDRange items(group * groups, divide_up(width, 16 * tile_across),
-                                divide_up(height, tile_down * tile_rows));
-        device_.launch_in_parts(kernel, items, {group, 1, 1}, 2, steps / tensor_speed);
     } else {
         kernel.setArg(shared_arguments, cl_int{step.goes_up});
         const size_t together = groups % 4 == 0 ? 4 : groups % 3 == 0 ? 3 : groups % 2 == 0 ? 2 : 1;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <map>
 
 #include "cl/device.hpp"
 #include "network/models.hpp"
@@ -21,36 +21,45 @@ public:
         bool goes_up;
     };
 
+    /// One launch.
+    struct Pass {
+        const Step &step;
+        cl_int2 size; ///< The output's, before any enlarging.
+        const cl::Buffer &in, &skip; ///< Those of the lead, if there is one. The skip may be unused.
+        const Step *lead;            ///< The layer before, if it is made in the same launch.
+    };
+
     /// Tests give `instructions`, to stand in for network/mma.cl on a device without tensor cores.
     Convolver(const Device &device, quell_network_kernel kernel, std::string_view instructions = {});
 
+    [[nodiscard]] quell_network_kernel kernel() const { return kernel_; }
     /// PLANAR in network/activations.cl.
     [[nodiscard]] bool is_planar() const { return kernel_ != QUELL_NETWORK_KERNEL_CPU; }
     /// A layer's weights, as the kernel reads them.
     [[nodiscard]] cl::Buffer upload(Device &device, const LayerWeights &layer) const;
 
-    /// Whether the kernel that writes a chain's input can make this first layer too.
-    [[nodiscard]] bool can_open_with(const LayerWeights &layer) const;
-    /// What its program then needs.
-    [[nodiscard]] std::string opening_source(Defines &defines) const;
-    /// Sets its arguments from `first` on: the weights, the output and the layer.
-    static void set_opening(cl::Kernel &kernel, cl_uint first, const Step &step, cl_int2 size);
-    /// Whether the launch of `layer` can make `next` too.
-    [[nodiscard]] bool can_end_with(const LayerWeights &layer, const LayerWeights &next) const;
+    /// LEADS in network/tensor_tiles.cl: not 0 if a layer's launch makes the one before it too.
+    [[nodiscard]] int lead_groups(Layers layers, size_t index) const;
+    /// What another program needs to use the tensor cores, and with `tile_leads` to call convolve_tile.
+    [[nodiscard]] std::string tensor_source(Defines &defines, std::optional<int> tile_leads) const;
 
-    /// `size` is the output's, before any enlarging. `skip` is unused if the layer has none. With an `ending`, the
-    /// step's output gets the result of that.
-    void run(const Step &step, cl_int2 size, const cl::Buffer &in, const cl::Buffer &skip, const Step *ending);
+    /// Builds the kernel of a layer, if it is the first to need that.
+    void prepare(Layers layers, size_t index);
+    void run(const Pass &pass);
+    /// Launches a kernel that begins with TILE_PARAMS. Its other arguments have been set.
+    void run_tiles(cl::Kernel &kernel, const Pass &pass) const;
+    /// Their count.
+    [[nodiscard]] static cl_uint tile_arguments(int leads) { return leads ? 9 : 6; }
 
 private:
     [[nodiscard]] bool is_winograd(int taps) const { return has_winograd_ && taps == 3; }
-    [[nodiscard]] cl::Kernel build(int taps) const;
+    [[nodiscard]] cl::Kernel build(int taps, int leads) const;
 
     const Device &device_;
     quell_network_kernel kernel_;
     std::string_view instructions_;
     bool has_winograd_; ///< It takes more local memory than a GPU has.
-    std::array<cl::Kernel, 3> by_taps_;
+    std::map<std::pair<int, int>, cl::Kernel> by_taps_and_leads_;
 };
 
 } // namespace quell

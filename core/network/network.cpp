@@ -15,17 +15,17 @@ std::vector<int> list_scales(Layers layers) {
     return scales;
 }
 
-int last_reader(Layers layers, int layer) {
+int last_reader(const Convolver &convolver, Layers layers, int layer) {
     int last = layer + 1;
     for (int later = last; later < std::ssize(layers); later++)
         last = layers[later].skip == layer ? later : last;
-    return last;
+    return last + 1 < std::ssize(layers) && convolver.lead_groups(layers, last + 1) ? last + 1 : last;
 }
 
 } // namespace
 
-Networks::Networks(Device &device, std::span<const Layers> chains, Convolver convolver, size_t most_samples)
-    : convolver_(std::move(convolver)) {
+Networks::Networks(Device &device, std::span<const Chain> chains, Convolver convolver, size_t most_samples)
+    : convolver_(std::move(convolver)), chains_(chains.begin(), chains.end()) {
     const size_t channel_bytes = most_samples * sizeof(cl_half);
     int input_groups = 0;
     // A layer takes over the memory of one that is no longer read.
@@ -35,23 +35,30 @@ Networks::Networks(Device &device, std::span<const Layers> chains, Convolver con
         int last_reader;
     };
     std::vector<Memory> memories;
-    for (int number = 0; const Layers layers : chains) {
-        input_groups = std::max(input_groups, layers[0].input_groups());
-        const std::vector<int> scales = list_scales(layers);
-        std::vector<Convolver::Step> &steps = chains_.emplace_back();
+    for (int number = 0; const Chain &chain : chains) {
+        const Layers layers = chain.layers;
+        input_groups = std::max(input_groups, chain.ends.opened ? 0 : layers[0].input_groups());
+        const std::vector<int> &scales = scales_.emplace_back(list_scales(layers));
+        std::vector<Convolver::Step> &steps = steps_.emplace_back();
         const int first = number;
-        for (const LayerWeights &layer : layers) {
+        for (bool goes_up = true; const LayerWeights &layer : layers) {
             const int index = number - first, scale = scales[index];
             const size_t bytes = channel_bytes * layer.outputs / (layer.enlarges ? 4 : 1) / scale / scale;
             auto memory = std::ranges::find_if(
                 memories, [&](const Memory &each) { return each.last_reader < number && each.bytes == bytes; });
             if (memory == memories.end())
                 memory = memories.insert(memory, {device.allocate(bytes, "the network's layers"), bytes, 0});
-            memory->last_reader = first + last_reader(layers, index);
-            steps.push_back({layer, convolver_.upload(device, layer), memory->buffer, index % 2 == 1});
+            memory->last_reader = first + last_reader(convolver_, layers, index);
+            steps.push_back({layer, convolver_.upload(device, layer), memory->buffer, goes_up});
+            if (is_launched(chain, index)) {
+                convolver_.prepare(layers, index);
+                goes_up = !goes_up;
+            }
             number++;
         }
     }
+    if (input_groups == 0)
+        return;
     // Channels that only fill up a group have weights of 0, but must be finite.
     const size_t input_bytes = channel_bytes * input_groups * group_channels;
     input_ = device.allocate(input_bytes, "the network's input");
@@ -70,23 +77,32 @@ int Networks::reach(Layers layers) {
     return round_up(reach, alignment(layers)) + alignment(layers);
 }
 
-const cl::Buffer &Networks::run(size_t chain, cl_int2 size, bool is_opened) {
-    const std::vector<Convolver::Step> &steps = chains_[chain];
-    const cl::Buffer *input = is_opened ? &steps[0].output : &input_;
-    for (auto step = steps.begin() + is_opened; step != steps.end(); ++step) {
-        const LayerWeights &layer = step->layer;
-        if (layer.taps == 2)
-            size = {{size.s[0] / 2, size.s[1] / 2}};
-        const bool ends = step + 2 == steps.end() && convolver_.can_end_with(layer, steps.back().layer);
-        convolver_.run(*step, size, *input, layer.skip < 0 ? *input : steps[layer.skip].output,
-                       ends ? &steps.back() : nullptr);
-        if (layer.enlarges)
-            size = {{size.s[0] * 2, size.s[1] * 2}};
-        input = &step->output;
-        if (ends)
-            break;
-    }
-    return *input;
+bool Networks::is_launched(const Chain &chain, size_t index) const {
+    const bool leads = index + 1 < chain.layers.size() && convolver_.lead_groups(chain.layers, index + 1);
+    return index >= chain.ends.opened && index + chain.ends.closed < chain.layers.size() && !leads;
+}
+
+Convolver::Pass Networks::pass_of(size_t chain, size_t index, cl_int2 size) const {
+    const std::vector<Convolver::Step> &steps = steps_[chain];
+    const size_t first = convolver_.lead_groups(chains_[chain].layers, index) ? index - 1 : index;
+    const int scale = scales_[chain][index] * (steps[index].layer.enlarges ? 2 : 1), skip = steps[first].layer.skip;
+    const cl::Buffer &in = first == 0 ? input_ : steps[first - 1].output;
+    return {steps[index],
+            {{size.s[0] / scale, size.s[1] / scale}},
+            in,
+            skip < 0 ? in : steps[skip].output,
+            first < index ? &steps[first] : nullptr};
+}
+
+const cl::Buffer &Networks::run(size_t chain, cl_int2 size) {
+    for (size_t index = 0; index < steps_[chain].size(); index++)
+        if (is_launched(chains_[chain], index))
+            convolver_.run(pass_of(chain, index, size));
+    return steps_[chain].back().output;
+}
+
+void Networks::close(size_t chain, cl_int2 size, cl::Kernel &kernel) const {
+    convolver_.run_tiles(kernel, pass_of(chain, steps_[chain].size() - chains_[chain].ends.closed, size));
 }
 
 } // namespace quell

@@ -8,8 +8,18 @@ namespace quell {
 /// out.
 class Networks {
 public:
+    /// The layers at the ends of a chain that the caller's own kernels make.
+    struct Ends {
+        size_t opened = 0;
+        size_t closed = 0; ///< They begin with a 3x3 layer on tensor cores.
+    };
+    struct Chain {
+        Layers layers;
+        Ends ends;
+    };
+
     /// The weights must outlive this. No input will have more than `most_samples`.
-    Networks(Device &device, std::span<const Layers> chains, Convolver convolver, size_t most_samples);
+    Networks(Device &device, std::span<const Chain> chains, Convolver convolver, size_t most_samples);
 
     /// The sides of an input are multiples of this, and moving it by a multiple moves the output alike.
     [[nodiscard]] static int alignment(Layers layers);
@@ -17,17 +27,25 @@ public:
     [[nodiscard]] static int reach(Layers layers);
 
     [[nodiscard]] const Convolver &convolver() const { return convolver_; }
-    [[nodiscard]] const Convolver::Step &first_step(size_t chain) const { return chains_[chain][0]; }
-    /// run() leaves it as it is.
+    [[nodiscard]] Ends ends(size_t chain) const { return chains_[chain].ends; }
+    [[nodiscard]] std::span<const Convolver::Step> steps(size_t chain) const { return steps_[chain]; }
+    /// For chains that are not opened. run() leaves it as it is.
     [[nodiscard]] const cl::Buffer &input() const { return input_; }
-    /// Enqueues a chain, and returns its output, which lasts until the next call. If it `is_opened`, its first layer
-    /// has been made.
-    const cl::Buffer &run(size_t chain, cl_int2 size, bool is_opened = false);
+    /// Enqueues the layers between the ends, and returns the last one's output, which lasts until the next call.
+    const cl::Buffer &run(size_t chain, cl_int2 size);
+    /// Then launches the caller's kernel for the closed layers, as Convolver::run_tiles does.
+    void close(size_t chain, cl_int2 size, cl::Kernel &kernel) const;
 
 private:
+    /// Whether run() launches a kernel for this layer.
+    [[nodiscard]] bool is_launched(const Chain &chain, size_t index) const;
+    [[nodiscard]] Convolver::Pass pass_of(size_t chain, size_t index, cl_int2 size) const;
+
     Convolver convolver_;
     cl::Buffer input_;
-    std::vector<std::vector<Convolver::Step>> chains_;
+    std::vector<Chain> chains_;
+    std::vector<std::vector<Convolver::Step>> steps_;
+    std::vector<std::vector<int>> scales_;
 };
 
 } // namespace quell

@@ -1,8 +1,16 @@
 // What is taken from a plane, and how that is balanced so that the mean stays. Needs lanes.cl and restore.cl.
 //
 // SQUARE_SIDE, SQUARE_ITEMS_DOWN  the columns and the items down of find_removed's work-group
+// HAS_REGIONS                     0 if no Balancing is local
 
 #define SQUARE_ITEMS (SQUARE_SIDE / LANES * SQUARE_ITEMS_DOWN)
+#if RESTORES
+#define EACH_SQUARE_ROW(row)                                                                                           \
+    NO_UNROLL                                                                                                          \
+    for (int row = 0; row < SQUARE_SIDE / SQUARE_ITEMS_DOWN; row++)
+#else
+#define EACH_SQUARE_ROW(row) EACH_LONG(SQUARE_SIDE / SQUARE_ITEMS_DOWN, row)
+#endif
 // One item adds no more values than this.
 #define LAST_ADDED 16
 
@@ -49,7 +57,11 @@ INLINE int2 count_squares(PaddedPlane plane) {
     return ((int2)(plane.width, plane.height) + SQUARE_SIDE - 1) / SQUARE_SIDE;
 }
 
-// Writes what is removed from each plane (dimension 2). For each square: its mean, the square's parts of the whole
+INLINE Floats clipped(Floats samples, Floats removed, Balancing how) {
+    return how.to_room > 0.0f ? lesser(samples, removed) : removed;
+}
+
+// Measures what is removed from each plane (dimension 2), and writes it if spots are put back. For each square: its mean, the square's parts of the whole
 // plane's mean and mean size, and the mean room. A plane has `stride` entries, of which the first is for
 // measure_balance. `frames` are those of the `ring`, or a copy without spikes.
 kernel void find_removed(global const float *restrict ring, global const float *restrict frames, ulong frame,
@@ -66,20 +78,25 @@ kernel void find_removed(global const float *restrict ring, global const float *
     const bool exists = (mask >> index & 1) && size.x > 0 && size.y > 0;
     const int x = get_local_id(0) * LANES, item = get_local_id(1) * get_local_size(0) + get_local_id(0);
     Floats sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};
-    NO_UNROLL
-    for (int y = get_local_id(1); exists && x < size.x && y < size.y; y += SQUARE_ITEMS_DOWN) {
+    // Rows too many repeat the last, so that no branch keeps a GPU's loads from overlapping.
+    EACH_SQUARE_ROW(row) {
+        if (!exists || x >= size.x)
+            break;
+        const int wanted = get_local_id(1) + row * SQUARE_ITEMS_DOWN, y = wanted < size.y ? wanted : size.y - 1;
         const long at = plane.start + index_of(plane, corner.x + x, corner.y + y);
         fetch_soon(frames + frame + at + SQUARE_SIDE);
         fetch_soon(result + at + SQUARE_SIDE);
-        fetch_soon(removed + at + SQUARE_SIDE);
+        if (RESTORES)
+            fetch_soon(removed + at + SQUARE_SIDE);
         const Floats sample = FLOATS_AT(frames + frame + at);
         const Floats unclipped =
             removed_from(sample, result + at, plane.pitch, corner + (int2)(x, y), restoring, ring, brightness);
-        const Floats own = how.to_room > 0.0f ? lesser(sample, unclipped) : unclipped;
-        FLOATS_AT(removed + at) = own;
+        const Floats own = clipped(sample, unclipped, how);
+        if (RESTORES && wanted < size.y)
+            FLOATS_AT(removed + at) = own;
         const Floats parts[4] = {own, sizes_of(own), room_of(sample - own, how), how.is_kept ? own - unclipped : own};
         EACH_OF(4, part)
-            sums[part] += x + LANE_NUMBERS < size.x ? parts[part] : (Floats)0.0f;
+            sums[part] += x + LANE_NUMBERS < (wanted < size.y ? size.x : 0) ? parts[part] : (Floats)0.0f;
     }
     const float4 sum = add_over_group(
         values, item,
@@ -120,15 +137,30 @@ INLINE Floats mean_removed_at(global const float4 *squares, int2 count, int2 at)
     return room > 0.0f ? removed / room : (Floats)0.0f;
 }
 
-// What is to be taken from the ring's samples at (x, y). `squares` are the plane's own.
-INLINE Floats balanced_at(global const float *ring, global const float *frames, ulong frame, PaddedPlane plane,
-                          global const float *removed, global const float4 *squares, Balancing how, int2 at) {
+// What balanced() needs of some samples.
+typedef struct {
+    Floats original, sample; // In the ring, and in `frames`.
+    Floats removed;          // Before the balance.
+} Change;
+
+INLINE Change change_at(global const float *ring, global const float *frames, ulong frame, PaddedPlane plane,
+                        global const float *result, global const float *removed, Balancing how, int2 at) {
     const long index = plane.start + index_of(plane, at.x, at.y);
+    global const float *other = (RESTORES ? removed : result) + index;
     fetch_soon(frames + frame + index + COLUMNS_AHEAD);
-    fetch_soon(removed + index + COLUMNS_AHEAD);
-    const Floats sample = FLOATS_AT(frames + frame + index), own = FLOATS_AT(removed + index);
-    const Floats excess = how.is_local
-                              ? room_of(sample - own, how) * mean_removed_at(squares + 1, count_squares(plane), at)
-                              : squares[0].x * sizes_of(own) + (squares[0].y + squares[0].z * (sample - own));
-    return finite_or_zero(own - excess + (FLOATS_AT(ring + frame + index) - sample));
+    fetch_soon(other + COLUMNS_AHEAD);
+    const Floats sample = FLOATS_AT(frames + frame + index);
+    const Change change = {FLOATS_AT(ring + frame + index), sample,
+                           RESTORES ? FLOATS_AT(other)
+                                    : clipped(sample, finite_or_zero(sample - FLOATS_AT(other)), how)};
+    return change;
+}
+
+// What is to be taken from the ring's samples at a place. `squares` are the plane's own.
+INLINE Floats balanced(Change change, PaddedPlane plane, global const float4 *squares, Balancing how, int2 at) {
+    const Floats own = change.removed, left = change.sample - own;
+    const Floats excess = HAS_REGIONS && how.is_local
+                              ? room_of(left, how) * mean_removed_at(squares + 1, count_squares(plane), at)
+                              : squares[0].x * sizes_of(own) + (squares[0].y + squares[0].z * left);
+    return finite_or_zero(own - excess + (change.original - change.sample));
 }

@@ -77,12 +77,20 @@ INLINE Floats write_result(global uchar *target, Plane plane, int2 at, Floats st
 // Writes one sum of squared losses for each work-group.
 INLINE void add_losses(local float *items, Floats loss, bool is_wanted, global float *losses) {
     const int item = get_local_id(1) * get_local_size(0) + get_local_id(0);
-    items[item] = sum_of_lanes(loss);
+#if PTX // A warp adds eight at once.
+    const int together = SIDE;
+    const float own = add_across(loss, 0);
+#else
+    const int together = 1;
+    const float own = sum_of_lanes(loss);
+#endif
+    if (item % together == 0)
+        items[item / together] = own;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (item == 0 && is_wanted) {
         float4 total = 0.0f;
         UNROLL
-        for (int index = 0; index < OUTPUT_ITEMS / 4; index++)
+        for (int index = 0; index < OUTPUT_ITEMS / together / 4; index++)
             total += vload4(index, items);
         losses[get_group_id(1) * get_num_groups(0) + get_group_id(0)] = (total.x + total.y) + (total.z + total.w);
     }
@@ -93,8 +101,8 @@ INLINE void add_losses(local float *items, Floats loss, bool is_wanted, global f
         global const float *ring, global const float *frames, ulong frame, constant PaddedPlane *padded,               \
         global const float *result, global const float *removed, global const float4 *squares, int stride,             \
         Balancings balancings, Finish options, global float *losses, int losses_stride
-#define BALANCED_AT(index, how, at)                                                                                    \
-    balanced_at(ring, frames, frame, padded[index], removed, squares + (index)*stride, how, at)
+#define CHANGE_AT(index, how, at) change_at(ring, frames, frame, padded[index], result, removed, how, at)
+#define BALANCED(change, index, how, at) balanced(change, padded[index], squares + (index)*stride, how, at)
 
 // Those that are in the mask, by dimension 2.
 kernel void write_planes(OUTPUT_PARAMS) {
@@ -107,18 +115,22 @@ kernel void write_planes(OUTPUT_PARAMS) {
         PICK(Balancing, how, balancings.balancing, index);
         const Floats dither = smooth_dither(result, padded[index], x, options.dither);
         Floats stored[ITEM_ROWS], taken[ITEM_ROWS];
+        Change changes[ITEM_ROWS];
         EACH_LONG(ITEM_ROWS, row) {
             const int y = min(ITEM_TOP + row, plane.height - 1);
             fetch_soon(source + source_offset + byte_of(plane, x + COLUMNS_AHEAD, y));
             fetch_soon(target + byte_of(plane, x + COLUMNS_AHEAD, y));
             fetch_soon(result + padded[index].start + index_of(padded[index], x + COLUMNS_AHEAD, y));
             stored[row] = stored_samples(source + source_offset, SOURCE, plane, x, y);
-            taken[row] = BALANCED_AT(index, how, ((int2)(x, y)));
+            changes[row] = CHANGE_AT(index, how, ((int2)(x, y)));
         }
+        EACH_LONG(ITEM_ROWS, row)
+            taken[row] = BALANCED(changes[row], index, how, ((int2)(x, min(ITEM_TOP + row, plane.height - 1))));
+        const float balance = squares[index * stride].x;
         EACH_LONG(ITEM_ROWS, row)
             if (ITEM_TOP + row < plane.height)
                 loss += write_result(target, plane, (int2)(x, ITEM_TOP + row), stored[row], taken[row],
-                                     squares[index * stride].x, options, dither);
+                                     balance, options, dither);
     }
     add_losses(items, loss, is_wanted, losses + index * losses_stride);
 }
@@ -147,7 +159,7 @@ kernel void write_rgb(OUTPUT_PARAMS, float4 green, float4 blue, float4 red, floa
         const int2 at = (int2)(x, y);
         Floats taken[3];
         EACH_OF(3, index)
-            taken[index] = BALANCED_AT(index, balancings.balancing[index], at);
+            taken[index] = BALANCED(CHANGE_AT(index, balancings.balancing[index], at), index, balancings.balancing[index], at);
         EACH_LONG(3, index) {
             if (!(mask >> index & 1))
                 continue;

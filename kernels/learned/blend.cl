@@ -5,6 +5,8 @@
 //
 // A weight is in proportion to (1 + d / 8)^-8, where d is how far its logit lies below the highest. That falls much as
 // exp(-d) does, for a small part of a CPU's work. The picture's own logit is 0.
+//
+// CLOSES  1 if closing_tensor.cl has the kernel
 
 #define CANDIDATES ((OUT_GATES - OUT_LOGITS) / 2)
 
@@ -20,25 +22,11 @@ typedef struct {
     int2 unused;
 } Showing;
 
-// A mask of the pieces that hold the channels from `first` to `end`.
-#define PIECES_OF(first, end) ((first) < (end) ? (1 << ((end) + 7) / 8) - (1 << (first) / 8) : 0)
-#define BLENDED_PIECES                                                                                                 \
-    (PIECES_OF(IN_DETAIL, IN_DETAIL + 4 * COLOURS) | PIECES_OF(IN_REMOVED, IN_HIDDEN) |                                \
-     PIECES_OF(IN_NEIGHBOURS, IN_END - HIDDEN_CHANNELS))
-
-#define MOST_PIECES (FEATURE_PIECES > GROUP_PIECES ? FEATURE_PIECES : GROUP_PIECES)
-
-INLINE void read_channels(Floats *channels, global const Piece *pieces, Tile tile, int2 quad, int mask) {
-    EACH_LONG(MOST_PIECES, piece) {
-        if (!(mask >> piece & 1))
-            continue;
-        fetch_piece(pieces, tile, piece, quad);
-        float8 own[LANES];
-        EACH_OF(LANES, lane)
-            own[lane] = unpack(pieces[tile_index(tile, piece, quad, lane)]);
-        to_lanes(channels + 8 * piece, own);
-    }
-}
+// What the network says of one plane.
+typedef struct {
+    Quads change;         // The correction and the weighted mean of the neighbours, in the units of the features.
+    Floats gate, removed; // The factors of the picture less its mean, and of the noisy frame less the picture.
+} Verdict;
 
 INLINE void weigh_candidates(Floats *weights, const Floats *outputs) {
     Floats highest = 0.0f, powers[CANDIDATES + 1], total = 0.0f;
@@ -56,21 +44,44 @@ INLINE void weigh_candidates(Floats *weights, const Floats *outputs) {
         weights[index] = powers[index] * (1.0f / total);
 }
 
-// From one plane of the picture to that of the result, in the units of the features.
-INLINE void find_change(Quads change, int colour, const Floats *in, const Floats *out) {
-    Floats weights[CANDIDATES + 1];
-    weigh_candidates(weights, out + OUT_LOGITS + (colour ? CANDIDATES : 0));
+INLINE void read_verdicts(Verdict verdicts[COLOURS], const Floats *out, global const Piece *changes, Tile tile,
+                          int2 quad) {
+    Floats weights[2][CANDIDATES + 1];
+    EACH_OF(COLOURS > 1 ? 2 : 1, is_colour)
+        weigh_candidates(weights[is_colour], out + OUT_LOGITS + is_colour * CANDIDATES);
+    Floats means[CHANGE_CHANNELS] = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
+    EACH_OF(NEIGHBOURS, neighbour) {
+        Floats own[8];
+        read_changes(own, changes + index_changes(tile, quad, neighbour));
+        EACH_OF(3 + COLOURS, index)
+            means[index] += weights[index > 3][neighbour] * own[index];
+    }
+    EACH_OF(COLOURS, colour) {
+        EACH_OF(4, sample)
+            verdicts[colour].change[sample] =
+                out[OUT_CORRECTION + 4 * colour + sample] + means[colour ? 3 + colour : sample];
+        verdicts[colour].gate = out[OUT_GATES + (colour > 0)];
+        verdicts[colour].removed = IS_FIRST ? (Floats)0.0f : weights[colour > 0][NEIGHBOURS];
+    }
+}
+
+// From one plane of the noisy frame to that of the result.
+INLINE void find_change(Quads change, int colour, const Verdict *verdict, const Quads noisy, const Quads picture,
+                        const Scale *scale) {
+    const Floats to_units = 1.0f / scale->unit, level = scale->levels[colour];
     Quads detail;
     EACH_OF(4, sample)
-        detail[sample] = in[IN_DETAIL + 4 * colour + sample] * (CHANGE_SCALE / DETAIL_SCALE);
+        detail[sample] = as_feature((picture[sample] - level) * to_units, DETAIL_SCALE);
     EACH_OF(4, sample) {
-        Floats sum = out[OUT_CORRECTION + 4 * colour + sample] +
-                     out[OUT_GATES + (colour > 0)] * (detail[sample] - mean_of_quads(detail));
-        EACH_OF(NEIGHBOURS, other)
-            sum += weights[other] * in[IN_NEIGHBOURS + NEIGHBOUR_CHANNELS * other + (colour ? 3 + colour : sample)];
+        Floats sum = verdict->change[sample] +
+                     verdict->gate * (CHANGE_SCALE / DETAIL_SCALE) * (detail[sample] - mean_of_quads(detail));
         if (!IS_FIRST)
-            sum += weights[CANDIDATES - 1] * in[IN_REMOVED + 4 * colour + sample];
-        change[sample] = sum;
+            sum += verdict->removed * as_feature((noisy[sample] - picture[sample]) * to_units, CHANGE_SCALE);
+        change[sample] = sizes_of(noisy[sample] - level) < OTHER_SURFACE * scale->unit
+                             ? sum * (scale->varies[colour > 0] * scale->unit / CHANGE_SCALE)
+                             : (Floats)0.0f;
+        if (!IS_FIRST)
+            change[sample] += picture[sample] - noisy[sample];
     }
 }
 
@@ -114,30 +125,49 @@ INLINE void write_hidden(global Piece *first, Tile tile, int2 quad, const Floats
             first[lane] = pack(own[lane]);
 }
 
-// Writes the quads of `inner`, which lies within the tile, at the starts of `next`.
-kernel void blend(global const float *restrict ring, global const float *restrict pictures,
-                  global const float8 *restrict cells, int2 cell_count, global const float *restrict shares, Own own,
-                  Colours planes, int2 size, Showing showing, global float *restrict result,
-                  global Piece *restrict hidden, Own next, Tile tile, Tile inner, global const Piece *restrict features,
-                  global const Piece *restrict outputs) {
-    const int2 place = (int2)(ITEM_LEFT * QUADS_X, get_global_id(1) * QUADS_Y);
-    if (place.x >= inner.size.x || place.y >= inner.size.y)
-        return;
+// The quads of `inner`, which lies within the tile, are written at the starts of `next`.
+#define BLEND_PARAMS                                                                                                   \
+    global const float *restrict ring, global const float *restrict pictures, global const float8 *restrict cells,     \
+        int2 cell_count, global const float *restrict shares, Own own, Colours planes, int2 size, Showing showing,     \
+        global float *restrict result, global Piece *restrict hidden, Own next, global const Piece *restrict changes,  \
+        Tile tile, Tile inner
+#define BLEND_ARGS                                                                                                     \
+    ring, pictures, cells, cell_count, shares, own, planes, size, showing, result, hidden, next, changes, tile, inner
+#define OUTPUT_PIECES ((OUT_END + 7) / 8)
+
+#if CLOSES
+// The item's own, as closing_tensor.cl has them.
+typedef const Piece *Outputs;
+#define OUTPUT_AT(outputs, piece, lane) (outputs)[piece]
+#else
+typedef global const Piece *Outputs;
+#define OUTPUT_AT(outputs, piece, lane) (outputs)[tile_index(tile, piece, quad, lane)]
+#endif
+
+INLINE void read_outputs(Floats out[GROUP_CHANNELS], Outputs outputs, Tile tile, int2 quad) {
+    EACH_LONG(OUTPUT_PIECES, piece) {
+        float8 own[LANES];
+        EACH_OF(LANES, lane)
+            own[lane] = unpack(OUTPUT_AT(outputs, piece, lane));
+        to_lanes(out + 8 * piece, own);
+    }
+}
+
+// For the quads of an item, from a place in `inner` on.
+INLINE void blend_quads(BLEND_PARAMS, Outputs outputs, int2 place) {
     Quads sums[COLOURS], noisy[COLOURS];
     EACH_OF(4 * COLOURS, index)
         sums[index / 4][index % 4] = 0.0f;
     NO_UNROLL
     for (int index = 0; index < QUADS_X * QUADS_Y; index++) {
         const int2 quad = inner.origin + place + (int2)(index % QUADS_X, index / QUADS_X);
-        Floats in[8 * FEATURE_PIECES], out[GROUP_CHANNELS];
-        read_channels(in, features, tile, quad, BLENDED_PIECES);
-        read_channels(out, outputs, tile, quad, PIECES_OF(0, OUT_END));
+        Floats out[GROUP_CHANNELS];
+        read_outputs(out, outputs, tile, quad);
         if (!IS_LAST)
             write_hidden(hidden + next.hidden + quad.y * size.x + quad.x, tile, quad, out);
         // Before all else is read, as the channels would not leave it enough registers.
-        Quads changes[COLOURS];
-        EACH_OF(COLOURS, colour)
-            find_change(changes[colour], colour, in, out);
+        Verdict verdicts[COLOURS];
+        read_verdicts(verdicts, out, changes, tile, quad);
         EACH_OF(COLOURS, colour)
             read_quads(noisy[colour], ring + own.noisy, planes.of[colour], colour, quad);
         const Scale scale = scale_at(cells + own.cells, cell_count, quad, noisy[0]);
@@ -149,14 +179,7 @@ kernel void blend(global const float *restrict ring, global const float *restric
             Quads picture, change;
             if (!IS_FIRST)
                 read_quads(picture, pictures + own.picture, planes.of[colour], colour, quad);
-            EACH_OF(4, sample) {
-                const Floats given = noisy[colour][sample];
-                change[sample] = sizes_of(given - scale.levels[colour]) < OTHER_SURFACE * scale.unit
-                                     ? changes[colour][sample] * (scale.varies[colour > 0] * scale.unit / CHANGE_SCALE)
-                                     : (Floats)0.0f;
-                if (!IS_FIRST)
-                    change[sample] += picture[sample] - given;
-            }
+            find_change(change, colour, verdicts + colour, noisy[colour], IS_FIRST ? noisy[colour] : picture, &scale);
             const Ints is_sound = is_all_finite(change);
             const Floats most = showing.most_change * scale.unit, strength = lane_of(showing.strengths, colour) * share;
             EACH_OF(4, sample) {
@@ -173,3 +196,13 @@ kernel void blend(global const float *restrict ring, global const float *restric
             write_quads(result + next.picture, planes.of[colour], colour, inner.origin + place, noisy[colour],
                         sums[colour]);
 }
+
+#if !CLOSES
+kernel void blend(global const Piece *restrict outputs, BLEND_PARAMS) {
+    const int2 place = (int2)(ITEM_LEFT * QUADS_X, get_global_id(1) * QUADS_Y);
+    if (place.x >= inner.size.x || place.y >= inner.size.y)
+        return;
+    fetch_piece(outputs, tile, 0, inner.origin + place);
+    blend_quads(BLEND_ARGS, outputs, place);
+}
+#endif

@@ -1,5 +1,5 @@
-// What features.cl and blend.cl share: a stage's channels, and the scale of each quad. training/features.py has the
-// same formulas as both: a change there needs new weights.
+// What the kernels of a stage share: a stage's channels, and the scale of each quad. training/features.py has the
+// same formulas as they: a change there needs new weights.
 //
 // An item's lanes (motion/lanes.cl) are quads in a row, from a multiple of LANES on. A frame's width in quads is only a
 // multiple of 4, so the last item may have lanes too many. They read and write the planes' padding.
@@ -12,7 +12,9 @@
 #define IS_FIRST (IN_REMOVED == IN_HIDDEN)
 #define IS_LAST (OUT_HIDDEN == OUT_END)
 #define HIDDEN_CHANNELS (IN_NEIGHBOURS - IN_HIDDEN)
-#define NEIGHBOUR_CHANNELS (7 + HIDDEN_CHANNELS)
+// A quad of the first plane, and the mean of each colour.
+#define CHANGE_CHANNELS 6
+#define NEIGHBOUR_CHANNELS (CHANGE_CHANNELS + 1 + HIDDEN_CHANNELS)
 #define FEATURE_PIECES ((IN_END + 7) / 8)
 
 #define DETAIL_SCALE 0.25f
@@ -62,6 +64,15 @@ INLINE int tile_index(Tile tile, int piece, int2 quad, int lane) {
            piece % GROUP_PIECES * piece_step(tile.size);
 }
 
+// The item's own of a piece of some activations.
+INLINE void write_piece(global Piece *pieces, Tile tile, int piece, int2 quad, const Floats channels[8]) {
+    float8 own[LANES];
+    from_lanes(own, channels);
+    // Backwards, so that lanes too many are overwritten.
+    EACH_OF(LANES, index)
+        pieces[tile_index(tile, piece, quad, LANES - 1 - index)] = pack(own[LANES - 1 - index]);
+}
+
 // The same piece of the item after the next.
 INLINE void fetch_piece(global const Piece *pieces, Tile tile, int piece, int2 quad) {
     if (piece % GROUP_PIECES == 0)
@@ -69,10 +80,42 @@ INLINE void fetch_piece(global const Piece *pieces, Tile tile, int piece, int2 q
             fetch_soon(pieces + tile_index(tile, piece, quad, 0) + (2 * LANES + lane) * GROUP_PIECES);
 }
 
+INLINE Floats as_feature(Floats units, float factor) {
+    return sizes_of(units) < OTHER_SURFACE ? limited(units * factor, -MOST_FEATURE, MOST_FEATURE) : (Floats)0.0f;
+}
+
+// The changes from a picture to each neighbour pass from write_features to blend as half floats. An item with one lane
+// has a piece for each neighbour. Others have whole vectors, which need not be transposed.
+INLINE int index_changes(Tile tile, int2 quad, int neighbour) {
+    const int2 place = quad - tile.origin;
+    if (LANES == 1)
+        return (neighbour * tile.size.y + place.y) * tile.size.x + place.x;
+    const int item = place.y * ((tile.size.x + LANES - 1) / LANES) + place.x / LANES;
+    return (item * NEIGHBOURS + neighbour) * (CHANGE_CHANNELS * LANES / 8);
+}
+
+INLINE void write_changes(global Piece *first, const Floats changes[CHANGE_CHANNELS]) {
+#if LANES == 1
+    *first = pack((float8)(changes[0], changes[1], changes[2], changes[3], changes[4], changes[5], 0.0f, 0.0f));
+#else
+    EACH_OF(CHANGE_CHANNELS *LANES / 8, piece)
+        first[piece] = pack(((const float8 *)changes)[piece]);
+#endif
+}
+
+INLINE void read_changes(Floats changes[8], global const Piece *first) {
+#if LANES == 1
+    const float8 values = unpack(*first);
+    to_lanes(changes, &values);
+#else
+    EACH_OF(CHANGE_CHANNELS *LANES / 8, piece)
+        ((float8 *)changes)[piece] = unpack(first[piece]);
+#endif
+}
+
 INLINE void write_in_turn(global float *first, Floats even, Floats odd) {
 #if LANES == 1
-    first[0] = even;
-    first[1] = odd;
+    *(global float2 *)first = (float2)(even, odd);
 #elif LANES == 8
     WIDE_AT(first) = ((float16)(even, odd)).s08192a3b4c5d6e7f;
 #else
@@ -85,7 +128,12 @@ INLINE void read_quads(Quads quads, global const float *frame, PaddedPlane plane
     const int2 step = steps_in_quad(colour);
     EACH_OF(4, sample) {
         global const float *row = quad_in(frame, plane, colour, quad.x, quad.y) + sample / 2 * step.y * plane.pitch;
+#if LANES == 1
+        const float2 pair = step.x ? *(global const float2 *)row : (float2)*row;
+        quads[sample] = sample % 2 ? pair.y : pair.x;
+#else
         quads[sample] = step.x ? every_other(row, sample % 2) : FLOATS_AT(row);
+#endif
         if (sample % 2 == 0 && sample / 2 <= step.y)
             fetch_quads(row, step.x);
     }

@@ -14,27 +14,30 @@
 INLINE float4 quarters_of(global const float *frame, PaddedPlane plane, int2 corner) {
     global const float *first = frame + index_of(plane, corner.x, corner.y);
     float4 means = 0.0f;
-    for (int index = 0; index < AREA / 4; index++) {
+    EACH_LONG(AREA / 4, index) {
         global const float *upper = first + index / 4 * plane.pitch + index % 4, *lower = upper + 4 * plane.pitch;
         means += (4.0f / AREA) * (float4)(upper[0], upper[4], lower[0], lower[4]);
     }
     return means;
 }
 
-// Of each lane, over the work-group. `values` has room for one more than the items.
+// Of the first three lanes, over the work-group. `values` has room for one more than the items.
 INLINE float4 median_over_lattice(local float4 *values, int item, float4 own) {
     values[item] = own;
     barrier(CLK_LOCAL_MEM_FENCE);
-    int4 rank = 0;
-    for (int other = 0; other < CUT_BLOCKS; other++)
-        rank -= other < item ? values[other] <= own : values[other] < own;
+    // Of equal values, those of earlier items come first.
+    float3 rank = 0.0f;
+    for (int other = 0; other < item; other++)
+        rank += values[other].xyz <= own.xyz ? (float3)1.0f : (float3)0.0f;
+    for (int other = item; other < CUT_BLOCKS; other++)
+        rank += values[other].xyz < own.xyz ? (float3)1.0f : (float3)0.0f;
     local float *median = (local float *)(values + CUT_BLOCKS);
     UNROLL
-    for (int lane = 0; lane < 4; lane++)
-        if (lane_of(convert_float4(rank), lane) == CUT_BLOCKS / 2)
+    for (int lane = 0; lane < 3; lane++)
+        if (lane_of(rank.xyzz, lane) == CUT_BLOCKS / 2)
             median[lane] = lane_of(own, lane);
     barrier(CLK_LOCAL_MEM_FENCE);
-    return values[CUT_BLOCKS];
+    return (float4)(values[CUT_BLOCKS].xyz, 0.0f);
 }
 
 INLINE float4 finite_or_largest(float4 values) {

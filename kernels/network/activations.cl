@@ -20,6 +20,13 @@ INLINE int piece_step(int2 size) {
 
 typedef uint4 Piece;
 
+// On NVIDIA's GPUs, starts to bring a line into the cache that all work-groups share.
+INLINE void fetch_far(global const void *address) {
+#if PTX
+    __asm__ volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#endif
+}
+
 #if PTX
 
 INLINE uint pack_pair(float2 pair) {

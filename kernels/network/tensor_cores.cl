@@ -7,9 +7,14 @@ typedef Piece Weights;
 
 #define LANE ((int)get_local_id(0) % 32)
 
+// What the lane's sums are raised to: twice 0, or twice -INFINITY.
+INLINE uint floor_of(int rectified) {
+    return 8 * (LANE % 4) < rectified ? 0 : 0xfc00fc00u;
+}
+
 // The lane's piece of its first or its second sample.
 INLINE Piece finish_piece(float sums[4][4], int second, int rectified, Piece skipped) {
-    const uint least = 8 * (LANE % 4) < rectified ? 0 : 0xfc00fc00u; // Twice -INFINITY.
+    const uint least = floor_of(rectified);
 #define FINISHED(n, skipped) finish_pair((float2)(sums[n][2 * second], sums[n][2 * second + 1]), least, skipped)
     return (Piece)(FINISHED(0, skipped.x), FINISHED(1, skipped.y), FINISHED(2, skipped.z), FINISHED(3, skipped.w));
 }

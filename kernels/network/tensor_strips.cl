@@ -3,7 +3,6 @@
 //
 // TAPS   along each side
 // STRIP  a warp's samples: a multiple of 16
-// OPENS  1 in a program whose own kernel calls convolve_strip
 
 #define STRIP_PIECES (STRIP / 8)
 
@@ -43,7 +42,6 @@ INLINE void convolve_strip(global const Piece *in, global const Weights *weights
     }
 }
 
-#if !OPENS
 // The warps of a work-group take several groups of the same samples, and so share those in the cache. Dimension 2 is
 // the row.
 kernel void convolve(KERNEL_PARAMS, int goes_up) {
@@ -52,4 +50,3 @@ kernel void convolve(KERNEL_PARAMS, int goes_up) {
     convolve_strip(in, weights, skip, out, layer, get_global_id(0) / 32,
                    (int2)(get_global_id(1) * STRIP, goes_up ? layer.size.y - 1 - y : y), words);
 }
-#endif

@@ -5,6 +5,8 @@
 //
 // ACROSS, DOWN  the warps of a work-group
 // ROWS
+// LEADS         0, or the input groups of an enlarging layer that tensor_lead.cl makes first
+// CLOSES        1 in a program whose own kernel calls convolve_tile
 
 #define ITEMS (32 * ACROSS * DOWN)
 #define ITEM ((int)get_local_id(0))
@@ -19,6 +21,36 @@ typedef struct {
     Piece samples[2][HELD_SAMPLES];
     Weights weights[STEP_WEIGHTS];
 } Step;
+
+#if LEADS
+#define LEAD_PARAMS , global const Piece *restrict small, global const Weights *restrict lead, global Piece *enlarged
+#define LEAD_ARGS , small, lead, enlarged
+INLINE void add_enlarged(local Step *held, Layer layer, int2 tile, local uint *words LEAD_PARAMS);
+#else
+#define LEAD_PARAMS
+#define LEAD_ARGS
+#endif
+#define TILE_PARAMS KERNEL_PARAMS, int goes_up LEAD_PARAMS
+#define TILE_ARGS in, weights, skip, out, layer, goes_up LEAD_ARGS
+
+#define CORNER_OF_WARP ((int2)(ITEM / 32 % ACROSS * 16, ITEM / 32 / ACROSS * ROWS))
+#define EACH_PIECE(row, second)                                                                                        \
+    EACH_OF(ROWS, row)                                                                                                 \
+        EACH_OF(2, second)
+
+// Dimension 0 is the group of channels, so that the work-groups of one tile find its samples in the cache.
+INLINE int2 corner_of_tile(Layer layer, int goes_up) {
+    const int down = goes_up ? (layer.size.y - 1) / (DOWN * ROWS) - (int)get_global_id(2) : (int)get_global_id(2);
+    return (int2)(get_group_id(1) * 16 * ACROSS, down * DOWN * ROWS);
+}
+
+// Where the lane's piece of one of its samples lies in the output, or -1 beyond its edge.
+INLINE int index_of_piece(Layer layer, int goes_up, int row, int second) {
+    const int2 own = corner_of_tile(layer, goes_up) + CORNER_OF_WARP + (int2)(LANE / 4, 0);
+    const int first = piece_index(layer.size, get_group_id(0), own.x, own.y) + LANE % 4 * piece_step(layer.size);
+    return own.x + 8 * second < layer.size.x && own.y + row < layer.size.y ? first + row * layer.size.x + 8 * second
+                                                                           : -1;
+}
 
 // `sources` are where the item's samples lie in a plane of pieces, or -1 beyond its edge.
 INLINE void fetch_step(local Step *step, int number, global const Piece *in, int area, const int *sources,
@@ -51,38 +83,29 @@ INLINE void add_step(float sums[ROWS][4][4], local const Step *step, int2 corner
     }
 }
 
-// Takes the pieces through a 1x1 layer of one group, which neither rectifies nor has a skip.
-INLINE void end_chain(Piece pieces[ROWS][2], global const Weights *weights, local uint *words) {
-    EACH_OF(ROWS, row) {
-        float sums[4][4] = {{0.0f}};
-        EACH_OF(4, n)
-            add_group(sums[n], pieces[row], weights[n * 32 + LANE], words);
-        EACH_OF(2, second)
-            pieces[row][second] = finish_piece(sums, second, 0, (Piece)0);
-    }
-}
-
-// Dimension 0 is the group of channels, so that the work-groups of one tile find its samples in the cache.
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
-convolve(KERNEL_PARAMS, int goes_up, global const Weights *restrict ending, int has_ending) {
-    local Step held[2];
-    DECLARE_WORDS;
-    const int out_group = get_group_id(0), steps = 2 * layer.in_groups, area = piece_step(layer.size);
-    const int down = goes_up ? (layer.size.y - 1) / (DOWN * ROWS) - (int)get_global_id(2) : (int)get_global_id(2);
-    const int2 tile = (int2)(get_group_id(1) * 16 * ACROSS, down * DOWN * ROWS);
+INLINE void convolve_tile(Piece pieces[ROWS][2], TILE_PARAMS, local Step *held, local uint *words) {
+    const int steps = LEADS ? 2 : 2 * layer.in_groups, area = piece_step(layer.size);
+    const int2 tile = corner_of_tile(layer, goes_up), corner = CORNER_OF_WARP;
     int sources[ROUNDS(HELD_SAMPLES)];
     EACH_OF(ROUNDS(HELD_SAMPLES), round) {
         const uint place = IN_ROUND(HELD_SAMPLES, round);
         const int2 at = tile - 1 + (int2)(place % HELD_WIDTH, place / HELD_WIDTH);
         sources[round] = is_within(layer.size, at.x, at.y) ? piece_index(layer.size, 0, at.x, at.y) : -1;
     }
-    weights += out_group * steps * STEP_WEIGHTS;
+    weights += get_group_id(0) * steps * STEP_WEIGHTS;
     EACH_OF(2, step) {
         fetch_step(held + step, step, in, area, sources, weights);
         close_batch();
     }
+#if LEADS
+    add_enlarged(held, layer, tile, words LEAD_ARGS);
+#else
+    // An item fetches one line of the skip.
+    const int2 line = min(tile + (int2)(ITEM % 4 * 8, ITEM / 4 % (DOWN * ROWS)), layer.size - 1);
+    if (layer.has_skip)
+        fetch_far(skip + piece_index(layer.size, get_group_id(0), line.x, line.y) + ITEM / 32 * area);
+#endif
 
-    const int2 corner = (int2)(ITEM / 32 % ACROSS * 16, ITEM / 32 / ACROSS * ROWS);
     float sums[ROWS][4][4] = {{{0.0f}}};
     NO_UNROLL
     for (int step = 0; step < steps; step++) {
@@ -95,21 +118,28 @@ convolve(KERNEL_PARAMS, int goes_up, global const Weights *restrict ending, int 
         close_batch();
     }
 
-    const int2 own = tile + corner + (int2)(LANE / 4, 0);
-    const int first = piece_index(layer.size, out_group, own.x, own.y) + LANE % 4 * area;
-#define EACH_PIECE(row, second)                                                                                        \
-    EACH_OF(ROWS, row)                                                                                                 \
-        EACH_OF(2, second)
-#define IS_THERE(row, second) (own.x + 8 * second < layer.size.x && own.y + row < layer.size.y)
-    Piece pieces[ROWS][2];
-    EACH_PIECE(row, second)
-    pieces[row][second] =
-        layer.has_skip && IS_THERE(row, second) ? piece_at(skip, first + row * layer.size.x)[8 * second] : (Piece)0;
-    EACH_PIECE(row, second)
-    pieces[row][second] = finish_piece(sums[row], second, layer.rectified, pieces[row][second]);
-    if (has_ending)
-        end_chain(pieces, ending, words);
-    EACH_PIECE(row, second)
-    if (IS_THERE(row, second))
-        piece_at(out, first + row * layer.size.x)[8 * second] = pieces[row][second];
+    local const Piece *input = held[LANE % 4 / 2].samples[LANE % 2] + (corner.y + 1) * HELD_WIDTH + corner.x + 1;
+    EACH_PIECE(row, second) {
+        const int index = index_of_piece(layer, goes_up, row, second);
+        pieces[row][second] = !layer.has_skip ? (Piece)0
+                              : LEADS         ? input[row * HELD_WIDTH + LANE / 4 + 8 * second]
+                                              : *piece_at(skip, max(index, 0));
+    }
+    EACH_PIECE(row, second) {
+        pieces[row][second] = finish_piece(sums[row], second, layer.rectified, pieces[row][second]);
+    }
 }
+
+#if !CLOSES
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve(TILE_PARAMS) {
+    local Step held[2];
+    DECLARE_WORDS;
+    Piece pieces[ROWS][2];
+    convolve_tile(pieces, TILE_ARGS, held, words);
+    EACH_PIECE(row, second) {
+        const int index = index_of_piece(layer, goes_up, row, second);
+        if (index >= 0)
+            *piece_at(out, index) = pieces[row][second];
+    }
+}
+#endif

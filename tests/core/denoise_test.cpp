@@ -334,7 +334,7 @@ TEST_F(DenoiseTest, TinyClipComesOutAlikeFromBothFormsOfTheKernels) {
     const Input input(small, with_noise(small, Clip(2, small.blank(100)), 5, 1));
     params.preset = QUELL_PRESET_BEST;
     params.live = 1;
-    const std::array results = {denoise_with(input, {false, {}}), denoise_with(input, {true, {}})};
+    const std::array results = {denoise_with(input, {false, {}, {}}), denoise_with(input, {true, {}, {}})};
     EXPECT_LT(largest_difference(results[0], results[1]), 0.05); // Sums are taken in another order.
     EXPECT_GT(gain_db(small.blank(100)[0], input.clip[1][0], results[1][1][0]), 8);
 }

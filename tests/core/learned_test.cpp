@@ -7,6 +7,7 @@
 #include "frame/stream.hpp"
 #include "layer/layer.hpp"
 #include "support/denoise.hpp"
+#include "support/emulated_mma.hpp"
 
 using namespace support;
 using testing::HasSubstr;
@@ -164,10 +165,15 @@ TEST_F(Learned, SpikesAreRemovedIfAskedFor) {
 TEST_F(Learned, TilesLeaveNoSeams) {
     const Format deep("yuv420p16le", 390, 290);
     const Input input(deep, noisy_scene(deep, 1, 1));
-    const Clip whole = denoise(input).clip;
-    const Clip tiled = denoise_with(input, {.shared_blocks = {}, .largest_tile = cl_int2{{100, 96}}});
+    const auto largest_seam = [&] {
+        const Clip tiled = denoise_with(input, {.shared_blocks = {}, .largest_tile = cl_int2{{100, 96}}, .instructions = {}});
+        return largest_difference(tiled, denoise(input).clip);
+    };
+    // The model for stills reaches so far that Winograd's squares carry other roundings of half floats in.
+    EXPECT_LE(largest_seam(), 65535 / 4096);
+    params.live = 1;
     // Sums on a CPU depend in their last bits on where a tile starts.
-    EXPECT_LE(largest_difference(tiled, whole), 1);
+    EXPECT_LE(largest_seam(), 1);
 }
 
 // The widths leave a CPU's last vector part full.
@@ -177,10 +183,21 @@ TEST_F(Learned, SeededClipsComeOutAlikeFromBothFormsOfTheKernels) {
     for (const Format &other : {Format("yuv420p10le", 70, 38), Format("yuyv422", 38, 21), Format("yuv410p", 53, 35),
                                 Format("rgb24", 21, 19), Format("gray", 99, 17)}) {
         const Input input(other, noisy_scene(other, 3, 1));
-        const Clip vectors = denoise_with(input, {false, {}});
+        const Clip vectors = denoise_with(input, {false, {}, {}});
         EXPECT_FALSE(vectors == input.clip) << other.name;
-        EXPECT_LE(largest_difference(denoise_with(input, {true, {}}), vectors), 1) << other.name;
+        EXPECT_LE(largest_difference(denoise_with(input, {true, {}, {}}), vectors), 1) << other.name;
     }
+}
+
+// The tile is more than a work-group each way, and no multiple of one.
+TEST_F(Learned, LayersThatAreFusedOnTensorCoresGiveWhatThoseOfACpuGive) {
+    const Format deep("yuv420p10le", 72, 24);
+    const Input input(deep, noisy_scene(deep, 2, 1));
+    params.dither = 0;
+    params.kernel = QUELL_NETWORK_KERNEL_CPU;
+    const Clip expected = denoise(input).clip;
+    EXPECT_FALSE(expected == input.clip);
+    EXPECT_LE(largest_difference(denoise_with(input, {true, {}, emulated_mma}), expected), 1);
 }
 
 TEST_F(Learned, SeededClipsComeOutAlikeFromVectorsOfEightAndOfSixteen) {

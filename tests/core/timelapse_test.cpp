@@ -231,7 +231,7 @@ TEST_F(Timelapse, TinyClipComesOutAlikeFromBothFormsOfTheKernels) {
     params.spikes = QUELL_SPIKES_REMOVE;
     params.span = 2;
     params.sigma = 5;
-    const std::array results = {denoise_with(input, {false, {}}), denoise_with(input, {true, {}})};
+    const std::array results = {denoise_with(input, {false, {}, {}}), denoise_with(input, {true, {}, {}})};
     EXPECT_LT(largest_difference(results[0], results[1]), 0.05); // Sums are taken in another order.
     EXPECT_GT(gain_db(small.blank(100)[0], input.clip[1][0], results[1][1][0]), 6);
 }
@@ -248,7 +248,7 @@ TEST_F(Timelapse, HeaveComesOutAlikeFromBothFormsOfTheKernels) {
     params.span = 8;
     params.sigma = 0.5;
     // A tenth of the noise: sums are taken in another order, and the steps of the motion magnify that.
-    EXPECT_LT(largest_difference(denoise_with(input, {false, {}}), denoise_with(input, {true, {}})), 0.05);
+    EXPECT_LT(largest_difference(denoise_with(input, {false, {}, {}}), denoise_with(input, {true, {}, {}})), 0.05);
 }
 
 } // namespace
