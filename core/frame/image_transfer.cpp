@@ -70,7 +70,7 @@ private:
         set_image_arguments(kernel, set_arguments(kernel, 0, buffer, offset, arrays_), layout_, frame);
         const quell_format &format = layout_.format();
         const cl::NDRange items(format.width, divide_up(format.height, rows_per_item), layout_.arrays().size());
-        const cl::NDRange group(64, 2, 1);
+        const cl::NDRange group(64, 4, 1);
         device_.submit(queue,
                        [&] { queue.enqueueNDRangeKernel(kernel, cl::NullRange, whole_groups(items, group), group); });
     }

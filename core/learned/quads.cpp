@@ -36,6 +36,7 @@ Quads::Quads(const FrameRing &ring, double white)
 
 cl::Program Quads::build(std::string_view source, Defines defines) const {
     defines.set("COLOURS", planes == 1 ? 1 : 3).set("SUB_X", subsampling.s[0]).set("SUB_Y", subsampling.s[1]);
+    defines.set("PITCH", ring.known_pitch(0)).set("COLOUR_PITCH", planes == 1 ? 0 : ring.known_pitch(1));
     return ring.launcher().build(text(kernels::learned::quads, source), defines);
 }
 

@@ -78,6 +78,7 @@ cl::Program Stage::build(const StageWeights &weights) const {
     for (const ChannelPart &part : weights.parts)
         defines.set(part.name, part.first);
     std::string tensors;
+    defines.set("TENSOR", convolver.kernel() == QUELL_NETWORK_KERNEL_TENSOR);
     if (convolver.kernel() == QUELL_NETWORK_KERNEL_TENSOR) {
         const auto leads = closed ? std::optional(convolver.lead_groups(layers, layers.size() - 2)) : std::nullopt;
         tensors = text(kernels::network::layer, convolver.tensor_source(defines, leads));

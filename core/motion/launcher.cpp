@@ -7,7 +7,7 @@ namespace quell {
 namespace {
 
 constexpr int item_rows = 4;
-constexpr int items_across = 64, items_down = 2;
+constexpr int items_across = 64, items_down = 4;
 /// As Pacer counts, for the costliest kernel.
 constexpr double steps_for_block = 2000;
 

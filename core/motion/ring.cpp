@@ -15,6 +15,8 @@ constexpr size_t block_level = 3;
 /// A work-group of halve_again makes so many levels, of which the first has a sample for each item.
 constexpr int small_levels = 4;
 constexpr size_t small_side = 1 << (small_levels - 1);
+/// Kernels that know the pitch are built once for all widths up to each multiple of this.
+constexpr int width_step = 640;
 
 } // namespace
 
@@ -22,7 +24,8 @@ FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &sou
     : launcher_(launcher), source_(source), shape_(shape), held_(shape.slots, -1), planes_(QUELL_MAX_PLANES) {
     for (int index = 0; index < layout().plane_count(); index++)
         if (has_plane(shape.planes, index))
-            planes_[index] = add_plane(layout().planes()[index].width, layout().planes()[index].height);
+            planes_[index] = add_plane(layout().planes()[index].width, layout().planes()[index].height,
+                                       has_known_pitches() ? width_step >> subsampling(index).s[0] : 1);
     planes_size_ = frame_size_;
     pyramid_.push_back(planes_[0]);
     const auto is_too_fine = [&] {
@@ -30,7 +33,7 @@ FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &sou
     };
     while (is_too_fine() || pyramid_.size() <= block_level) {
         search_levels_ += is_too_fine();
-        pyramid_.push_back(add_plane(divide_up(pyramid_.back().width, 2), divide_up(pyramid_.back().height, 2)));
+        pyramid_.push_back(add_plane(divide_up(pyramid_.back().width, 2), divide_up(pyramid_.back().height, 2), 1));
     }
     buffer_ = device.allocate(frame_size_ * shape.slots * sizeof(float), "the neighbouring frames");
     one_ = device.one();
@@ -52,8 +55,9 @@ FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &sou
     halve_again_ = cl::Kernel(program, "halve_again");
 }
 
-PaddedPlane FrameRing::add_plane(int width, int height) {
-    const PaddedPlane plane = PaddedPlane::at(frame_size_, width, height);
+PaddedPlane FrameRing::add_plane(int width, int height, int step) {
+    PaddedPlane plane = PaddedPlane::at(frame_size_, round_up(width, step), height);
+    plane.width = width;
     frame_size_ += plane.size();
     return plane;
 }

@@ -42,8 +42,8 @@ public:
     [[nodiscard]] const PaddedPlane &plane(int index) const { return planes_[index]; }
     /// As wide as the widest, and as high as the highest.
     [[nodiscard]] PaddedPlane largest_plane() const {
-        return PaddedPlane::at(0, std::ranges::max(planes_, {}, &PaddedPlane::width).width,
-                               std::ranges::max(planes_, {}, &PaddedPlane::height).height);
+        const auto most = [&](cl_int PaddedPlane::*part) { return std::ranges::max(planes_, {}, part).*part; };
+        return {0, most(&PaddedPlane::pitch), most(&PaddedPlane::width), most(&PaddedPlane::height)};
     }
     /// The floats of all planes, without the pyramid.
     [[nodiscard]] size_t planes_size() const { return planes_size_; }
@@ -68,9 +68,14 @@ public:
 
     /// Room for one frame's planes, as a stage writes them.
     [[nodiscard]] cl::Buffer allocate_planes(Device &device, const char *purpose) const;
+    /// A plane's pitch where kernels should be built for it, or else 0. That spares NVIDIA's GPUs a tenth of their
+    /// instructions, and their compiler is quick.
+    [[nodiscard]] int known_pitch(int index) const { return has_known_pitches() ? plane(index).pitch : 0; }
 
 private:
-    PaddedPlane add_plane(int width, int height);
+    [[nodiscard]] bool has_known_pitches() const { return launcher_.device().traits().tensor_cores; }
+    /// It has room for a width that is a multiple of `step`.
+    PaddedPlane add_plane(int width, int height, int step);
 
     const Launcher &launcher_;
     const Frames &source_;

@@ -34,14 +34,14 @@ INLINE void weigh_candidates(Floats *weights, const Floats *outputs) {
         highest = outputs[index] > highest ? outputs[index] : highest;
     // A logit is twice its output. The picture's own comes last.
     EACH_OF(CANDIDATES + 1, index) {
-        Floats power = 1.0f / (1.0f + 0.25f * (index < CANDIDATES ? highest - outputs[index] : highest));
+        Floats power = inverse(1.0f + 0.25f * (index < CANDIDATES ? highest - outputs[index] : highest));
         EACH_OF(3, squaring)
             power *= power;
         powers[index] = power;
         total += power;
     }
     EACH_OF(CANDIDATES, index)
-        weights[index] = powers[index] * (1.0f / total);
+        weights[index] = powers[index] * inverse(total);
 }
 
 INLINE void read_verdicts(Verdict verdicts[COLOURS], const Floats *out, global const Piece *changes, Tile tile,
@@ -68,17 +68,17 @@ INLINE void read_verdicts(Verdict verdicts[COLOURS], const Floats *out, global c
 // From one plane of the noisy frame to that of the result.
 INLINE void find_change(Quads change, int colour, const Verdict *verdict, const Quads noisy, const Quads picture,
                         const Scale *scale) {
-    const Floats to_units = 1.0f / scale->unit, level = scale->levels[colour];
+    const Floats to_units = inverse(scale->unit), level = scale->levels[colour];
     Quads detail;
     EACH_OF(4, sample)
-        detail[sample] = as_feature((picture[sample] - level) * to_units, DETAIL_SCALE);
+        detail[sample] = as_feature(picture[sample] - level, to_units, DETAIL_SCALE);
     EACH_OF(4, sample) {
         Floats sum = verdict->change[sample] +
                      verdict->gate * (CHANGE_SCALE / DETAIL_SCALE) * (detail[sample] - mean_of_quads(detail));
         if (!IS_FIRST)
-            sum += verdict->removed * as_feature((noisy[sample] - picture[sample]) * to_units, CHANGE_SCALE);
+            sum += verdict->removed * as_feature(noisy[sample] - picture[sample], to_units, CHANGE_SCALE);
         change[sample] = sizes_of(noisy[sample] - level) < OTHER_SURFACE * scale->unit
-                             ? sum * (scale->varies[colour > 0] * scale->unit / CHANGE_SCALE)
+                             ? sum * (scale->varies[colour > 0] * scale->unit * (1.0f / CHANGE_SCALE))
                              : (Floats)0.0f;
         if (!IS_FIRST)
             change[sample] += picture[sample] - noisy[sample];
@@ -155,6 +155,7 @@ INLINE void read_outputs(Floats out[GROUP_CHANNELS], Outputs outputs, Tile tile,
 
 // For the quads of an item, from a place in `inner` on.
 INLINE void blend_quads(BLEND_PARAMS, Outputs outputs, int2 place) {
+    planes = with_known_pitches(planes);
     Quads sums[COLOURS], noisy[COLOURS];
     EACH_OF(4 * COLOURS, index)
         sums[index / 4][index % 4] = 0.0f;

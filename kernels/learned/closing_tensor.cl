@@ -5,25 +5,9 @@
 // A warp's samples, and two more against bank conflicts.
 #define CLOSED_PITCH (16 * ROWS + 2)
 
-// What blend_quads will read that no other kernel has read lately.
-INLINE void fetch_for_blending(BLEND_PARAMS, int2 place) {
-    const int2 quad = tile.origin + min(place, tile.size - 1);
-    EACH_OF(NEIGHBOURS, neighbour)
-        fetch_far(changes + index_changes(tile, quad, neighbour));
-    EACH_OF((COLOURS + 1) * (IS_FIRST ? 1 : 2), part) {
-        const int row = part % (COLOURS + 1), colour = row % COLOURS;
-        global const float *frame = part == row ? ring + own.noisy : pictures + own.picture;
-        fetch_far(quad_in(frame, planes.of[colour], colour, quad.x, quad.y) + row / COLOURS * planes.of[0].pitch);
-    }
-}
-
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
-blend(TILE_PARAMS, global const Weights *restrict ending, BLEND_PARAMS) {
+kernel void blend(TILE_PARAMS, global const Weights *restrict ending, BLEND_PARAMS) {
     local Step held[2];
     DECLARE_WORDS;
-    const int2 first = corner_of_tile(layer, goes_up) + CORNER_OF_WARP + (int2)(LANE % 16, LANE / 16);
-    EACH_OF(ROWS / 2, turn)
-        fetch_for_blending(BLEND_ARGS, first + (int2)(0, 2 * turn));
     Piece pieces[ROWS][2];
     convolve_tile(pieces, TILE_ARGS, held, words);
 
@@ -37,6 +21,7 @@ blend(TILE_PARAMS, global const Weights *restrict ending, BLEND_PARAMS) {
             closed[LANE % 4 * CLOSED_PITCH + 16 * row + 8 * second + LANE / 4] = finish_piece(sums, second, 0, (Piece)0);
     }
     wait_for_block();
+    const int2 first = corner_of_tile(layer, goes_up) + CORNER_OF_WARP + (int2)(LANE % 16, LANE / 16);
     NO_UNROLL
     for (int turn = 0; turn < ROWS / 2; turn++) {
         Piece outputs[OUTPUT_PIECES];

@@ -31,15 +31,18 @@ INLINE void hand_on(Opening opening, Tile tile, int2 quad, const Floats *channel
 // of the colours.
 INLINE void see_neighbour(Floats channels[16], global const float *picture, global const Piece *hidden, Colours planes,
                           int2 size, int2 quad, Flow flow, const Floats centre[6], Floats to_units) {
-    follow(channels, picture, hidden, planes, size, quad, flow);
-    EACH_OF(CHANGE_CHANNELS, index)
-        channels[index] = as_feature((channels[index] - centre[index]) * to_units, CHANGE_SCALE);
-    channels[CHANGE_CHANNELS] = 2.0f / (1.0f + 2.0f * flow.mismatch * to_units);
-
     const Floats x = CONVERTED(2 * (quad.x + LANE_NUMBERS) + 1, Floats) + flow.x, y = (2 * quad.y + 1.0f) + flow.y;
     const Ints is_seen = flow.mismatch < INFINITY && x > 0.0f && x < 2.0f * size.x && y > 0.0f && y < 2.0f * size.y;
-    EACH_OF(NEIGHBOUR_CHANNELS, index)
-        channels[index] = is_seen ? channels[index] : (Floats)0.0f;
+    follow_light(channels, picture, planes.of[0], 2 * size, quad, flow);
+    channels[4] = channels[5] = 0.0f;
+    Place across = place_of(quad.x + LANE_NUMBERS, 0.5f * flow.x), down = place_of(quad.y, 0.5f * flow.y);
+    if (COLOURS > 1)
+        follow_colours(channels + 4, picture, planes, size, &across, &down);
+    EACH_OF(CHANGE_CHANNELS, index)
+        channels[index] = as_feature(channels[index] - centre[index], is_seen ? to_units : (Floats)NAN, CHANGE_SCALE);
+    channels[CHANGE_CHANNELS] = is_seen ? 2.0f * inverse(1.0f + 2.0f * flow.mismatch * to_units) : (Floats)0.0f;
+    if (!IS_FIRST)
+        follow_hidden(channels + CHANGE_CHANNELS + 1, hidden, size, &across, &down, is_seen);
 }
 
 // NVIDIA's GPUs would wait for memory once for each neighbour. Most motion leads to what other items fetch here.
@@ -67,7 +70,7 @@ INLINE void find_features(Floats channels[8 * FEATURE_PIECES], global const floa
     Quads light;
     read_quads(light, ring + own.noisy, planes.of[0], 0, quad);
     const Scale scale = scale_at(cells + own.cells, cell_count, quad, light);
-    const Floats to_units = 1.0f / scale.unit;
+    const Floats to_units = inverse(scale.unit);
 
     Floats centre[CHANGE_CHANNELS];
     EACH_OF(8 * FEATURE_PIECES, index)
@@ -83,17 +86,17 @@ INLINE void find_features(Floats channels[8 * FEATURE_PIECES], global const floa
         EACH_OF(4, sample) {
             if (colour < COLOURS)
                 channels[IN_DETAIL + 4 * colour + sample] =
-                    as_feature((picture[sample] - scale.levels[colour]) * to_units, DETAIL_SCALE);
+                    as_feature(picture[sample] - scale.levels[colour], to_units, DETAIL_SCALE);
             if (!IS_FIRST)
                 channels[IN_REMOVED + 4 * colour + sample] =
-                    as_feature((noisy[sample] - picture[sample]) * to_units, CHANGE_SCALE);
+                    as_feature(noisy[sample] - picture[sample], to_units, CHANGE_SCALE);
             if (colour == 0)
                 centre[sample] = picture[sample];
         }
         if (colour > 0)
             centre[3 + colour] = mean_of_quads(picture);
         const Floats share =
-            limited((mean_of_quads(noisy) - (colour ? range.neutral : 0.0f)) / range.white, -1.5f, 1.5f);
+            limited((mean_of_quads(noisy) - (colour ? range.neutral : 0.0f)) * inverse(range.white), -1.5f, 1.5f);
         channels[IN_CONTEXT + colour] = colour ? 4.0f * share : 2.0f * share - 1.0f;
     }
     channels[IN_CONTEXT + 3] = scale.step;
@@ -138,6 +141,7 @@ kernel void write_features(global const float *restrict ring, global const float
                            global const float4 *restrict flows, Own own, Others others, Colours planes, Range range,
                            int2 size, global Piece *restrict changes, Tile tile, OPENING_PARAMS) {
     DECLARE_OPENING;
+    planes = with_known_pitches(planes);
     const int2 quad = tile.origin + (int2)(ITEM_LEFT, get_global_id(1));
     Floats channels[8 * FEATURE_PIECES];
     if (ITEM_LEFT < tile.size.x)

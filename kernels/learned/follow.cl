@@ -1,5 +1,7 @@
 // What another frame shows where the motion leads from each quad. Samples beyond its edge repeat the one at the edge.
 // Each lane reads at a place of its own, so it adds up its rows by itself; the lanes then add their columns together.
+//
+// TENSOR  1 with the kernels for tensor cores
 
 #define FLOW_CELL_QUADS 4
 
@@ -75,76 +77,86 @@ INLINE Ints index_squares(PaddedPlane plane, int2 size, int2 samples, int side, 
 INLINE float8 six_at(global const float *frame, int index, int rows, int pitch) {
     if (LANES > 1)
         return eight_at(frame + (long)rows * pitch + index);
-    global const float2 *pairs = (global const float2 *)rows_below(frame + (index & ~1), rows, pitch);
+    global const float2 *pairs = (global const float2 *)(frame + (index & ~1) + (long)rows * pitch);
     return (float8)(pairs[0], pairs[1], pairs[2], 0.0f, 0.0f);
 }
 
-// The first plane, which has `size` samples. `squares` are from index_squares, or -1.
-INLINE void follow_light(Quads seen, global const float *frame, PaddedPlane plane, int2 size, Place *across,
-                         Place *down, Ints *squares) {
+// The first plane, which has `size` samples.
+INLINE void follow_light(Quads seen, global const float *frame, PaddedPlane plane, int2 size, int2 quad, Flow flow) {
+    Place across = place_of(2 * (quad.x + LANE_NUMBERS), flow.x), down = place_of(2 * quad.y, flow.y);
     frame += plane.start;
+    Ints squares = index_squares(plane, size, 1, 5, &across, &down);
     EACH_OF(FETCHED_LIGHT_ROWS, y)
-        fetch_quads(frame + INT_IN(*squares, 0) + (long)y * plane.pitch, true);
+        fetch_quads(frame + INT_IN(squares, 0) + (long)y * plane.pitch, true);
     float8 sums[2][LANES];
     EACH_LANE(lane) {
-        float8 rows[5] = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
-        const int square = INT_IN(*squares, lane);
+        const int square = INT_IN(squares, lane);
         if (square >= 0) {
+            float8 rows[5];
             EACH_OF(5, y)
                 rows[y] = six_at(frame, square, y, plane.pitch);
-        } else {
-            const int left = INT_IN(across->whole, lane) - 1, top = INT_IN(down->whole, lane) - 1;
-            NO_UNROLL
-            for (int x = left; x < left + 5; x++)
-                EACH_OF(5, y)
-                    rows[y] =
-                        (float8)(rows[y].s1234, frame[index_of(plane, within(x, size.x), within(top + y, size.y))],
-                                 0.0f, 0.0f, 0.0f);
+            EACH_OF(2, y) {
+                const float8 sum = add_down(rows + y, &down, lane);
+                sums[y][lane] = LANES == 1 && square & 1 ? sum.s12345670 : sum;
+            }
+            continue;
         }
-        EACH_OF(2, y) {
-            const float8 sum = add_down(rows + y, down, lane);
-            sums[y][lane] = LANES == 1 && square >= 0 && square % 2 ? sum.s12345670 : sum;
+        const int left = INT_IN(across.whole, lane) - 1, top = INT_IN(down.whole, lane) - 1;
+        sums[0][lane] = sums[1][lane] = 0.0f;
+        NO_UNROLL
+        for (int x = left; x < left + 5; x++) {
+            float8 rows[5];
+            EACH_OF(5, y)
+                rows[y] = frame[index_of(plane, within(x, size.x), within(top + y, size.y))];
+            EACH_OF(2, y)
+                sums[y][lane] = (float8)(sums[y][lane].s1234, add_down(rows + y, &down, lane).s0, 0.0f, 0.0f, 0.0f);
         }
     }
     EACH_OF(2, y) {
         Floats columns[8];
         to_lanes(columns, sums[y]);
         EACH_OF(2, x)
-            seen[2 * y + x] = add_columns(columns + x, across);
+            seen[2 * y + x] = add_columns(columns + x, &across);
     }
 }
 
 // The means of the two colours, among `size` quads.
 INLINE void follow_colours(Floats seen[2], global const float *frame, Colours planes, int2 size, Place *across,
-                           Place *down, Ints *squares) {
+                           Place *down) {
     // Both planes have one shape.
     const PaddedPlane plane = planes.of[1];
     global const float *second = frame + (planes.of[2].start - plane.start);
+    // Colour that is coarser than the quads takes the slow way.
+    const int2 samples = steps_in_quad(1) + 1;
+    Ints squares = SUB_X > 1 || SUB_Y > 1 ? (Ints)(-1) : index_squares(plane, size, samples, 4, across, down);
     EACH_OF(2 * FETCHED_COLOUR_ROWS, row)
-        fetch_quads((row % 2 ? second : frame) + plane.start + INT_IN(*squares, 0) + (long)(row / 2) * plane.pitch,
+        fetch_quads((row % 2 ? second : frame) + plane.start + INT_IN(squares, 0) + (long)(row / 2) * plane.pitch,
                     SUB_X == 0);
     float8 sums[LANES];
     EACH_LANE(lane) {
-        float8 rows[4] = {0.0f, 0.0f, 0.0f, 0.0f};
-        if (INT_IN(*squares, lane) >= 0) {
-            const long first = plane.start + INT_IN(*squares, lane);
+        float8 rows[4];
+        if (INT_IN(squares, lane) >= 0) {
+            const long first = plane.start + INT_IN(squares, lane);
             EACH_OF(4, y) {
-                const int below = y * (steps_in_quad(1).y + 1);
-                rows[y] = (float8)(means_at(rows_below(frame + first, below, plane.pitch), plane.pitch),
-                                   means_at(rows_below(second + first, below, plane.pitch), plane.pitch));
+                const long below = (long)y * samples.y * plane.pitch;
+                rows[y] = (float8)(means_at(frame + first + below, plane.pitch),
+                                   means_at(second + first + below, plane.pitch));
             }
-        } else {
-            const int left = INT_IN(across->whole, lane) - 1, top = INT_IN(down->whole, lane) - 1;
-            NO_UNROLL
-            for (int x = left; x < left + 4; x++) {
-                EACH_OF(4, y) {
-                    const int column = within(x, size.x), row = within(top + y, size.y);
-                    rows[y] = (float8)(rows[y].s123, read_mean(frame, plane, column, row), rows[y].s567,
-                                       read_mean(second, plane, column, row));
-                }
-            }
+            sums[lane] = add_down(rows, down, lane);
+            continue;
         }
-        sums[lane] = add_down(rows, down, lane);
+        const int left = INT_IN(across->whole, lane) - 1, top = INT_IN(down->whole, lane) - 1;
+        sums[lane] = 0.0f;
+        NO_UNROLL
+        for (int x = left; x < left + 4; x++) {
+            EACH_OF(4, y) {
+                const int column = within(x, size.x), row = within(top + y, size.y);
+                rows[y] = (float8)((float4)read_mean(frame, plane, column, row),
+                                   (float4)read_mean(second, plane, column, row));
+            }
+            const float8 sum = add_down(rows, down, lane);
+            sums[lane] = (float8)(sums[lane].s123, sum.s0, sums[lane].s567, sum.s4);
+        }
     }
     Floats columns[8];
     to_lanes(columns, sums);
@@ -156,62 +168,46 @@ INLINE Ints all_within(Ints positions, int size) {
     return positions < 0 ? (Ints)0 : positions < size ? positions : (Ints)(size - 1);
 }
 
+// Only NVIDIA's later GPUs have arithmetic on half floats, and those with tensor cores are among them.
+INLINE float8 weigh_pieces(const Piece pieces[4], const float weights[4]) {
+#if PTX && TENSOR
+    uint sums[4] = {0, 0, 0, 0};
+    EACH_OF(4, index) {
+        const uint weight = pack_pair(weights[index]), pairs[4] = {pieces[index].x, pieces[index].y, pieces[index].z, pieces[index].w};
+        EACH_OF(4, pair)
+            __asm__("fma.rn.f16x2 %0, %1, %2, %0;" : "+r"(sums[pair]) : "r"(weight), "r"(pairs[pair]));
+    }
+    return unpack((Piece)(sums[0], sums[1], sums[2], sums[3]));
+#else
+    float8 sum = 0.0f;
+    EACH_OF(4, index)
+        sum += weights[index] * unpack(pieces[index]);
+    return sum;
+#endif
+}
+
 // The hidden channels are interpolated linearly.
 INLINE void follow_hidden(Floats seen[8], global const Piece *hidden, int2 size, const Place *across,
-                          const Place *down) {
+                          const Place *down, Ints is_seen) {
     Ints indices[4];
     Floats weights[4];
+    const Floats lower = is_seen ? down->fraction : (Floats)0.0f, upper = is_seen ? 1.0f - lower : (Floats)0.0f;
     EACH_OF(4, corner) {
         indices[corner] =
             all_within(down->whole + corner / 2, size.y) * size.x + all_within(across->whole + corner % 2, size.x);
         weights[corner] = (corner % 2 ? across->fraction : 1.0f - across->fraction) *
-                          (corner / 2 ? down->fraction : 1.0f - down->fraction);
+                          (corner / 2 ? lower : upper);
     }
     float8 sums[LANES];
     EACH_LANE(lane) {
         fetch_soon(hidden + INT_IN(indices[lane % 2 * 2], lane) + FETCH_AHEAD / 2);
-        float8 sum = 0.0f;
-        EACH_OF(4, corner)
-            sum += FLOAT_IN(weights[corner], lane) * unpack(hidden[INT_IN(indices[corner], lane)]);
-        sums[lane] = sum;
+        Piece pieces[4];
+        float own[4];
+        EACH_OF(4, corner) {
+            pieces[corner] = hidden[INT_IN(indices[corner], lane)];
+            own[corner] = FLOAT_IN(weights[corner], lane);
+        }
+        sums[lane] = weigh_pieces(pieces, own);
     }
     to_lanes(seen, sums);
-}
-
-// Where the motion leads, among the samples of the first plane and among the quads.
-typedef struct {
-    Place across, down;
-    Ints squares;
-} Target;
-
-INLINE void follow_targets(Floats seen[16], global const float *picture, global const Piece *hidden, Colours planes,
-                           int2 size, Target *fine, Target *coarse) {
-    follow_light(seen, picture, planes.of[0], 2 * size, &fine->across, &fine->down, &fine->squares);
-    seen[4] = seen[5] = 0.0f;
-    if (COLOURS > 1)
-        follow_colours(seen + 4, picture, planes, size, &coarse->across, &coarse->down, &coarse->squares);
-    if (!IS_FIRST)
-        follow_hidden(seen + 7, hidden, size, &coarse->across, &coarse->down);
-}
-
-// Gives a quad of the first plane and the means of the colours, and from seen[7] on the hidden channels.
-INLINE void follow(Floats seen[16], global const float *picture, global const Piece *hidden, Colours planes, int2 size,
-                   int2 quad, Flow flow) {
-    Target fine = {place_of(2 * (quad.x + LANE_NUMBERS), flow.x), place_of(2 * quad.y, flow.y)};
-    Target coarse = {place_of(quad.x + LANE_NUMBERS, 0.5f * flow.x), place_of(quad.y, 0.5f * flow.y)};
-    fine.squares = index_squares(planes.of[0], 2 * size, 1, 5, &fine.across, &fine.down);
-    // Colour that is coarser than the quads takes the slow way.
-    const bool has_squares = COLOURS > 1 && SUB_X <= 1 && SUB_Y <= 1;
-    coarse.squares = has_squares
-                         ? index_squares(planes.of[1], size, steps_in_quad(1) + 1, 4, &coarse.across, &coarse.down)
-                         : (Ints)(-1);
-#if PTX
-    // With no branch between the planes, the waits for them overlap.
-    if (fine.squares >= 0 && (coarse.squares >= 0 || !has_squares)) {
-        follow_targets(seen, picture, hidden, planes, size, &fine, &coarse);
-        return;
-    }
-    fine.squares = coarse.squares = -1;
-#endif
-    follow_targets(seen, picture, hidden, planes, size, &fine, &coarse);
 }

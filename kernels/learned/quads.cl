@@ -3,10 +3,17 @@
 //
 // COLOURS       1 or 3
 // SUB_X, SUB_Y  the logarithms of the colour planes' subsampling
+// PITCH, COLOUR_PITCH  those of the planes, or 0 where the kernels serve any
 
 typedef struct {
     PaddedPlane of[3];
 } Colours;
+
+INLINE Colours with_known_pitches(Colours planes) {
+    EACH_OF(PITCH ? COLOURS : 0, colour)
+        planes.of[colour].pitch = colour ? COLOUR_PITCH : PITCH;
+    return planes;
+}
 
 // What a format makes of a sample, in own units.
 typedef struct {

@@ -80,8 +80,10 @@ INLINE void fetch_piece(global const Piece *pieces, Tile tile, int piece, int2 q
             fetch_soon(pieces + tile_index(tile, piece, quad, 0) + (2 * LANES + lane) * GROUP_PIECES);
 }
 
-INLINE Floats as_feature(Floats units, float factor) {
-    return sizes_of(units) < OTHER_SURFACE ? limited(units * factor, -MOST_FEATURE, MOST_FEATURE) : (Floats)0.0f;
+// 0 if `to_units` is NaN.
+INLINE Floats as_feature(Floats difference, Floats to_units, float factor) {
+    const Floats value = difference * (to_units * factor);
+    return sizes_of(value) < OTHER_SURFACE * factor ? limited(value, -MOST_FEATURE, MOST_FEATURE) : (Floats)0.0f;
 }
 
 // The changes from a picture to each neighbour pass from write_features to blend as half floats. An item with one lane
@@ -189,16 +191,16 @@ INLINE Scale scale_at(global const float8 *cells, int2 count, int2 quad, const Q
         Floats apart = FLT_MAX;
         EACH_OF(4, sample)
             apart = lesser(sizes_of(AT_CORNER(corner, 0) - light[sample]), apart);
-        apart = lesser(apart / (2.0f * OTHER_SURFACE * least), 1e3f);
+        apart = lesser(apart * inverse(2.0f * OTHER_SURFACE * least), 1e3f);
         apart *= apart;
         apart *= apart;
         weights[corner] = (corner % 2 ? at.across : 1.0f - at.across) * (corner / 2 ? at.down : 1.0f - at.down) *
-                          (least / AT_CORNER(corner, 3)) / (1.0f + apart * apart);
+                          (least * inverse(AT_CORNER(corner, 3))) * inverse(1.0f + apart * apart);
     }
     const Floats total = (weights[0] + weights[2]) + (weights[1] + weights[3]);
     Floats parts[8];
     EACH_OF(4, corner)
-        weights[corner] /= total;
+        weights[corner] *= inverse(total);
     EACH_OF(8, part)
         parts[part] = (weights[0] * AT_CORNER(0, part) + weights[1] * AT_CORNER(1, part)) +
                       (weights[2] * AT_CORNER(2, part) + weights[3] * AT_CORNER(3, part));

@@ -28,17 +28,6 @@ INLINE float2 two_at(global const float *first) {
     return (float2)(first[0], first[1]);
 }
 
-// The row that lies `rows` below. NVIDIA's compiler would take up to four instructions for it.
-INLINE global const float *rows_below(global const float *first, int rows, int pitch) {
-#if PTX
-    global const float *row;
-    __asm__("mad.wide.s32 %0, %1, %2, %3;" : "=l"(row) : "r"(pitch), "r"(4 * rows), "l"(first));
-    return rows ? row : first;
-#else
-    return first + (long)rows * pitch;
-#endif
-}
-
 // A plane of floats, with PAD more on each side. It begins at index `start` of a frame in the ring.
 typedef struct {
     ulong start;

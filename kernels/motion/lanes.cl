@@ -60,6 +60,15 @@ INLINE Floats lesser(Floats a, Floats b) {
     return a < b ? a : b;
 }
 
+// For values from 1e-37 to 1e37.
+INLINE Floats inverse(Floats values) {
+#if PTX && SIDE_ITEMS > 1
+    return divide(1.0f, values);
+#else
+    return 1.0f / values;
+#endif
+}
+
 // NaN becomes `least`.
 INLINE Floats limited(Floats values, Floats least, Floats most) {
     return lesser(values > least ? values : least, most);

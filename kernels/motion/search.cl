@@ -17,16 +17,6 @@ typedef struct {
     float scale; // Of the samples, so that the squares of their differences are in range.
 } Match;
 
-// The item's own samples of a row that lies below `first`, and to its right.
-INLINE Wide wide_below(global const float *first, int rows, int right, int pitch) {
-#if SIDE_ITEMS == 1
-    return WIDE_AT(first + (long)rows * pitch + right);
-#else
-    global const float *own = rows_below(first + OWN_COLUMN, rows, pitch) + right;
-    return (Wide)(own[0], own[SIDE]);
-#endif
-}
-
 INLINE Wide add_size(Wide sum, Wide difference) {
     return IGNORES_LEVEL ? sum + difference * difference : sum + wide_magnitude(difference);
 }
@@ -53,9 +43,10 @@ INLINE void start_match(Match *match, global const float *current, global const 
     match->cost = INFINITY;
     const long first = index_of(plane, match->corner.x, match->corner.y);
     EACH_OF(MATCH_SIDE, row) {
-        match->samples[row] = wide_below(current + first, row, 0, plane.pitch);
+        const long at = first + row * plane.pitch;
+        match->samples[row] = WIDE_AT(current + at);
         // A line of the cache is two cells wide, so the two frames take turns.
-        fetch_soon((cell.x % 2 ? other : current) + first + row * plane.pitch + 4 * MATCH_SIDE);
+        fetch_soon((cell.x % 2 ? other : current) + at + 4 * MATCH_SIDE);
     }
     // A power of two rounds nothing.
     const Row largest = magnitude(match->samples[0].lo) + magnitude(match->samples[MATCH_SIDE - 1].hi);
@@ -80,7 +71,7 @@ INLINE void try_vector(Match *match, int2 vector, float handicap, bool is_unoppo
     Wide sizes = 0.0f, differences = 0.0f;
     if (is_new && !is_unopposed) {
         EACH_OF(MATCH_SIDE, row) {
-            const Wide difference = wide_below(first, row, 0, match->plane.pitch) * match->scale - match->samples[row];
+            const Wide difference = WIDE_AT(first + row * match->plane.pitch) * match->scale - match->samples[row];
             sizes = add_size(sizes, difference);
             differences += difference;
         }
@@ -95,12 +86,12 @@ INLINE int2 measure_around(float costs[3][3], const Match *match, int2 vector, l
     const int2 last = (int2)(match->plane.width, match->plane.height) + PAD - MATCH_SIDE - 1;
     const int2 corner = min(max(match->corner + vector, (int2)(1 - PAD)), last);
     EACH_LONG(3, x) {
-        global const float *first = match->other + index_of(match->plane, corner.x - 1, corner.y - 1);
+        global const float *first = match->other + index_of(match->plane, corner.x + x - 1, corner.y - 1);
         Wide sizes[3] = {0.0f, 0.0f, 0.0f};
         // The sums of the differences share all but their first and last rows.
         Wide differences = 0.0f, ends[2];
         EACH_OF(MATCH_SIDE + 2, row) {
-            const Wide other = wide_below(first, row, x, match->plane.pitch) * match->scale;
+            const Wide other = WIDE_AT(first + row * match->plane.pitch) * match->scale;
             if (row < 2 || row >= MATCH_SIDE)
                 ends[row % 2] = row < 2 ? other : other - ends[row % 2];
             EACH_OF(3, y) {

@@ -44,12 +44,18 @@ INLINE int2 corner_of_tile(Layer layer, int goes_up) {
     return (int2)(get_group_id(1) * 16 * ACROSS, down * DOWN * ROWS);
 }
 
-// Where the lane's piece of one of its samples lies in the output, or -1 beyond its edge.
-INLINE int index_of_piece(Layer layer, int goes_up, int row, int second) {
+// The lane's first piece in the output, and which of its pieces exist.
+typedef struct {
+    int index;
+    int2 room; // From its first sample to the edges.
+} Share;
+#define EXISTS(share, row, second) (8 * (second) < (share).room.x && (row) < (share).room.y)
+
+INLINE Share share_of_lane(Layer layer, int goes_up) {
     const int2 own = corner_of_tile(layer, goes_up) + CORNER_OF_WARP + (int2)(LANE / 4, 0);
-    const int first = piece_index(layer.size, get_group_id(0), own.x, own.y) + LANE % 4 * piece_step(layer.size);
-    return own.x + 8 * second < layer.size.x && own.y + row < layer.size.y ? first + row * layer.size.x + 8 * second
-                                                                           : -1;
+    const Share share = {piece_index(layer.size, get_group_id(0), own.x, own.y) + LANE % 4 * piece_step(layer.size),
+                         layer.size - own};
+    return share;
 }
 
 // `sources` are where the item's samples lie in a plane of pieces, or -1 beyond its edge.
@@ -119,11 +125,14 @@ INLINE void convolve_tile(Piece pieces[ROWS][2], TILE_PARAMS, local Step *held, 
     }
 
     local const Piece *input = held[LANE % 4 / 2].samples[LANE % 2] + (corner.y + 1) * HELD_WIDTH + corner.x + 1;
+    const Share share = share_of_lane(layer, goes_up);
     EACH_PIECE(row, second) {
-        const int index = index_of_piece(layer, goes_up, row, second);
-        pieces[row][second] = !layer.has_skip ? (Piece)0
-                              : LEADS         ? input[row * HELD_WIDTH + LANE / 4 + 8 * second]
-                                              : *piece_at(skip, max(index, 0));
+        if (LEADS)
+            pieces[row][second] = layer.has_skip ? input[row * HELD_WIDTH + LANE / 4 + 8 * second] : (Piece)0;
+        else
+            pieces[row][second] = layer.has_skip && EXISTS(share, row, second)
+                                      ? piece_at(skip, share.index + row * layer.size.x)[8 * second]
+                                      : (Piece)0;
     }
     EACH_PIECE(row, second) {
         pieces[row][second] = finish_piece(sums[row], second, layer.rectified, pieces[row][second]);
@@ -131,15 +140,16 @@ INLINE void convolve_tile(Piece pieces[ROWS][2], TILE_PARAMS, local Step *held, 
 }
 
 #if !CLOSES
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve(TILE_PARAMS) {
+// With reqd_work_group_size, the compiler would ignore the limit on registers.
+kernel void convolve(TILE_PARAMS) {
     local Step held[2];
     DECLARE_WORDS;
     Piece pieces[ROWS][2];
     convolve_tile(pieces, TILE_ARGS, held, words);
+    const Share share = share_of_lane(layer, goes_up);
     EACH_PIECE(row, second) {
-        const int index = index_of_piece(layer, goes_up, row, second);
-        if (index >= 0)
-            *piece_at(out, index) = pieces[row][second];
+        if (EXISTS(share, row, second))
+            piece_at(out, share.index + row * layer.size.x)[8 * second] = pieces[row][second];
     }
 }
 #endif
