@@ -31,7 +31,7 @@ int channel_count(cl_channel_order order) {
 class ImageTransfer final : public Transfer {
 public:
     ImageTransfer(Device &device, const Layout &layout)
-        : device_(device), layout_(layout), arrays_(device.table(layout.arrays())) {
+        : device_(device), layout_(layout), arrays_(by_value(layout.arrays())) {
         const cl::Program program = device.build(
             {kernels::frame::samples, kernels::frame::images},
             Defines().set("ENCODING", layout.encoding()).set("ROWS_PER_ITEM", rows_per_item).set("HAS_IMAGES", 1));
@@ -77,7 +77,7 @@ private:
 
     const Device &device_;
     const Layout &layout_;
-    cl::Buffer arrays_;
+    std::array<Array, QUELL_MAX_PLANES> arrays_;
     cl::Kernel to_buffer_, to_images_;
 };
 

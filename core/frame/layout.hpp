@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <vector>
 
 #include "cl/opencl.hpp"
@@ -25,6 +27,14 @@ struct Array {
     cl_int width, channels; ///< In texels, where it is an image.
 };
 static_assert(sizeof(Array) == 24);
+
+/// Planes or arrays as a kernel's argument, which a GPU reads with no wait for memory. The missing ones are empty.
+template <typename Part>
+std::array<Part, QUELL_MAX_PLANES> by_value(const std::vector<Part> &parts) {
+    std::array<Part, QUELL_MAX_PLANES> all{};
+    std::ranges::copy(parts, all.begin());
+    return all;
+}
 
 /// A checked format, and how a frame of it is packed into a device buffer: array after array, rows without padding.
 class Layout {

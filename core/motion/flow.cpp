@@ -30,7 +30,6 @@ Flow::Flow(Device &device, Reel &reel, std::vector<int> offsets)
           Defines()
               .set("IGNORES_LEVEL", 1)
               .set("LANES", reel.ring().launcher().lanes())
-              .set("PITCH", reel.ring().known_pitch(0))
               .set("GUESS_PARTS", guess_parts)
               .set("GUESS_MARGIN", guess_margin))),
       search_(device, reel.ring(), {2, 4, coarsest_side, true, fields_.slots}, {program_, "find_motion"}),

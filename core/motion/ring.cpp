@@ -37,7 +37,6 @@ FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &sou
     }
     buffer_ = device.allocate(frame_size_ * shape.slots * sizeof(float), "the neighbouring frames");
     one_ = device.one();
-    table_ = device.table(planes_);
     levels_ = device.table(pyramid_);
 
     Defines defines;
@@ -64,8 +63,8 @@ PaddedPlane FrameRing::add_plane(int width, int height, int step) {
 
 void FrameRing::store(int64_t frame) {
     held_[slot(frame)] = frame;
-    set_arguments(unpack_, 0, source_.buffer(), cl_ulong{source_.offset(frame)}, source_.planes(), buffer_,
-                  start(frame), table_, from_opponents[0], from_opponents[1], from_opponents[2], shape_.linear_white);
+    set_arguments(unpack_, 0, source_.buffer(), cl_ulong{source_.offset(frame)}, by_value(layout().planes()), buffer_,
+                  start(frame), planes(), from_opponents[0], from_opponents[1], from_opponents[2], shape_.linear_white);
     const quell_format &format = layout().format();
     launcher_.on_lanes(unpack_, format.width + 2 * plane_padding, format.height + 2 * plane_padding,
                        static_cast<int>(std::bit_width(shape_.planes)));

@@ -47,8 +47,8 @@ public:
     }
     /// The floats of all planes, without the pyramid.
     [[nodiscard]] size_t planes_size() const { return planes_size_; }
-    /// The planes, for a `constant PaddedPlane *` argument.
-    [[nodiscard]] const cl::Buffer &planes() const { return table_; }
+    /// PaddedPlanes in motion/window.cl.
+    [[nodiscard]] std::array<PaddedPlane, QUELL_MAX_PLANES> planes() const { return by_value(planes_); }
     /// The mask of the ring's planes that these of the frame's are made from.
     [[nodiscard]] unsigned working_planes(unsigned planes) const {
         return shape_.opponents && (planes & colour_planes) ? planes | colour_planes : planes;
@@ -68,7 +68,7 @@ public:
 
     /// Room for one frame's planes, as a stage writes them.
     [[nodiscard]] cl::Buffer allocate_planes(Device &device, const char *purpose) const;
-    /// A plane's pitch where kernels should be built for it, or else 0. That spares NVIDIA's GPUs a tenth of their
+    /// A plane's pitch where kernels should be built for it, or else 0. That spares NVIDIA's GPUs many
     /// instructions, and their compiler is quick.
     [[nodiscard]] int known_pitch(int index) const { return has_known_pitches() ? plane(index).pitch : 0; }
 
@@ -83,7 +83,7 @@ private:
     std::vector<int64_t> held_;
     size_t frame_size_ = 0, planes_size_ = 0, search_levels_ = 1;
     std::vector<PaddedPlane> planes_, pyramid_;
-    cl::Buffer buffer_, table_, levels_, one_;
+    cl::Buffer buffer_, levels_, one_;
     cl::Kernel unpack_, halve_, halve_again_;
 };
 

@@ -72,7 +72,8 @@ void MotionSearch::launch(const FrameStarts &starts, bool is_mutual, const Motio
         const MotionField &field = level ? fields_[level] : finest;
         set_arguments(find_, 0, ring_.buffer(), starts, cl_int{is_mutual}, ring_.pyramid()[level], vectors_, field,
                       coarsest ? MotionField{} : fields_[level + 1], coarsest ? widest_reach : 1);
-        ring_.launcher().on_blocks(find_, field.columns, field.rows, starts.count + is_mutual);
+        const int rows = coarsest && ring_.launcher().lanes() == 1 ? 4 * field.rows : field.rows;
+        ring_.launcher().on_blocks(find_, field.columns, rows, starts.count + is_mutual);
     }
 }
 

@@ -65,17 +65,19 @@ INLINE Floats clipped(Floats samples, Floats removed, Balancing how) {
 // plane's mean and mean size, and the mean room. A plane has `stride` entries, of which the first is for
 // measure_balance. `frames` are those of the `ring`, or a copy without spikes.
 kernel void find_removed(global const float *restrict ring, global const float *restrict frames, ulong frame,
-                         constant PaddedPlane *planes, int mask, PaddedPlane brightness,
+                         PaddedPlanes planes, int mask, PaddedPlane brightness,
                          global const float *restrict result, Restorings restorings, Balancings balancings,
                          global float *restrict removed, global float4 *restrict squares, int stride) {
     local float4 values[SQUARE_ITEMS];
     const int index = get_global_id(2);
-    const PaddedPlane plane = planes[index];
+    PICK(PaddedPlane, plane, planes.of, index);
     PICK(Balancing, how, balancings.balancing, index);
     PICK(Restoring, restoring, restorings.restoring, index);
     const int2 square = (int2)(get_group_id(0), get_group_id(1)), corner = square * SQUARE_SIDE;
     const int2 size = min((int2)(plane.width, plane.height) - corner, (int2)SQUARE_SIDE);
     const bool exists = (mask >> index & 1) && size.x > 0 && size.y > 0;
+    if (LANES == 1 && !exists)
+        return;
     const int x = get_local_id(0) * LANES, item = get_local_id(1) * get_local_size(0) + get_local_id(0);
     Floats sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};
     // Rows too many repeat the last, so that no branch keeps a GPU's loads from overlapping.
@@ -110,10 +112,11 @@ kernel void find_removed(global const float *restrict ring, global const float *
 
 // One work-group for each plane. The balance is the share of its size by which each change must fall for their mean to
 // be 0. Unlike an offset, that leaves unchanged samples as they are. The next two floats are for fades.cl.
-kernel void measure_balance(constant PaddedPlane *planes, int mask, global float4 *squares, int stride) {
+kernel void measure_balance(PaddedPlanes planes, int mask, global float4 *squares, int stride) {
     local float4 values[SQUARE_ITEMS];
     const int index = get_group_id(0), item = get_local_id(0);
-    const int2 count = mask >> index & 1 ? count_squares(planes[index]) : (int2)0;
+    PICK(PaddedPlane, plane, planes.of, index);
+    const int2 count = mask >> index & 1 ? count_squares(plane) : (int2)0;
     float4 sum = 0.0f;
     for (int square = item; square < count.x * count.y; square += SQUARE_ITEMS)
         sum += squares[index * stride + 1 + square].yzzz;

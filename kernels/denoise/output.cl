@@ -97,36 +97,39 @@ INLINE void add_losses(local float *items, Floats loss, bool is_wanted, global f
 }
 
 #define OUTPUT_PARAMS                                                                                                  \
-    global const uchar *source, ulong source_offset, constant Plane *planes, int mask, global uchar *target,           \
-        global const float *ring, global const float *frames, ulong frame, constant PaddedPlane *padded,               \
-        global const float *result, global const float *removed, global const float4 *squares, int stride,             \
+    global const uchar *source, ulong source_offset, Planes planes, int mask, global uchar *target,           \
+        global const float *restrict ring, global const float *restrict frames, ulong frame, PaddedPlanes padded_planes,               \
+        global const float *restrict result, global const float *restrict removed, global const float4 *restrict squares, int stride,             \
         Balancings balancings, Finish options, global float *losses, int losses_stride
-#define CHANGE_AT(index, how, at) change_at(ring, frames, frame, padded[index], result, removed, how, at)
-#define BALANCED(change, index, how, at) balanced(change, padded[index], squares + (index)*stride, how, at)
 
 // Those that are in the mask, by dimension 2.
 kernel void write_planes(OUTPUT_PARAMS) {
     local float items[OUTPUT_ITEMS];
     const int x = ITEM_LEFT, index = get_global_id(2);
-    const Plane plane = planes[index];
+    PICK(Plane, plane, planes.of, index);
     const bool is_wanted = mask >> index & 1;
+    const int2 corner = (int2)(x - LANES * get_local_id(0), ITEM_TOP - ITEM_ROWS * get_local_id(1));
+    if (LANES == 1 && (corner.x >= plane.width || corner.y >= plane.height)) // Its sum of losses stays 0.
+        return;
     Floats loss = 0.0f;
     if (is_wanted && x < plane.width && ITEM_TOP < plane.height) {
+        PICK(PaddedPlane, padded, padded_planes.of, index);
         PICK(Balancing, how, balancings.balancing, index);
-        const Floats dither = smooth_dither(result, padded[index], x, options.dither);
+        squares += index * stride;
         Floats stored[ITEM_ROWS], taken[ITEM_ROWS];
         Change changes[ITEM_ROWS];
         EACH_LONG(ITEM_ROWS, row) {
             const int y = min(ITEM_TOP + row, plane.height - 1);
             fetch_soon(source + source_offset + byte_of(plane, x + COLUMNS_AHEAD, y));
             fetch_soon(target + byte_of(plane, x + COLUMNS_AHEAD, y));
-            fetch_soon(result + padded[index].start + index_of(padded[index], x + COLUMNS_AHEAD, y));
+            fetch_soon(result + padded.start + index_of(padded, x + COLUMNS_AHEAD, y));
             stored[row] = stored_samples(source + source_offset, SOURCE, plane, x, y);
-            changes[row] = CHANGE_AT(index, how, ((int2)(x, y)));
+            changes[row] = change_at(ring, frames, frame, padded, result, removed, how, (int2)(x, ITEM_TOP + row));
         }
+        const float balance = squares[0].x;
+        const Floats dither = smooth_dither(result, padded, x, options.dither);
         EACH_LONG(ITEM_ROWS, row)
-            taken[row] = BALANCED(changes[row], index, how, ((int2)(x, min(ITEM_TOP + row, plane.height - 1))));
-        const float balance = squares[index * stride].x;
+            taken[row] = balanced(changes[row], padded, squares, how, (int2)(x, min(ITEM_TOP + row, plane.height - 1)));
         EACH_LONG(ITEM_ROWS, row)
             if (ITEM_TOP + row < plane.height)
                 loss += write_result(target, plane, (int2)(x, ITEM_TOP + row), stored[row], taken[row],
@@ -136,13 +139,13 @@ kernel void write_planes(OUTPUT_PARAMS) {
 }
 
 // Whether a sample of RGB that is 0 shows nothing: it is transparent, or its plane is 0 all round it.
-INLINE bool is_empty(global const uchar *frame, constant Plane *planes, int index, int2 at) {
-    if (HAS_ALPHA && stored_sample(frame, SOURCE, planes[3], at.x, at.y) == 0.0f)
+INLINE bool is_empty(global const uchar *frame, Plane plane, Plane alpha, int2 at) {
+    if (HAS_ALPHA && stored_sample(frame, SOURCE, alpha, at.x, at.y) == 0.0f)
         return true;
     bool all_zero = true;
     NO_UNROLL
     for (int near = 0; near < 9 && all_zero; near++)
-        all_zero = extended_sample(frame, SOURCE, planes[index], BORDER_CLAMP, at.x + near % 3 - 1,
+        all_zero = extended_sample(frame, SOURCE, plane, BORDER_CLAMP, at.x + near % 3 - 1,
                                    at.y + near / 3 - 1) == 0.0f;
     return all_zero;
 }
@@ -153,24 +156,28 @@ kernel void write_rgb(OUTPUT_PARAMS, float4 green, float4 blue, float4 red, floa
     local float items[3][OUTPUT_ITEMS];
     const int x = ITEM_LEFT;
     Floats loss[3] = {0.0f, 0.0f, 0.0f};
-    const bool is_wanted = x < planes[0].width && ITEM_TOP < planes[0].height;
-    const Floats dither = is_wanted ? smooth_dither(result, padded[0], x, options.dither) : (Floats)0.0f;
-    for (int y = ITEM_TOP; y < min(ITEM_TOP + ITEM_ROWS, planes[0].height) && x < planes[0].width; y++) {
+    const bool is_wanted = x < planes.of[0].width && ITEM_TOP < planes.of[0].height;
+    const Floats dither = is_wanted ? smooth_dither(result, padded_planes.of[0], x, options.dither) : (Floats)0.0f;
+    for (int y = ITEM_TOP; y < min(ITEM_TOP + ITEM_ROWS, planes.of[0].height) && x < planes.of[0].width; y++) {
         const int2 at = (int2)(x, y);
         Floats taken[3];
-        EACH_OF(3, index)
-            taken[index] = BALANCED(CHANGE_AT(index, balancings.balancing[index], at), index, balancings.balancing[index], at);
+        EACH_OF(3, index) {
+            const PaddedPlane padded = padded_planes.of[index];
+            const Balancing how = balancings.balancing[index];
+            taken[index] = balanced(change_at(ring, frames, frame, padded, result, removed, how, at), padded,
+                                    squares + index * stride, how, at);
+        }
         EACH_LONG(3, index) {
             if (!(mask >> index & 1))
                 continue;
             const float4 shares = index == 0 ? green : index == 1 ? blue : red;
-            Floats stored = stored_samples(source + source_offset, SOURCE, planes[index], x, y);
+            Floats stored = stored_samples(source + source_offset, SOURCE, planes.of[index], x, y);
             Floats own = light_removed(stored, shares.x * taken[0] + shares.y * taken[1] + shares.z * taken[2], white);
             EACH_LANE(lane)
-                if (FLOAT_IN(stored, lane) == 0.0f && x + lane < planes[0].width &&
-                    is_empty(source + source_offset, planes, index, at + (int2)(lane, 0)))
+                if (FLOAT_IN(stored, lane) == 0.0f && x + lane < planes.of[0].width &&
+                    is_empty(source + source_offset, planes.of[index], planes.of[3], at + (int2)(lane, 0)))
                     FLOAT_IN(own, lane) = 0.0f;
-            loss[index] += write_result(target, planes[index], at, stored, own, squares[0].x, options, dither);
+            loss[index] += write_result(target, planes.of[index], at, stored, own, squares[0].x, options, dither);
         }
     }
     UNROLL

@@ -11,13 +11,21 @@ typedef struct {
     int width, channels;
 } Array;
 
+typedef struct {
+    Array of[4];
+} Arrays;
+
+INLINE Array pick_array(Arrays arrays, int index) {
+    return index == 0 ? arrays.of[0] : index == 1 ? arrays.of[1] : index == 2 ? arrays.of[2] : arrays.of[3];
+}
+
 INLINE ulong texel_byte(Array array, int x, int y) {
     return array.offset + (ulong)y * array.row_bytes + x * array.channels * SAMPLE_BYTES;
 }
 
-kernel void images_to_buffer(global uchar *buffer, ulong offset, constant Array *arrays IMAGE_PARAMS) {
+kernel void images_to_buffer(global uchar *buffer, ulong offset, Arrays arrays IMAGE_PARAMS) {
     const int index = get_global_id(2), x = get_global_id(0), top = get_global_id(1) * ROWS_PER_ITEM;
-    const Array array = arrays[index];
+    const Array array = pick_array(arrays, index);
     if (x >= array.width || top >= array.height)
         return;
     float4 texels[ROWS_PER_ITEM]; // All reads first and with no branch between them, so that they overlap.
@@ -49,11 +57,11 @@ INLINE float4 buffered_texel(global const uchar *at, int channels) {
     return IS_FLOAT(ENCODING) ? values : values * (1.0f / unit_of(ENCODING));
 }
 
-kernel void buffer_to_images(global const uchar *buffer, ulong offset, constant Array *arrays,
+kernel void buffer_to_images(global const uchar *buffer, ulong offset, Arrays arrays,
                              write_only image2d_t image0, write_only image2d_t image1, write_only image2d_t image2,
                              write_only image2d_t image3) {
     const int index = get_global_id(2), x = get_global_id(0), top = get_global_id(1) * ROWS_PER_ITEM;
-    const Array array = arrays[index];
+    const Array array = pick_array(arrays, index);
     if (x >= array.width || top >= array.height)
         return;
     float4 texels[ROWS_PER_ITEM]; // All loads first and with no branch between them, so that they overlap.

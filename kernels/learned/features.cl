@@ -32,7 +32,7 @@ INLINE void hand_on(Opening opening, Tile tile, int2 quad, const Floats *channel
 INLINE void see_neighbour(Floats channels[16], global const float *picture, global const Piece *hidden, Colours planes,
                           int2 size, int2 quad, Flow flow, const Floats centre[6], Floats to_units) {
     const Floats x = CONVERTED(2 * (quad.x + LANE_NUMBERS) + 1, Floats) + flow.x, y = (2 * quad.y + 1.0f) + flow.y;
-    const Ints is_seen = flow.mismatch < INFINITY && x > 0.0f && x < 2.0f * size.x && y > 0.0f && y < 2.0f * size.y;
+    const Ints is_seen = (flow.mismatch < INFINITY) & (x > 0.0f) & (x < 2.0f * size.x) & (y > 0.0f) & (y < 2.0f * size.y);
     follow_light(channels, picture, planes.of[0], 2 * size, quad, flow);
     channels[4] = channels[5] = 0.0f;
     Place across = place_of(quad.x + LANE_NUMBERS, 0.5f * flow.x), down = place_of(quad.y, 0.5f * flow.y);
@@ -45,16 +45,14 @@ INLINE void see_neighbour(Floats channels[16], global const float *picture, glob
         follow_hidden(channels + CHANGE_CHANNELS + 1, hidden, size, &across, &down, is_seen);
 }
 
-// NVIDIA's GPUs would wait for memory once for each neighbour. Most motion leads to what other items fetch here.
-INLINE void fetch_neighbours(global const float *pictures, Others others, Colours planes, int2 quad) {
-    EACH_OF(PTX ? NEIGHBOURS : 0, neighbour) {
-        EACH_OF(COLOURS + 1, row) {
-            const int colour = row % COLOURS;
-            global const float *first =
-                quad_in(pictures + others.of[neighbour].picture, planes.of[colour], colour, quad.x, quad.y);
-            fetch_far(first + row / COLOURS * planes.of[0].pitch);
-        }
+// NVIDIA's GPUs would wait for memory once for each plane of each frame. Most motion leads to what other items fetch here.
+INLINE void fetch_frame(global const float *picture, global const Piece *hidden, Colours planes, int2 size, int2 quad) {
+    EACH_OF(COLOURS + 1, row) {
+        const int colour = row % COLOURS;
+        fetch_far(quad_in(picture, planes.of[colour], colour, quad.x, quad.y) + row / COLOURS * planes.of[0].pitch);
     }
+    if (!IS_FIRST)
+        fetch_far(hidden + quad.y * size.x + quad.x);
 }
 
 // The frame has `size` quads, which is a multiple of a cell of the flow.
@@ -62,7 +60,9 @@ INLINE void find_features(Floats channels[8 * FEATURE_PIECES], global const floa
                           global const Piece *hidden, global const float8 *cells, int2 cell_count,
                           global const float4 *flows, Own own, Others others, Colours planes, Range range, int2 size,
                           Tile tile, int2 quad, global Piece *changes, Opening opening) {
-    fetch_neighbours(pictures, others, planes, quad);
+    fetch_frame(pictures + own.picture, hidden + own.hidden, planes, size, quad);
+    EACH_OF(NEIGHBOURS, index)
+        fetch_frame(pictures + others.of[index].picture, hidden + others.of[index].hidden, planes, size, quad);
     // NVIDIA's GPUs have the registers to wait for all at once.
     Flow early[PTX ? NEIGHBOURS + 1 : 1];
     EACH_OF(PTX ? NEIGHBOURS : 0, neighbour)

@@ -65,7 +65,7 @@ INLINE Floats add_columns(const Floats columns[4], const Place *across) {
 INLINE Ints index_squares(PaddedPlane plane, int2 size, int2 samples, int side, const Place *across,
                           const Place *down) {
     const Ints left = across->whole - 1, top = down->whole - 1;
-    const Ints is_within = left >= 0 && left + side <= size.x && top >= 0 && top + side <= size.y;
+    const Ints is_within = (left >= 0) & (left + side <= size.x) & (top >= 0) & (top + side <= size.y);
     return is_within ? (samples.y * top + PAD) * plane.pitch + (samples.x * left + PAD) : (Ints)(-1);
 }
 
@@ -165,7 +165,8 @@ INLINE void follow_colours(Floats seen[2], global const float *frame, Colours pl
 }
 
 INLINE Ints all_within(Ints positions, int size) {
-    return positions < 0 ? (Ints)0 : positions < size ? positions : (Ints)(size - 1);
+    const Ints raised = positions > 0 ? positions : (Ints)0;
+    return raised < size - 1 ? raised : (Ints)(size - 1);
 }
 
 // Only NVIDIA's later GPUs have arithmetic on half floats, and those with tensor cores are among them.

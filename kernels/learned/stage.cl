@@ -146,7 +146,8 @@ INLINE Floats mean_of_quads(const Quads quads) {
 }
 
 INLINE int within(int position, int size) {
-    return fold(position, size, BORDER_CLAMP);
+    const int raised = position > 0 ? position : 0;
+    return raised < size - 1 ? raised : size - 1;
 }
 
 // Where the lanes lie among the centres of a field's cells, which are `side` quads wide.

@@ -11,14 +11,15 @@
 #define NOISE_MARGIN 2.0f
 
 // The means of a block's four quarters.
-INLINE float4 quarters_of(global const float *frame, PaddedPlane plane, int2 corner) {
-    global const float *first = frame + index_of(plane, corner.x, corner.y);
-    float4 means = 0.0f;
-    EACH_LONG(AREA / 4, index) {
-        global const float *upper = first + index / 4 * plane.pitch + index % 4, *lower = upper + 4 * plane.pitch;
-        means += (4.0f / AREA) * (float4)(upper[0], upper[4], lower[0], lower[4]);
-    }
-    return means;
+INLINE float4 quarters_of(global const float *frame, PaddedPlane plane, int2 corner, local float *exchange) {
+    Row rows[SIDE], halves[2] = {0.0f, 0.0f};
+    load_block(rows, frame, plane, corner);
+    EACH_ROW(row)
+        halves[row / 4] += (4.0f / AREA) * rows[row];
+    float means[4];
+    EACH_OF(4, quarter)
+        means[quarter] = add_across((quarter % 2 ? COLUMN_NUMBERS > 3.5f : COLUMN_NUMBERS < 3.5f) ? halves[quarter / 2] : (Row)0.0f, exchange);
+    return (float4)(means[0], means[1], means[2], means[3]);
 }
 
 // Of the first three lanes, over the work-group. `values` has room for one more than the items.
@@ -50,15 +51,20 @@ kernel void find_cut(global const float *ring, ulong frame, ulong other, PaddedP
     local float4 values[CUT_BLOCKS + 1];
     const int item = get_local_id(0);
     const int2 room = (int2)(plane.width, plane.height) - SIDE, count = (int2)(CUT_COLUMNS, CUT_ROWS);
-    const int2 corner = (2 * (int2)(item % CUT_COLUMNS, item / CUT_COLUMNS) + 1) * room / (2 * count);
-    const int2 moved = keep_within(plane, corner + motion_of(vectors, field, neighbour, (int2)0, corner));
-    const float4 own = quarters_of(ring + frame + plane.start, plane, corner);
-    const float4 steps = own - quarters_of(ring + other + plane.start, plane, moved);
-    const float4 quarter = 0.25f;
-    // The quarters' steps differ by noise alone if the scene is the same. That tells the noise of their mean.
-    const float step = dot(steps, quarter), noise = dot(fabs(steps - step), quarter) * 0.75f;
-
-    const float4 facts = finite_or_largest((float4)(dot(own, quarter), step, noise, 0.0f));
+    // The items of a block take as many blocks in turn, and each keeps the facts of its own.
+    DECLARE_EXCHANGE;
+    float4 facts = 0.0f;
+    EACH_OF(SIDE_ITEMS, turn) {
+        const int block = item / SIDE_ITEMS * SIDE_ITEMS + turn;
+        const int2 corner = (2 * (int2)(block % CUT_COLUMNS, block / CUT_COLUMNS) + 1) * room / (2 * count);
+        const int2 moved = keep_within(plane, corner + motion_of(vectors, field, neighbour, (int2)0, corner));
+        const float4 own = quarters_of(ring + frame + plane.start, plane, corner, exchange);
+        const float4 steps = own - quarters_of(ring + other + plane.start, plane, moved, exchange);
+        const float4 quarter = 0.25f;
+        // The quarters' steps differ by noise alone if the scene is the same. That tells the noise of their mean.
+        const float step = dot(steps, quarter), noise = dot(fabs(steps - step), quarter) * 0.75f;
+        facts = block == item ? finite_or_largest((float4)(dot(own, quarter), step, noise, 0.0f)) : facts;
+    }
     const float4 median = median_over_lattice(values, item, facts);
     const float4 spread = median_over_lattice(values, item, finite_or_largest(fabs(facts - median)));
     if (item == 0)

@@ -1,7 +1,6 @@
 // Flow: motion to a fraction of a sample, for each block of the first plane. Each vector comes with the mismatch, the
 // deviation of the differences that it leaves. Needs search.cl. training/motion.py has the same formulas.
 //
-// PITCH         that of the first plane, or 0 where find_flow serves any
 // GUESS_PARTS   the floats of a guess
 // GUESS_MARGIN  the floats that pooling.cl may read beyond a row
 
@@ -79,7 +78,6 @@ kernel void find_flow(global const float *ring, Ways ways, PaddedPlane plane, gl
     const int2 cell = min((int2)(BLOCK_NUMBER, get_global_id(1)), (int2)(fields.columns, fields.rows) - 1);
     const int number = get_global_id(2);
     ring += plane.start;
-    plane.pitch = PITCH ? PITCH : plane.pitch;
     PICK(Way, way, ways.of, number);
     const int direction = way.offset > 0 ? 1 : -1, distance = direction * way.offset;
 

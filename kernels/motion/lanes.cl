@@ -53,7 +53,11 @@ typedef uint16 Uints;
 #define COLUMNS_AHEAD 128
 
 INLINE Floats sizes_of(Floats values) {
+#if SIDE_ITEMS > 1
+    return fabs(values);
+#else
     return as_floats(as_uints(values) & 0x7fffffffu);
+#endif
 }
 
 INLINE Floats lesser(Floats a, Floats b) {

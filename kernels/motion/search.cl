@@ -110,13 +110,29 @@ INLINE int2 measure_around(float costs[3][3], const Match *match, int2 vector, l
     return corner - match->corner;
 }
 
+// The nine squares of a wide search would keep a GPU waiting for a few items. So three rows of a work-group share them.
+// Returns the best of their vectors, for the first row.
+INLINE int2 best_of_rows(const Match *match, local float *costs, local int2 *vectors) {
+    const int column = get_local_id(0), width = get_local_size(0), item = get_local_id(1) * width + column;
+    costs[item] = match->cost;
+    vectors[item] = match->best;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    int best = column;
+    EACH_OF(2, row)
+        best = costs[(row + 1) * width + column] < costs[best] ? (row + 1) * width + column : best;
+    return vectors[best];
+}
+
 // One block for each cell of the field and each neighbour (dimension 2). The vectors of the coarser level, if it has
 // any columns, are the first guesses; then all vectors up to `reach`, which is 1 or 4, round the best of them are
 // tried. If the motion `is_mutual`, the second field is that from the first neighbour to the current frame.
+// On a GPU, a reach of 4 takes a work-group for each row of cells.
 kernel void find_motion(global const float *ring, FrameStarts starts, int is_mutual, PaddedPlane plane,
                         global int2 *vectors, MotionField field, MotionField coarser, int reach) {
     DECLARE_EXCHANGE;
-    const int2 cell = min((int2)(BLOCK_NUMBER, get_global_id(1)), (int2)(field.columns, field.rows) - 1);
+    const bool is_shared = SIDE_ITEMS > 1 && reach > 1;
+    const int row = is_shared ? get_global_id(1) / 4 : get_global_id(1);
+    const int2 cell = min((int2)(BLOCK_NUMBER, row), (int2)(field.columns, field.rows) - 1);
     const int neighbour = get_global_id(2);
     ring += plane.start;
     PICK(ulong, other, starts.neighbours, neighbour);
@@ -135,7 +151,8 @@ kernel void find_motion(global const float *ring, FrameStarts starts, int is_mut
     }
     const int2 centre = match.best;
     NO_UNROLL
-    for (int square = 0; square < (reach > 1 ? 9 : 1); square++) {
+    for (int turn = 0; turn < (is_shared ? 3 : reach > 1 ? 9 : 1); turn++) {
+        const int square = turn + (is_shared ? get_local_id(1) % 3 * 3 : 0);
         float costs[3][3];
         const int2 offset = reach > 1 ? 3 * (int2)(square % 3 - 1, square / 3 - 1) : (int2)0;
         const int2 middle = measure_around(costs, &match, centre + offset, exchange);
@@ -144,6 +161,12 @@ kernel void find_motion(global const float *ring, FrameStarts starts, int is_mut
             take_if_least(&match, middle + (int2)(index % 3 - 1, index / 3 - 1),
                           RELUCTANCE * costs[index / 3][index % 3]);
     }
-    if (IS_FIRST_ITEM && BLOCK_NUMBER < field.columns && get_global_id(1) < field.rows)
+#if SIDE_ITEMS > 1
+    local float row_costs[32 * 4];
+    local int2 row_vectors[32 * 4];
+    if (is_shared)
+        match.best = best_of_rows(&match, row_costs, row_vectors);
+#endif
+    if (IS_FIRST_ITEM && BLOCK_NUMBER < field.columns && row < field.rows && (!is_shared || get_local_id(1) == 0))
         vectors[vector_index(field, neighbour, cell)] = match.best;
 }

@@ -16,6 +16,15 @@
 #define PICK(type, name, array, index) const type name = (array)[index]
 #endif
 
+// All of a frame's planes, as the caller has them and as the ring does.
+typedef struct {
+    Plane of[4];
+} Planes;
+
+typedef struct {
+    PaddedPlane of[4];
+} PaddedPlanes;
+
 // In a kernel on samples, an item takes ITEM_ROWS of one column. It reads for all before it writes any, so that a GPU's
 // waits overlap.
 #define EACH_ITEM_ROW(row)                                                                                             \
