@@ -55,12 +55,12 @@ STILL = Look(is_still=True, patterned_share=0.3)
 PHOTO = replace(STILL, soft_share=0.7, drawn_share=0.03)
 FILM = Look(textured_share=0.15, flickers=False, wired_share=0.3, fading_share=0.33, drawn_share=0.04)
 VIDEO_KINDS = [
-    Kind(0.27, YUV420, (2.5, 13), 0.1, CODED, crf=(19, 31)),
+    Kind(0.25, YUV420, (2.5, 13), 0.1, CODED, crf=(19, 31)),
     Kind(0.22, YUV420, (0.5, 3), 0.12, replace(CODED, drawn_share=0.12), crf=(25, 37), noiseless_share=0.45),
     Kind(0.065, YUV420, (0.5, 2), 0.12, SHARP, crf=(12, 23), noiseless_share=0.6),
     Kind(0.08, YUV420, (1, 8), 0.12, replace(FILM, fading_share=0.03), crf=(18, 31), is_old=True),
     Kind(0.19, YUV420, (2.5, 20), 0.55, VIDEO, 0.02),
-    Kind(0.24, YUV420, (3, 8), 0.85, VIDEO),
+    Kind(0.19, YUV420, (3, 8), 0.8, VIDEO),
     Kind(0.12, YUV420, (0.6, 3), 0.35, SHARP),
     Kind(0.01, YUV422, (1, 16), 0.4, VIDEO, 0.1),
     Kind(0.13, RGB, (1.5, 18), 0.8, VIDEO, 0.02),

@@ -62,8 +62,8 @@ Stage::Stage(Device &device, const Shared &shared, const StageWeights &weights, 
     write_features_ = cl::Kernel(program, "write_features");
     blend_ = cl::Kernel(program, "blend");
     if (shared.networks.ends(number).closed) {
-        const int leads = shared.networks.convolver().lead_groups(weights.layers, weights.layers.size() - 2);
-        blend_start_ = set_arguments(blend_, Convolver::tile_arguments(leads), shared.networks.steps(number).back().weights);
+        const auto fusion = shared.networks.convolver().fusion(weights.layers, weights.layers.size() - 2);
+        blend_start_ = set_arguments(blend_, Convolver::tile_arguments(fusion), shared.networks.steps(number).back().weights);
     }
 }
 
@@ -80,8 +80,8 @@ cl::Program Stage::build(const StageWeights &weights) const {
     std::string tensors;
     defines.set("TENSOR", convolver.kernel() == QUELL_NETWORK_KERNEL_TENSOR);
     if (convolver.kernel() == QUELL_NETWORK_KERNEL_TENSOR) {
-        const auto leads = closed ? std::optional(convolver.lead_groups(layers, layers.size() - 2)) : std::nullopt;
-        tensors = text(kernels::network::layer, convolver.tensor_source(defines, leads));
+        const auto tiles = closed ? std::optional(convolver.fusion(layers, layers.size() - 2)) : std::nullopt;
+        tensors = text(kernels::network::layer, convolver.tensor_source(defines, tiles));
     }
     namespace learned = kernels::learned;
     const std::string_view opening = !opened           ? learned::opening

@@ -41,6 +41,18 @@ int strip_for(int taps) {
     return 32 / taps;
 }
 
+/// LEADS in network/tensor_tiles.cl, for a 3x3 layer with one group of outputs.
+int lead_groups(Layers layers, size_t index) {
+    if (index == 0)
+        return 0;
+    const LayerWeights &layer = layers[index], &lead = layers[index - 1];
+    const auto adds_lead = [&](const LayerWeights &each) { return each.skip + 1 == static_cast<int>(index); };
+    const bool skip_fits = layer.skip < 0 || (adds_lead(layer) && std::ranges::count_if(layers, adds_lead) == 1);
+    const bool fits = layer.inputs == group_channels && skip_fits && lead.enlarges && lead.skip >= 0 &&
+                      lead.rectified == 0 && lead.input_groups() <= 2;
+    return fits ? lead.input_groups() : 0;
+}
+
 double steps_for(const LayerWeights &layer, cl_int2 size) {
     return steps_for_product * size.s[0] * size.s[1] * layer.inputs * layer.outputs * layer.taps * layer.taps;
 }
@@ -64,7 +76,7 @@ Convolver::Convolver(const Device &device, quell_network_kernel kernel, std::str
                     (kernel == QUELL_NETWORK_KERNEL_CPU &&
                      device.traits().has_local_floats(36 * (most_winograd_inputs * cpu_strip / 4 + 16)))) {}
 
-cl::Kernel Convolver::build(int taps, int leads) const {
+cl::Kernel Convolver::build(int taps, Fusion fusion) const {
     const Traits &traits = device_.traits();
     Defines defines;
     defines.set("PTX", traits.nvidia).set("PLANAR", is_planar());
@@ -80,10 +92,10 @@ cl::Kernel Convolver::build(int taps, int leads) const {
         source = kernels::network::gpu;
         defines.set("TAPS", taps).set("ROWS", traits.shapes.network_rows);
     } else if (taps == 3) {
-        source = tensor_source(defines.set("CLOSES", 0), leads);
+        source = tensor_source(defines.set("CLOSES", 0), fusion);
     } else {
         source = text(instructions_, kernels::network::tensor_cores, kernels::network::tensor_strips);
-        defines.set("TAPS", taps).set("STRIP", strip_for(taps)).limit_registers(traits, strip_registers);
+        defines.set("TAPS", taps).set("STRIP", strip_for(taps)).limit_registers(traits, taps == 1 ? tile_registers : strip_registers);
     }
     return {device_.build({kernels::frame::samples, kernels::network::activations, kernels::network::layer, source},
                           defines),
@@ -99,39 +111,39 @@ cl::Buffer Convolver::upload(Device &device, const LayerWeights &layer) const {
     return device.table(is_winograd(layer.taps) ? pack_for_cpu_winograd(layer) : pack_for_cpu(layer));
 }
 
-int Convolver::lead_groups(Layers layers, size_t index) const {
-    if (kernel_ != QUELL_NETWORK_KERNEL_TENSOR || index < 2)
-        return 0;
-    const LayerWeights &layer = layers[index], &lead = layers[index - 1];
-    const auto adds_lead = [&](const LayerWeights &each) { return each.skip + 1 == static_cast<int>(index); };
-    const bool skip_fits = layer.skip < 0 || (adds_lead(layer) && std::ranges::count_if(layers, adds_lead) == 1);
-    const bool fits = layer.taps == 3 && layer.inputs == group_channels && layer.outputs == group_channels &&
-                      skip_fits && lead.enlarges && lead.skip >= 0 && lead.rectified == 0 && lead.input_groups() <= 2;
-    return fits ? lead.input_groups() : 0;
+Convolver::Fusion Convolver::fusion(Layers layers, size_t index) const {
+    if (kernel_ != QUELL_NETWORK_KERNEL_TENSOR || index >= layers.size() || layers[index].taps != 3 ||
+        layers[index].outputs != group_channels)
+        return {};
+    return {lead_groups(layers, index), index + 1 < layers.size() && layers[index + 1].taps == 2 && layers[index + 1].skip < 0};
 }
 
-std::string Convolver::tensor_source(Defines &defines, std::optional<int> tile_leads) const {
+std::string Convolver::tensor_source(Defines &defines, std::optional<Fusion> tiles) const {
     defines.limit_registers(device_.traits(), tile_registers);
-    if (!tile_leads)
+    if (!tiles)
         return text(instructions_, kernels::network::tensor_cores);
-    defines.set("ACROSS", tile_across).set("DOWN", tile_down).set("ROWS", tile_rows).set("LEADS", *tile_leads);
+    defines.set("ACROSS", tile_across).set("DOWN", tile_down).set("ROWS", tile_rows);
+    defines.set("LEADS", tiles->leads).set("TRAILS", tiles->trails);
     return text(instructions_, kernels::network::tensor_cores, kernels::network::tensor_tiles,
-                *tile_leads ? kernels::network::tensor_lead : "");
+                tiles->leads ? kernels::network::tensor_lead : "", tiles->trails ? kernels::network::tensor_trail : "");
 }
 
 void Convolver::prepare(Layers layers, size_t index) {
-    const int taps = layers[index].taps, leads = lead_groups(layers, index);
-    if (!by_taps_and_leads_.contains({taps, leads}))
-        by_taps_and_leads_.emplace(std::pair(taps, leads), build(taps, leads));
+    const Fusion fused = fusion(layers, index);
+    if (const std::tuple key(layers[index].taps, fused.leads, fused.trails); !by_taps_and_fusion_.contains(key))
+        by_taps_and_fusion_.emplace(key, build(layers[index].taps, fused));
 }
 
 void Convolver::run_tiles(cl::Kernel &kernel, const Pass &pass) const {
-    const auto &[step, size, in, skip, lead] = pass;
-    const cl_uint next =
+    const auto &[step, size, in, skip, lead, trail] = pass;
+    cl_uint next =
         set_arguments(kernel, 0, lead ? skip : in, step.weights, skip, step.output, shape_of(step.layer, size),
                       cl_int{step.goes_up});
     if (lead)
-        set_arguments(kernel, next, in, lead->weights, lead->output);
+        next = set_arguments(kernel, next, in, lead->weights, lead->output);
+    if (trail)
+        set_arguments(kernel, next, trail->weights, trail->output,
+                      shape_of(trail->layer, {{size.s[0] / 2, size.s[1] / 2}}));
     const size_t group = warp_items * tile_across * tile_down;
     const cl::NDRange items(group * step.layer.output_groups(), divide_up(size.s[0], 16 * tile_across),
                             divide_up(size.s[1], tile_down * tile_rows));
@@ -139,9 +151,9 @@ void Convolver::run_tiles(cl::Kernel &kernel, const Pass &pass) const {
 }
 
 void Convolver::run(const Pass &pass) {
-    const auto &[step, size, in, skip, lead] = pass;
+    const auto &[step, size, in, skip, lead, trail] = pass;
     const LayerWeights &layer = step.layer;
-    cl::Kernel &kernel = by_taps_and_leads_.at({layer.taps, lead ? lead->layer.input_groups() : 0});
+    cl::Kernel &kernel = by_taps_and_fusion_.at({layer.taps, lead ? lead->layer.input_groups() : 0, trail != nullptr});
     if (kernel_ == QUELL_NETWORK_KERNEL_TENSOR && layer.taps == 3)
         return run_tiles(kernel, pass);
     set_arguments(kernel, 0, in, step.weights, skip, step.output, shape_of(layer, size));

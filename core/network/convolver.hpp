@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <tuple>
 
 #include "cl/device.hpp"
 #include "network/models.hpp"
@@ -26,7 +28,12 @@ public:
         const Step &step;
         cl_int2 size; ///< The output's, before any enlarging.
         const cl::Buffer &in, &skip; ///< Those of the lead, if there is one. The skip may be unused.
-        const Step *lead;            ///< The layer before, if it is made in the same launch.
+        const Step *lead, *trail;    ///< The layers before and after, if they are made in the same launch.
+    };
+    /// What a layer's launch makes besides, as network/tensor_tiles.cl has it.
+    struct Fusion {
+        int leads = 0;
+        bool trails = false;
     };
 
     /// Tests give `instructions`, to stand in for network/mma.cl on a device without tensor cores.
@@ -38,10 +45,9 @@ public:
     /// A layer's weights, as the kernel reads them.
     [[nodiscard]] cl::Buffer upload(Device &device, const LayerWeights &layer) const;
 
-    /// LEADS in network/tensor_tiles.cl: not 0 if a layer's launch makes the one before it too.
-    [[nodiscard]] int lead_groups(Layers layers, size_t index) const;
-    /// What another program needs to use the tensor cores, and with `tile_leads` to call convolve_tile.
-    [[nodiscard]] std::string tensor_source(Defines &defines, std::optional<int> tile_leads) const;
+    [[nodiscard]] Fusion fusion(Layers layers, size_t index) const;
+    /// What another program needs to use the tensor cores, and with `tiles` to call convolve_tile.
+    [[nodiscard]] std::string tensor_source(Defines &defines, std::optional<Fusion> tiles) const;
 
     /// Builds the kernel of a layer, if it is the first to need that.
     void prepare(Layers layers, size_t index);
@@ -49,17 +55,17 @@ public:
     /// Launches a kernel that begins with TILE_PARAMS. Its other arguments have been set.
     void run_tiles(cl::Kernel &kernel, const Pass &pass) const;
     /// Their count.
-    [[nodiscard]] static cl_uint tile_arguments(int leads) { return leads ? 9 : 6; }
+    [[nodiscard]] static cl_uint tile_arguments(Fusion fusion) { return fusion.leads ? 9 : 6; }
 
 private:
     [[nodiscard]] bool is_winograd(int taps) const { return has_winograd_ && taps == 3; }
-    [[nodiscard]] cl::Kernel build(int taps, int leads) const;
+    [[nodiscard]] cl::Kernel build(int taps, Fusion fusion) const;
 
     const Device &device_;
     quell_network_kernel kernel_;
     std::string_view instructions_;
     bool has_winograd_; ///< It takes more local memory than a GPU has.
-    std::map<std::pair<int, int>, cl::Kernel> by_taps_and_leads_;
+    std::map<std::tuple<int, int, bool>, cl::Kernel> by_taps_and_fusion_;
 };
 
 } // namespace quell

@@ -19,7 +19,9 @@ int last_reader(const Convolver &convolver, Layers layers, int layer) {
     int last = layer + 1;
     for (int later = last; later < std::ssize(layers); later++)
         last = layers[later].skip == layer ? later : last;
-    return last + 1 < std::ssize(layers) && convolver.lead_groups(layers, last + 1) ? last + 1 : last;
+    // What one launch reads must outlast all that it writes.
+    last += convolver.fusion(layers, last + 1).leads > 0;
+    return last + convolver.fusion(layers, last).trails;
 }
 
 } // namespace
@@ -78,20 +80,23 @@ int Networks::reach(Layers layers) {
 }
 
 bool Networks::is_launched(const Chain &chain, size_t index) const {
-    const bool leads = index + 1 < chain.layers.size() && convolver_.lead_groups(chain.layers, index + 1);
-    return index >= chain.ends.opened && index + chain.ends.closed < chain.layers.size() && !leads;
+    const bool is_fused = convolver_.fusion(chain.layers, index + 1).leads ||
+                          (index > 0 && convolver_.fusion(chain.layers, index - 1).trails);
+    return index >= chain.ends.opened && index + chain.ends.closed < chain.layers.size() && !is_fused;
 }
 
 Convolver::Pass Networks::pass_of(size_t chain, size_t index, cl_int2 size) const {
     const std::vector<Convolver::Step> &steps = steps_[chain];
-    const size_t first = convolver_.lead_groups(chains_[chain].layers, index) ? index - 1 : index;
+    const Convolver::Fusion fusion = convolver_.fusion(chains_[chain].layers, index);
+    const size_t first = fusion.leads ? index - 1 : index;
     const int scale = scales_[chain][index] * (steps[index].layer.enlarges ? 2 : 1), skip = steps[first].layer.skip;
     const cl::Buffer &in = first == 0 ? input_ : steps[first - 1].output;
     return {steps[index],
             {{size.s[0] / scale, size.s[1] / scale}},
             in,
             skip < 0 ? in : steps[skip].output,
-            first < index ? &steps[first] : nullptr};
+            fusion.leads ? &steps[first] : nullptr,
+            fusion.trails ? &steps[index + 1] : nullptr};
 }
 
 const cl::Buffer &Networks::run(size_t chain, cl_int2 size) {

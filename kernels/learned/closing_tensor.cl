@@ -2,31 +2,27 @@
 // layer has 1x1 taps and one group of channels, and neither rectifies nor has a skip. Needs network/tensor_tiles.cl and
 // blend.cl.
 
-// A warp's samples, and two more against bank conflicts.
-#define CLOSED_PITCH (16 * ROWS + 2)
-
 kernel void blend(TILE_PARAMS, global const Weights *restrict ending, BLEND_PARAMS) {
     local Step held[2];
     DECLARE_WORDS;
     Piece pieces[ROWS][2];
     convolve_tile(pieces, TILE_ARGS, held, words);
 
-    // The weights are no longer needed.
-    local Piece *closed = held[ITEM / 64].weights + ITEM / 32 % 2 * GROUP_PIECES * CLOSED_PITCH;
     EACH_OF(ROWS, row) {
         float sums[4][4] = {{0.0f}};
         EACH_OF(4, n)
             add_group(sums[n], pieces[row], ending[n * 32 + LANE], words);
         EACH_OF(2, second)
-            closed[LANE % 4 * CLOSED_PITCH + 16 * row + 8 * second + LANE / 4] = finish_piece(sums, second, 0, (Piece)0);
+            pieces[row][second] = finish_piece(sums, second, 0, (Piece)0);
     }
+    local const Piece *closed = lay_down(pieces, held);
     wait_for_block();
     const int2 first = corner_of_tile(layer, goes_up) + CORNER_OF_WARP + (int2)(LANE % 16, LANE / 16);
     NO_UNROLL
     for (int turn = 0; turn < ROWS / 2; turn++) {
         Piece outputs[OUTPUT_PIECES];
         EACH_OF(OUTPUT_PIECES, piece)
-            outputs[piece] = closed[piece * CLOSED_PITCH + 32 * turn + LANE];
+            outputs[piece] = closed[piece * LAID_PITCH + 32 * turn + LANE];
         const int2 place = first + (int2)(0, 2 * turn) + tile.origin - inner.origin;
         if (is_within(inner.size, place.x, place.y))
             blend_quads(BLEND_ARGS, outputs, place);

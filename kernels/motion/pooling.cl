@@ -20,10 +20,10 @@ INLINE void pool(Floats centre[2], const Floats own[GUESS_PARTS], global const f
         EACH_OF(2, axis) {
             apart[axis] = FLOATS_AT(guesses + guess_index(fields, axis, x, y)) - centre[axis];
             doubts[axis] = FLOATS_AT(guesses + guess_index(fields, 2 + axis, x, y));
-            unlike += apart[axis] * apart[axis] / (doubts[axis] + own[2 + axis]);
+            unlike += apart[axis] * apart[axis] * inverse(doubts[axis] + own[2 + axis]);
         }
         EACH_OF(2, axis) {
-            const Floats weight = 1.0f / ((doubts[axis] + SHARED_DOUBT * own[2 + axis]) * (unlike * unlike));
+            const Floats weight = inverse((doubts[axis] + SHARED_DOUBT * own[2 + axis]) * (unlike * unlike));
             sums[axis] += is_there ? weight * apart[axis] : (Floats)0.0f;
             weights[axis] += is_there ? weight : (Floats)0.0f;
         }

@@ -6,6 +6,7 @@
 // ACROSS, DOWN  the warps of a work-group
 // ROWS
 // LEADS         0, or the input groups of an enlarging layer that tensor_lead.cl makes first
+// TRAILS        1 if tensor_trail.cl then makes a halving layer
 // CLOSES        1 in a program whose own kernel calls convolve_tile
 
 #define ITEMS (32 * ACROSS * DOWN)
@@ -29,6 +30,12 @@ INLINE void add_enlarged(local Step *held, Layer layer, int2 tile, local uint *w
 #else
 #define LEAD_PARAMS
 #define LEAD_ARGS
+#endif
+#if TRAILS
+#define TRAIL_PARAMS , global const Weights *restrict trail, global Piece *restrict halved, Layer halving
+INLINE void halve_pieces(Piece pieces[ROWS][2], local Step *held, int2 corner, local uint *words TRAIL_PARAMS);
+#else
+#define TRAIL_PARAMS
 #endif
 #define TILE_PARAMS KERNEL_PARAMS, int goes_up LEAD_PARAMS
 #define TILE_ARGS in, weights, skip, out, layer, goes_up LEAD_ARGS
@@ -139,9 +146,21 @@ INLINE void convolve_tile(Piece pieces[ROWS][2], TILE_PARAMS, local Step *held, 
     }
 }
 
+// A warp's samples, and two more against bank conflicts.
+#define LAID_PITCH (16 * ROWS + 2)
+
+// After convolve_tile, puts a warp's pieces where the weights were, as [piece][y][x].
+INLINE local Piece *lay_down(Piece pieces[ROWS][2], local Step *held) {
+    local Piece *laid = held[ITEM / 64].weights + ITEM / 32 % 2 * GROUP_PIECES * LAID_PITCH;
+    EACH_PIECE(row, second) {
+        laid[LANE % 4 * LAID_PITCH + 16 * row + 8 * second + LANE / 4] = pieces[row][second];
+    }
+    return laid;
+}
+
 #if !CLOSES
 // With reqd_work_group_size, the compiler would ignore the limit on registers.
-kernel void convolve(TILE_PARAMS) {
+kernel void convolve(TILE_PARAMS TRAIL_PARAMS) {
     local Step held[2];
     DECLARE_WORDS;
     Piece pieces[ROWS][2];
@@ -151,5 +170,8 @@ kernel void convolve(TILE_PARAMS) {
         if (EXISTS(share, row, second))
             piece_at(out, share.index + row * layer.size.x)[8 * second] = pieces[row][second];
     }
+#if TRAILS
+    halve_pieces(pieces, held, corner_of_tile(layer, goes_up) + CORNER_OF_WARP, words, trail, halved, halving);
+#endif
 }
 #endif
