@@ -105,5 +105,7 @@ class Cascade(nn.Module):
                 hidden = None if hidden is None else hidden.index_select(0, shown)
             features, removed, changes = self.make_features(picture, noisy, hidden, scale, seen, dtype)
             output = run_layers(stage.layers, list(stage.weights), features).contiguous()
-            picture, hidden = self.blend(output, picture, None if hidden is None else removed, changes, scale, subsampled)
+            picture, hidden = self.blend(
+                output, picture, None if hidden is None else removed, changes, scale, subsampled
+            )
         return picture

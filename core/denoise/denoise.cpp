@@ -64,7 +64,8 @@ Denoise::Denoise(const Device &device, const StreamSpec &spec, const quell_denoi
       summary_(spec.is_second_field ? Log() : device.log(), spec.planes) {
     check_options(params);
     require(!spec.second, "The denoiser takes no second input");
-    kernel_ = !overrides.instructions.empty() ? QUELL_NETWORK_KERNEL_TENSOR : choose_network_kernel(device.traits(), params.kernel);
+    kernel_ = !overrides.instructions.empty() ? QUELL_NETWORK_KERNEL_TENSOR
+                                              : choose_network_kernel(device.traits(), params.kernel);
     spec_.border = spec.border_or(QUELL_BORDER_MIRROR);
     if (params_.dither == QUELL_UNSET && spec.layout.colour_plane_count() == 1)
         params_.dither = 1;

@@ -57,7 +57,8 @@ Output::Output(Device &device, const Reel &reel, const StreamSpec &spec, const S
       losses_bytes_(sizeof(float) * losses_stride_ * spec.layout.plane_count()),
       removed_(ring_.allocate_planes(device, "the removed noise")),
       squares_(device.allocate(sizeof(cl_float4) * squares_stride_ * spec.layout.plane_count(), "the mean changes")),
-      losses_(device.table(std::vector<float>(losses_bytes_ / sizeof(float)))), copies_(device, losses_bytes_ * depth_) {
+      losses_(device.table(std::vector<float>(losses_bytes_ / sizeof(float)))),
+      copies_(device, losses_bytes_ * depth_) {
     if (repairs)
         fades_.emplace(reel, square_side);
 }
@@ -132,10 +133,10 @@ void Output::write(const Window &window, Run run, const FrameNoise &noise, const
                             .to_units = static_cast<float>(1 / unit)};
     const auto set_common = [&](cl::Kernel &kernel, unsigned mask) {
         const Frames &source = storage_.source;
-        return set_arguments(kernel, 0, source.buffer(), cl_ulong{source.offset(window.frame)}, by_value(source.layout().planes()), mask,
-                             storage_.target.buffer(), ring_.buffer(), window.frames, window.starts.current,
-                             ring_.planes(), result, removed_, squares_, squares_stride_, balancings, options, losses_,
-                             losses_stride_);
+        return set_arguments(kernel, 0, source.buffer(), cl_ulong{source.offset(window.frame)},
+                             by_value(source.layout().planes()), mask, storage_.target.buffer(), ring_.buffer(),
+                             window.frames, window.starts.current, ring_.planes(), result, removed_, squares_,
+                             squares_stride_, balancings, options, losses_, losses_stride_);
     };
     if (rgb) {
         set_arguments(write_rgb_, set_common(write_rgb_, rgb), from_opponents[0], from_opponents[1], from_opponents[2],

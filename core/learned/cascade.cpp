@@ -36,8 +36,8 @@ Cascade::Cascade(Device &device, Reel &reel, const Quads &quads, const Model &mo
         const int slots = neighbours.empty() ? 1 : later + 1 - neighbours.front();
         delay -= later;
         const size_t number = steps_.size();
-        steps_.push_back({Stage(device, {quads, cells_, flow_, *networks_}, weights, number, tilings[number]), neighbours, later,
-                          number == 0 ? Results(quads) : Results(device, quads, slots),
+        steps_.push_back({Stage(device, {quads, cells_, flow_, *networks_}, weights, number, tilings[number]),
+                          neighbours, later, number == 0 ? Results(quads) : Results(device, quads, slots),
                           std::vector<int64_t>(slots, -1)});
     }
 }

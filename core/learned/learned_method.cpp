@@ -16,9 +16,9 @@ constexpr double smoothing_range = 13.5;
 
 LearnedMethod::LearnedMethod(Device &device, Reel &reel, const Model &model, double white, const Cascade::Shape &shape)
     : device_(device), quads_(reel.ring(), white), cascade_(device, reel, quads_, model, shape),
-      most_change_(model.subject == Subject::film ? INFINITY : most_change_in_units), pad_(reel.ring().launcher().kernel("reduce")),
-      smooth_(reel.ring().launcher().kernel("smooth")), take_over_(reel.ring().launcher().kernel("take_over_changes")) {
-}
+      most_change_(model.subject == Subject::film ? INFINITY : most_change_in_units),
+      pad_(reel.ring().launcher().kernel("reduce")), smooth_(reel.ring().launcher().kernel("smooth")),
+      take_over_(reel.ring().launcher().kernel("take_over_changes")) {}
 
 void LearnedMethod::run(int64_t frame, std::span<const double> strengths, const cl::Buffer &result) {
     const FrameRing &ring = quads_.ring;

@@ -63,7 +63,8 @@ Stage::Stage(Device &device, const Shared &shared, const StageWeights &weights, 
     blend_ = cl::Kernel(program, "blend");
     if (shared.networks.ends(number).closed) {
         const auto fusion = shared.networks.convolver().fusion(weights.layers, weights.layers.size() - 2);
-        blend_start_ = set_arguments(blend_, Convolver::tile_arguments(fusion), shared.networks.steps(number).back().weights);
+        blend_start_ =
+            set_arguments(blend_, Convolver::tile_arguments(fusion), shared.networks.steps(number).back().weights);
     }
 }
 
@@ -111,8 +112,8 @@ void Stage::run(int64_t frame, std::span<const int> offsets, const Results &from
         set_arguments(write_features_, 0, ring.buffer(), from.pictures, from.hidden, cells.buffer(), cells.count(),
                       flow.buffer(), own, others, quads.colours, quads.range, quads.size, changes_);
     const cl_uint blend_tile =
-        set_arguments(blend_, blend_start_, ring.buffer(), from.pictures, cells.buffer(), cells.count(), cells.shares(), own,
-                      quads.colours, quads.size, showing, to.pictures, to.hidden, to.starts(frame), changes_);
+        set_arguments(blend_, blend_start_, ring.buffer(), from.pictures, cells.buffer(), cells.count(), cells.shares(),
+                      own, quads.colours, quads.size, showing, to.pictures, to.hidden, to.starts(frame), changes_);
 
     const Device &device = ring.launcher().device();
     // PoCL compiles these long kernels sooner for groups of one item, and runs them no slower.

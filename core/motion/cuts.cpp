@@ -29,7 +29,8 @@ void Cuts::examine(const Window &window, bool ignores_level) {
                       window.vectors, window.motion, neighbour, ignores_level ? cut_share_at_any_level : cut_share,
                       flags_, slot);
         const Device &device = ring_.launcher().device();
-        device.launch(find_, {cut_columns * cut_rows}, {cut_columns * cut_rows});
+        const size_t items = cut_columns * cut_rows * ring_.launcher().cut_team();
+        device.launch(find_, {items}, {items});
         const size_t at = slot * sizeof(cl_int);
         device.queue().enqueueReadBuffer(flags_, CL_FALSE, at, sizeof(cl_int), copies_.data() + at, nullptr,
                                          &comparisons_[slot].copied);

@@ -30,6 +30,8 @@ public:
     [[nodiscard]] const Device &device() const { return device_; }
     /// The columns that an item of motion/lanes.cl takes.
     [[nodiscard]] int lanes() const { return side_items_ > 1 ? 1 : device_.traits().vector; }
+    /// CUT_TEAM in motion/cuts.cl. Only NVIDIA's GPUs are sure to allow so large a work-group.
+    [[nodiscard]] int cut_team() const { return device_.traits().nvidia ? side_items_ : 1; }
     /// A kernel that needs no defines of its own. These share one program, as each costs time to load.
     [[nodiscard]] cl::Kernel kernel(const char *name) const { return {common_, name}; }
     /// Builds `source` after the headers that it needs.

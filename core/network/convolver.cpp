@@ -95,7 +95,9 @@ cl::Kernel Convolver::build(int taps, Fusion fusion) const {
         source = tensor_source(defines.set("CLOSES", 0), fusion);
     } else {
         source = text(instructions_, kernels::network::tensor_cores, kernels::network::tensor_strips);
-        defines.set("TAPS", taps).set("STRIP", strip_for(taps)).limit_registers(traits, taps == 1 ? tile_registers : strip_registers);
+        defines.set("TAPS", taps)
+            .set("STRIP", strip_for(taps))
+            .limit_registers(traits, taps == 1 ? tile_registers : strip_registers);
     }
     return {device_.build({kernels::frame::samples, kernels::network::activations, kernels::network::layer, source},
                           defines),
@@ -115,7 +117,8 @@ Convolver::Fusion Convolver::fusion(Layers layers, size_t index) const {
     if (kernel_ != QUELL_NETWORK_KERNEL_TENSOR || index >= layers.size() || layers[index].taps != 3 ||
         layers[index].outputs != group_channels)
         return {};
-    return {lead_groups(layers, index), index + 1 < layers.size() && layers[index + 1].taps == 2 && layers[index + 1].skip < 0};
+    return {lead_groups(layers, index),
+            index + 1 < layers.size() && layers[index + 1].taps == 2 && layers[index + 1].skip < 0};
 }
 
 std::string Convolver::tensor_source(Defines &defines, std::optional<Fusion> tiles) const {
@@ -136,9 +139,8 @@ void Convolver::prepare(Layers layers, size_t index) {
 
 void Convolver::run_tiles(cl::Kernel &kernel, const Pass &pass) const {
     const auto &[step, size, in, skip, lead, trail] = pass;
-    cl_uint next =
-        set_arguments(kernel, 0, lead ? skip : in, step.weights, skip, step.output, shape_of(step.layer, size),
-                      cl_int{step.goes_up});
+    cl_uint next = set_arguments(kernel, 0, lead ? skip : in, step.weights, skip, step.output,
+                                 shape_of(step.layer, size), cl_int{step.goes_up});
     if (lead)
         next = set_arguments(kernel, next, in, lead->weights, lead->output);
     if (trail)

@@ -26,7 +26,7 @@ public:
     /// One launch.
     struct Pass {
         const Step &step;
-        cl_int2 size; ///< The output's, before any enlarging.
+        cl_int2 size;                ///< The output's, before any enlarging.
         const cl::Buffer &in, &skip; ///< Those of the lead, if there is one. The skip may be unused.
         const Step *lead, *trail;    ///< The layers before and after, if they are made in the same launch.
     };

@@ -61,13 +61,13 @@ INLINE Floats clipped(Floats samples, Floats removed, Balancing how) {
     return how.to_room > 0.0f ? lesser(samples, removed) : removed;
 }
 
-// Measures what is removed from each plane (dimension 2), and writes it if spots are put back. For each square: its mean, the square's parts of the whole
-// plane's mean and mean size, and the mean room. A plane has `stride` entries, of which the first is for
-// measure_balance. `frames` are those of the `ring`, or a copy without spikes.
+// Measures what is removed from each plane (dimension 2), and writes it if spots are put back. For each square: its
+// mean, the square's parts of the whole plane's mean and mean size, and the mean room. A plane has `stride` entries, of
+// which the first is for measure_balance. `frames` are those of the `ring`, or a copy without spikes.
 kernel void find_removed(global const float *restrict ring, global const float *restrict frames, ulong frame,
-                         PaddedPlanes planes, int mask, PaddedPlane brightness,
-                         global const float *restrict result, Restorings restorings, Balancings balancings,
-                         global float *restrict removed, global float4 *restrict squares, int stride) {
+                         PaddedPlanes planes, int mask, PaddedPlane brightness, global const float *restrict result,
+                         Restorings restorings, Balancings balancings, global float *restrict removed,
+                         global float4 *restrict squares, int stride) {
     local float4 values[SQUARE_ITEMS];
     const int index = get_global_id(2);
     PICK(PaddedPlane, plane, planes.of, index);

@@ -97,10 +97,11 @@ INLINE void add_losses(local float *items, Floats loss, bool is_wanted, global f
 }
 
 #define OUTPUT_PARAMS                                                                                                  \
-    global const uchar *source, ulong source_offset, Planes planes, int mask, global uchar *target,           \
-        global const float *restrict ring, global const float *restrict frames, ulong frame, PaddedPlanes padded_planes,               \
-        global const float *restrict result, global const float *restrict removed, global const float4 *restrict squares, int stride,             \
-        Balancings balancings, Finish options, global float *losses, int losses_stride
+    global const uchar *source, ulong source_offset, Planes planes, int mask, global uchar *target,                    \
+        global const float *restrict ring, global const float *restrict frames, ulong frame,                           \
+        PaddedPlanes padded_planes, global const float *restrict result, global const float *restrict removed,         \
+        global const float4 *restrict squares, int stride, Balancings balancings, Finish options,                      \
+        global float *losses, int losses_stride
 
 // Those that are in the mask, by dimension 2.
 kernel void write_planes(OUTPUT_PARAMS) {
@@ -132,8 +133,8 @@ kernel void write_planes(OUTPUT_PARAMS) {
             taken[row] = balanced(changes[row], padded, squares, how, (int2)(x, min(ITEM_TOP + row, plane.height - 1)));
         EACH_LONG(ITEM_ROWS, row)
             if (ITEM_TOP + row < plane.height)
-                loss += write_result(target, plane, (int2)(x, ITEM_TOP + row), stored[row], taken[row],
-                                     balance, options, dither);
+                loss += write_result(target, plane, (int2)(x, ITEM_TOP + row), stored[row], taken[row], balance,
+                                     options, dither);
     }
     add_losses(items, loss, is_wanted, losses + index * losses_stride);
 }
@@ -145,8 +146,8 @@ INLINE bool is_empty(global const uchar *frame, Plane plane, Plane alpha, int2 a
     bool all_zero = true;
     NO_UNROLL
     for (int near = 0; near < 9 && all_zero; near++)
-        all_zero = extended_sample(frame, SOURCE, plane, BORDER_CLAMP, at.x + near % 3 - 1,
-                                   at.y + near / 3 - 1) == 0.0f;
+        all_zero =
+            extended_sample(frame, SOURCE, plane, BORDER_CLAMP, at.x + near % 3 - 1, at.y + near / 3 - 1) == 0.0f;
     return all_zero;
 }
 

@@ -57,9 +57,8 @@ INLINE float4 buffered_texel(global const uchar *at, int channels) {
     return IS_FLOAT(ENCODING) ? values : values * (1.0f / unit_of(ENCODING));
 }
 
-kernel void buffer_to_images(global const uchar *buffer, ulong offset, Arrays arrays,
-                             write_only image2d_t image0, write_only image2d_t image1, write_only image2d_t image2,
-                             write_only image2d_t image3) {
+kernel void buffer_to_images(global const uchar *buffer, ulong offset, Arrays arrays, write_only image2d_t image0,
+                             write_only image2d_t image1, write_only image2d_t image2, write_only image2d_t image3) {
     const int index = get_global_id(2), x = get_global_id(0), top = get_global_id(1) * ROWS_PER_ITEM;
     const Array array = pick_array(arrays, index);
     if (x >= array.width || top >= array.height)

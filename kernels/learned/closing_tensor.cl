@@ -1,6 +1,6 @@
-// A network's last two layers on tensor cores, and the blending of what they give, which stays in local memory. The last
-// layer has 1x1 taps and one group of channels, and neither rectifies nor has a skip. Needs network/tensor_tiles.cl and
-// blend.cl.
+// A network's last two layers on tensor cores, and the blending of what they give, which stays in local memory. The
+// last layer has 1x1 taps and one group of channels, and neither rectifies nor has a skip. Needs
+// network/tensor_tiles.cl and blend.cl.
 
 kernel void blend(TILE_PARAMS, global const Weights *restrict ending, BLEND_PARAMS) {
     local Step held[2];
@@ -18,8 +18,7 @@ kernel void blend(TILE_PARAMS, global const Weights *restrict ending, BLEND_PARA
     local const Piece *closed = lay_down(pieces, held);
     wait_for_block();
     const int2 first = corner_of_tile(layer, goes_up) + CORNER_OF_WARP + (int2)(LANE % 16, LANE / 16);
-    NO_UNROLL
-    for (int turn = 0; turn < ROWS / 2; turn++) {
+    EACH_OF(ROWS / 2, turn) {
         Piece outputs[OUTPUT_PIECES];
         EACH_OF(OUTPUT_PIECES, piece)
             outputs[piece] = closed[piece * LAID_PITCH + 32 * turn + LANE];

@@ -32,7 +32,8 @@ INLINE void hand_on(Opening opening, Tile tile, int2 quad, const Floats *channel
 INLINE void see_neighbour(Floats channels[16], global const float *picture, global const Piece *hidden, Colours planes,
                           int2 size, int2 quad, Flow flow, const Floats centre[6], Floats to_units) {
     const Floats x = CONVERTED(2 * (quad.x + LANE_NUMBERS) + 1, Floats) + flow.x, y = (2 * quad.y + 1.0f) + flow.y;
-    const Ints is_seen = (flow.mismatch < INFINITY) & (x > 0.0f) & (x < 2.0f * size.x) & (y > 0.0f) & (y < 2.0f * size.y);
+    const Ints is_seen =
+        (flow.mismatch < INFINITY) & (x > 0.0f) & (x < 2.0f * size.x) & (y > 0.0f) & (y < 2.0f * size.y);
     follow_light(channels, picture, planes.of[0], 2 * size, quad, flow);
     channels[4] = channels[5] = 0.0f;
     Place across = place_of(quad.x + LANE_NUMBERS, 0.5f * flow.x), down = place_of(quad.y, 0.5f * flow.y);
@@ -45,7 +46,8 @@ INLINE void see_neighbour(Floats channels[16], global const float *picture, glob
         follow_hidden(channels + CHANGE_CHANNELS + 1, hidden, size, &across, &down, is_seen);
 }
 
-// NVIDIA's GPUs would wait for memory once for each plane of each frame. Most motion leads to what other items fetch here.
+// NVIDIA's GPUs would wait for memory once for each plane of each frame. Most motion leads to what other items fetch
+// here.
 INLINE void fetch_frame(global const float *picture, global const Piece *hidden, Colours planes, int2 size, int2 quad) {
     EACH_OF(COLOURS + 1, row) {
         const int colour = row % COLOURS;

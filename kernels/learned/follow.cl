@@ -174,7 +174,8 @@ INLINE float8 weigh_pieces(const Piece pieces[4], const float weights[4]) {
 #if PTX && TENSOR
     uint sums[4] = {0, 0, 0, 0};
     EACH_OF(4, index) {
-        const uint weight = pack_pair(weights[index]), pairs[4] = {pieces[index].x, pieces[index].y, pieces[index].z, pieces[index].w};
+        const uint weight = pack_pair(weights[index]),
+                   pairs[4] = {pieces[index].x, pieces[index].y, pieces[index].z, pieces[index].w};
         EACH_OF(4, pair)
             __asm__("fma.rn.f16x2 %0, %1, %2, %0;" : "+r"(sums[pair]) : "r"(weight), "r"(pairs[pair]));
     }
@@ -188,16 +189,15 @@ INLINE float8 weigh_pieces(const Piece pieces[4], const float weights[4]) {
 }
 
 // The hidden channels are interpolated linearly.
-INLINE void follow_hidden(Floats seen[8], global const Piece *hidden, int2 size, const Place *across,
-                          const Place *down, Ints is_seen) {
+INLINE void follow_hidden(Floats seen[8], global const Piece *hidden, int2 size, const Place *across, const Place *down,
+                          Ints is_seen) {
     Ints indices[4];
     Floats weights[4];
     const Floats lower = is_seen ? down->fraction : (Floats)0.0f, upper = is_seen ? 1.0f - lower : (Floats)0.0f;
     EACH_OF(4, corner) {
         indices[corner] =
             all_within(down->whole + corner / 2, size.y) * size.x + all_within(across->whole + corner % 2, size.x);
-        weights[corner] = (corner % 2 ? across->fraction : 1.0f - across->fraction) *
-                          (corner / 2 ? lower : upper);
+        weights[corner] = (corner % 2 ? across->fraction : 1.0f - across->fraction) * (corner / 2 ? lower : upper);
     }
     float8 sums[LANES];
     EACH_LANE(lane) {

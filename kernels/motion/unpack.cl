@@ -5,9 +5,8 @@
 // OPPONENTS  1 to turn the first three planes from G, B and R into brightness and colour differences
 
 // Dimension 2 is the plane. One that the ring does not hold has no width.
-kernel void unpack(global const uchar *source, ulong source_offset, Planes planes, global float *ring,
-                   ulong frame, PaddedPlanes padded_planes, float4 green, float4 blue, float4 red,
-                   float white) {
+kernel void unpack(global const uchar *source, ulong source_offset, Planes planes, global float *ring, ulong frame,
+                   PaddedPlanes padded_planes, float4 green, float4 blue, float4 red, float white) {
     const int x = ITEM_LEFT - PAD, top = ITEM_TOP - PAD, index = get_global_id(2);
     PICK(PaddedPlane, padded, padded_planes.of, index);
     if (padded.width == 0 || x >= padded.width + PAD || top >= padded.height + PAD)
@@ -19,7 +18,8 @@ kernel void unpack(global const uchar *source, ulong source_offset, Planes plane
         EACH_LONG(ITEM_ROWS, row) {
             Floats seen[3];
             EACH_OF(3, colour)
-                seen[colour] = as_seen(extended_samples(source, SOURCE, planes.of[colour], BORDER, x, top + row), white);
+                seen[colour] =
+                    as_seen(extended_samples(source, SOURCE, planes.of[colour], BORDER, x, top + row), white);
             // Measured from green, grey has differences of exactly 0. Halves cannot overflow.
             values[row] = (index == 0 ? seen[0] : (Floats)0.0f) + 2.0f * (shares.y * (0.5f * seen[1] - 0.5f * seen[0]) +
                                                                           shares.z * (0.5f * seen[2] - 0.5f * seen[0]));

@@ -8,7 +8,7 @@
 // A strip of 16 small samples lies over the width of the tile. The last has the two columns beside the others.
 #define SMALL_ROWS (DOWN * ROWS / 2 + 1)
 // The strips whose loads overlap.
-#define STRIPS_AT_ONCE 3
+#define STRIPS_AT_ONCE 2
 
 // One of the lane's two samples of a strip, from the corner of the first.
 INLINE int2 place_in_strips(int strip, int second) {

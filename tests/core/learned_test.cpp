@@ -166,7 +166,8 @@ TEST_F(Learned, TilesLeaveNoSeams) {
     const Format deep("yuv420p16le", 390, 290);
     const Input input(deep, noisy_scene(deep, 1, 1));
     const auto largest_seam = [&] {
-        const Clip tiled = denoise_with(input, {.shared_blocks = {}, .largest_tile = cl_int2{{100, 96}}, .instructions = {}});
+        const Clip tiled =
+            denoise_with(input, {.shared_blocks = {}, .largest_tile = cl_int2{{100, 96}}, .instructions = {}});
         return largest_difference(tiled, denoise(input).clip);
     };
     // The model for stills reaches so far that Winograd's squares carry other roundings of half floats in.
@@ -197,7 +198,9 @@ TEST_F(Learned, LayersThatAreFusedOnTensorCoresGiveWhatThoseOfACpuGive) {
     params.kernel = QUELL_NETWORK_KERNEL_CPU;
     const Clip expected = denoise(input).clip;
     EXPECT_FALSE(expected == input.clip);
-    EXPECT_LE(largest_difference(denoise_with(input, {true, {}, emulated_mma}), expected), 1);
+    params.kernel = QUELL_NETWORK_KERNEL_AUTO;
+    const bool has_tensor_cores = quell::Device(defaults(quell_device_defaults)).traits().tensor_cores;
+    EXPECT_LE(largest_difference(denoise_with(input, {true, {}, has_tensor_cores ? "" : emulated_mma}), expected), 1);
 }
 
 TEST_F(Learned, SeededClipsComeOutAlikeFromVectorsOfEightAndOfSixteen) {

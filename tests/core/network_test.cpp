@@ -60,8 +60,8 @@ TEST_P(NetworkKernel, FollowsEveryStageAtSeededSizes) {
     for (unsigned seed = 0; seed < (is_emulated() ? 1 : 4); seed++) {
         Random random(seed);
         const int width = is_emulated() ? 20 : 4 * between(random, 1, 16);
-        expect_reference(quell::choose_model(QUELL_PRESET_BEST, quell::Subject::video).stages[(seed + 1) % 3].layers, width,
-                         is_emulated() ? 8 : 4 * between(random, 1, 6), seed);
+        expect_reference(quell::choose_model(QUELL_PRESET_BEST, quell::Subject::video).stages[(seed + 1) % 3].layers,
+                         width, is_emulated() ? 8 : 4 * between(random, 1, 6), seed);
     }
 }
 
@@ -80,7 +80,8 @@ TEST_P(CpuNetworkKernel, EachLayerOfEveryStageIsExactButForTheRoundingOfItsOutpu
     for (unsigned seed = 0; seed < 4; seed++) {
         Random random(seed);
         const int width = 4 * between(random, 1, 16), height = 4 * between(random, 1, 6);
-        const quell::Layers all = quell::choose_model(QUELL_PRESET_BEST, quell::Subject::video).stages[(seed + 1) % 3].layers;
+        const quell::Layers all =
+            quell::choose_model(QUELL_PRESET_BEST, quell::Subject::video).stages[(seed + 1) % 3].layers;
         const Picture input = seeded_input(all, width, height, seed);
         std::vector<Picture> results;
         for (quell::LayerWeights layer : all) {
