@@ -82,15 +82,17 @@ def make_features(
         return as_features(values / scale.unit, factor)
 
     removed, changes = scaled(noisy - picture, CHANGE_SCALE), None
-    parts = [as_features(find_detail(picture, scale), DETAIL_SCALE).flatten(1, 2), scale.context]
+    is_own = find_detail(noisy, scale)[:, :1].abs() < OTHER_SURFACE
+    parts = [(as_features(find_detail(picture, scale), DETAIL_SCALE) * is_own).flatten(1, 2), scale.context]
     if hidden is not None:
         parts += [removed, hidden]
     if seen is not None:
+        is_seen = seen.is_there & (seen.mismatch / scale.unit < MOST_FEATURE / CHANGE_SCALE)
         light = functional.pixel_unshuffle(seen.light, 2) - picture[:, :4]
-        changes = scaled(torch.cat([light, seen.colour - colour_means(picture)], 2), CHANGE_SCALE) * seen.is_there
-        each = [changes, 2 / (1 + 2 * seen.mismatch / scale.unit) * seen.is_there]
+        changes = scaled(torch.cat([light, seen.colour - colour_means(picture)], 2), CHANGE_SCALE) * is_seen
+        each = [changes, 2 / (1 + 2 * seen.mismatch / scale.unit) * is_seen]
         if seen.hidden is not None:
-            each.append(seen.hidden * seen.is_there)
+            each.append(seen.hidden * is_seen)
         parts.append(torch.cat([part.to(dtype) for part in each], 2).transpose(0, 1).flatten(1, 2))
     features = torch.cat([part.to(dtype) for part in parts], 1)
     return functional.pad(features, (0, 0, 0, 0, 0, -features.shape[1] % PIECE)), removed, changes

@@ -32,6 +32,12 @@ def steps_of(planes: Tensor) -> Tensor:
     return torch.stack([wider[..., :-1, 1:] - planes, wider[..., 1:, :-1] - planes]).abs()
 
 
+def lower_medians(windows: Tensor, counts: Tensor) -> Tensor:
+    """Along the last axis, of the values that count."""
+    ranked = windows.masked_fill(~counts, torch.inf).sort(4).values
+    return ranked.gather(4, ((counts.sum(4, keepdim=True) - 1) // 2).expand(*windows.shape[:4], 1))[..., 0]
+
+
 def measure_cells(pictures: Tensor, white: Tensor, quantum: Tensor) -> Tensor:
     """Three levels, the unit, two channels of context, and whether brightness and colour vary at all."""
     quads, steps = functional.avg_pool2d(pictures, 2), steps_of(pictures[:, :1])
@@ -46,13 +52,14 @@ def measure_cells(pictures: Tensor, white: Tensor, quantum: Tensor) -> Tensor:
     activity, light, colour, repeats = windows[:, 3:].split(1, 1)
 
     counts = (activity > 0) | (activity.amax(4, keepdim=True) == 0)
-    ranked = windows[:, :4].masked_fill(~counts, torch.inf).sort(4).values
-    medians = ranked.gather(4, ((counts.sum(4, keepdim=True) - 1) // 2).expand(-1, 4, -1, -1, -1))[..., 0]
+    medians = lower_medians(windows[:, :4], counts)
     typical, faint = medians[:, 3:], FAINT_UNIT * white
     unit = (typical + torch.minimum(faint, MOST_LIFT * (typical + quantum))).clamp(min=1e-30)
+    is_own = (windows[:, :1] - medians[:, :1, ..., None]).abs() <= OTHER_SURFACE * unit[..., None]
+    colours = lower_medians(windows[:, 1:3], counts & is_own)
     size = ((typical + quantum / 4) / faint).log2().clamp(-6, 6) / 3
     repeats = 2 * (light * repeats).sum(4) / light.sum(4).clamp(min=1e-30)
-    return torch.cat([medians[:, :3], unit, size, repeats, light.amax(4) > 0, colour.amax(4) > 0], 1)
+    return torch.cat([medians[:, :1], colours, unit, size, repeats, light.amax(4) > 0, colour.amax(4) > 0], 1)
 
 
 def spread_cells(cells: Tensor, quads: Tensor, white: Tensor) -> Scale:

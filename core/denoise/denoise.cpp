@@ -126,7 +126,10 @@ void Denoise::prepare_methods(const quell_denoise_params &params) {
 /// A live stream's first frame has no neighbours yet, but later frames draw on it.
 LearnedMethod &Denoise::network_for(const Position &position) {
     const quell_preset preset = preset_of_model(params_, spec_.layout);
-    if (position.before > 0 || position.after > 0 || params_.live || params_.repair || preset == QUELL_PRESET_FAST)
+    // On YUV, the largest model for video does a little better.
+    const bool is_yuv = ring().is_difference(1) && !ring().shape().opponents;
+    const bool gains = preset == QUELL_PRESET_BALANCED || (preset == QUELL_PRESET_BEST && !is_yuv);
+    if (position.before > 0 || position.after > 0 || params_.live || params_.repair || !gains)
         return *learned_;
     if (!for_stills_)
         for_stills_.emplace(*device_, *reel_, choose_model(preset, Subject::still), spec_.full_scale(),

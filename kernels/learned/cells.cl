@@ -149,31 +149,50 @@ INLINE float4 lower_median(float4 values[16], int count) {
     return least;
 }
 
+INLINE Block block_round(global const Block *blocks, int2 count, int2 cell, int index) {
+    const int x = fold(2 * cell.x - 1 + index % 4, count.x, BORDER_CLAMP);
+    return blocks[fold(2 * cell.y - 1 + index / 4, count.y, BORDER_CLAMP) * count.x + x];
+}
+
+// Of the blocks round a cell whose first plane lies within `reach` of the level. Flat ones, such as those of bars,
+// count only where no others are `varied`.
+INLINE float4 median_round(global const Block *blocks, int2 block_count, int2 cell, bool varied, float level,
+                           float reach) {
+    float4 values[16];
+    int count = 0;
+    EACH_LONG(16, index) {
+        const float4 own = block_round(blocks, block_count, cell, index).medians;
+        const bool counts = (!varied || own.w > 0.0f) && fabs(own.x - level) <= reach;
+        values[index] = counts ? own : (float4)INFINITY;
+        count += counts;
+    }
+    return lower_median(values, count);
+}
+
 // A cell holds three levels and the unit; then the logarithm of its mean step, its repeats, and whether the first plane
-// and the others vary at all. Flat blocks, such as those of bars, count only where there are no others.
+// and the others vary at all.
 kernel void measure_cells(global const Block *restrict blocks, int2 block_count, Range range,
                           global float8 *restrict cells, ulong start, int2 cell_count) {
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
     if (at.x >= cell_count.x || at.y >= cell_count.y)
         return;
-    float4 values[16];
-    float light = 0.0f, colour = 0.0f, repeats = 0.0f;
-    int varied = 0;
+    float light = 0.0f, colour = 0.0f, repeats = 0.0f, lowest = INFINITY, highest = -INFINITY;
+    bool varied = false;
     EACH_LONG(16, index) {
-        const int x = fold(2 * at.x - 1 + index % 4, block_count.x, BORDER_CLAMP);
-        const Block block = blocks[fold(2 * at.y - 1 + index / 4, block_count.y, BORDER_CLAMP) * block_count.x + x];
-        values[index] = block.medians;
-        varied += block.medians.w > 0.0f;
+        const Block block = block_round(blocks, block_count, at, index);
+        varied |= block.medians.w > 0.0f;
+        lowest = block.medians.x < lowest ? block.medians.x : lowest;
+        highest = block.medians.x > highest ? block.medians.x : highest;
         light += block.light;
         colour += block.colour;
         repeats += block.light * block.repeats;
     }
-    UNROLL
-    for (int index = 0; index < 16; index++)
-        values[index] = varied && !(values[index].w > 0.0f) ? (float4)INFINITY : values[index];
-    const float4 median = lower_median(values, varied ? varied : 16);
+    float4 median = median_round(blocks, block_count, at, varied, 0.0f, INFINITY);
     const float step = fmax(median.w, 0.0f), faint = FAINT_UNIT * range.white;
     const float unit = clamp(step + fmin(faint, MOST_LIFT * (step + range.quantum)), 1e-30f, 1e30f);
+    // The colours are those of the surface that the level and the unit are of.
+    if (COLOURS > 1 && highest - lowest > OTHER_SURFACE * unit)
+        median.yz = median_round(blocks, block_count, at, varied, median.x, OTHER_SURFACE * unit).yz;
     const float size = clamp(log2((step + 0.25f * range.quantum) / faint), -6.0f, 6.0f) / 3.0f;
     cells[start + at.y * cell_count.x + at.x] =
         (float8)(median.xyz, unit, size, unit_range(repeats / light) * 2.0f, light != 0.0f, colour != 0.0f);

@@ -32,8 +32,9 @@ INLINE void hand_on(Opening opening, Tile tile, int2 quad, const Floats *channel
 INLINE void see_neighbour(Floats channels[16], global const float *picture, global const Piece *hidden, Colours planes,
                           int2 size, int2 quad, Flow flow, const Floats centre[6], Floats to_units) {
     const Floats x = CONVERTED(2 * (quad.x + LANE_NUMBERS) + 1, Floats) + flow.x, y = (2 * quad.y + 1.0f) + flow.y;
-    const Ints is_seen =
-        (flow.mismatch < INFINITY) & (x > 0.0f) & (x < 2.0f * size.x) & (y > 0.0f) & (y < 2.0f * size.y);
+    // A mismatch beyond what a feature can say comes from another surface, which interpolation would mix in.
+    const Ints is_seen = (flow.mismatch * to_units < MOST_FEATURE / CHANGE_SCALE) & (x > 0.0f) & (x < 2.0f * size.x) &
+                         (y > 0.0f) & (y < 2.0f * size.y);
     follow_light(channels, picture, planes.of[0], 2 * size, quad, flow);
     channels[4] = channels[5] = 0.0f;
     Place across = place_of(quad.x + LANE_NUMBERS, 0.5f * flow.x), down = place_of(quad.y, 0.5f * flow.y);
@@ -86,9 +87,11 @@ INLINE void find_features(Floats channels[8 * FEATURE_PIECES], global const floa
             read_quads(picture, IS_FIRST ? ring + own.noisy : pictures + own.picture, planes.of[colour], colour, quad);
         }
         EACH_OF(4, sample) {
+            // The colour of another surface may lie near this one's.
+            const Ints is_own = sizes_of(light[sample] - scale.levels[0]) * to_units < OTHER_SURFACE;
             if (colour < COLOURS)
                 channels[IN_DETAIL + 4 * colour + sample] =
-                    as_feature(picture[sample] - scale.levels[colour], to_units, DETAIL_SCALE);
+                    as_feature(picture[sample] - scale.levels[colour], is_own ? to_units : (Floats)NAN, DETAIL_SCALE);
             if (!IS_FIRST)
                 channels[IN_REMOVED + 4 * colour + sample] =
                     as_feature(noisy[sample] - picture[sample], to_units, CHANGE_SCALE);

@@ -5,6 +5,10 @@
 // SUB_X, SUB_Y  the logarithms of the colour planes' subsampling
 // PITCH, COLOUR_PITCH  those of the planes, or 0 where the kernels serve any
 
+// What lies this many units away is of another surface, as a lamp or a mark for missing data is. The networks neither
+// see nor change such samples.
+#define OTHER_SURFACE 256.0f
+
 typedef struct {
     PaddedPlane of[3];
 } Colours;

@@ -21,9 +21,6 @@
 #define CHANGE_SCALE 0.5f
 #define MOST_FEATURE 32.0f
 #define CELL_QUADS 8
-// What lies this many units away is of another surface, as a lamp or a mark for missing data is. The networks neither
-// see nor change such samples.
-#define OTHER_SURFACE 256.0f
 
 // In floats.
 #define FETCH_AHEAD (6 * LANES)

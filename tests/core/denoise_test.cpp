@@ -172,10 +172,14 @@ TEST_P(Denoiser, AStreamThatOpensBlackIsDenoisedAfterwards) {
 TEST_P(Denoiser, RepeatedFramesAreDenoisedAsWellAsSingleOnes) {
     const double alone = gain_db(truth[0][0], noisy[0][0], denoise(format, {noisy[0]}).clip[0][0]);
     const double repeated = gain_db(truth[0][0], noisy[0][0], denoise(format, Clip(5, noisy[0])).clip[2][0]);
-    if (GetParam() == QUELL_DENOISE_LEARNED) // It takes some of the noise that stays for texture.
-        expect_shortfall(repeated, alone - 0.1, alone - 1.1);
-    else
+    if (GetParam() == QUELL_DENOISE_LEARNED) { // It takes some of the noise that stays for texture.
+        params.live = 1;                       // The model for video, and not that for stills.
+        const double first = gain_db(truth[0][0], noisy[0][0], denoise(format, {noisy[0]}).clip[0][0]);
+        params.live = 0;
+        expect_shortfall(repeated, alone - 0.1, first - 1.1);
+    } else {
         EXPECT_GT(repeated, alone - 0.1);
+    }
     const Clip doubled = {noisy[0], noisy[0], noisy[1], noisy[1], noisy[2], noisy[2]};
     EXPECT_GT(gain_db(truth[1][0], noisy[1][0], denoise(format, doubled).clip[2][0]), alone);
 }

@@ -153,6 +153,17 @@ TEST_F(Learned, AResultDependsOnTheFramesThatItsModelSaysAndNoOthers) {
         EXPECT_EQ(before[frame] != after[frame], frame >= 4 - model.delay && frame <= 4 + model.reach) << frame;
 }
 
+TEST_F(Learned, APictureByItselfGainsMoreThanALiveStreamsFirstFrame) {
+    for (const Format &other : {format, Format("gbrp", 96, 80)}) {
+        const Clip scene = moving_scene(other, 1, 40, 210), picture = with_noise(other, scene, 10, 1);
+        const auto gain_if = [&](int live) {
+            params.live = live;
+            return gain_db(scene[0][0], picture[0][0], denoise(other, picture).clip[0][0]);
+        };
+        EXPECT_GT(gain_if(0), gain_if(1)) << other.name;
+    }
+}
+
 TEST_F(Learned, SpikesAreRemovedIfAskedFor) {
     Clip clip = noisy;
     for (Picture &picture : clip)

@@ -89,8 +89,18 @@ TEST_F(Ranges, APatchThatMarksMissingData) {
 TEST_F(Ranges, AThirdOfThePictureIs300TimesAsBright) {
     const Margins margins = margins_in(
         real, [](int x, int) { return (x < 61 ? 300.0 : 1.0) / 255; }, 0);
-    expect_shortfall(margins.eight_bits, -1, -6);
+    expect_shortfall(margins.eight_bits, -1, -3.7);
     EXPECT_GT(margins.classic, 0);
+}
+
+// Round this border, half of a cell's blocks are bright and half dark.
+TEST_F(Ranges, FourSamplesFromABrightSurfaceTheDarkOneIsDenoised) {
+    const auto scale = [](int x) { return (x < 70 ? 300.0 : 1.0) / 255; };
+    const auto counted = [](double sample, int x, int) { return x >= 74 && x < 96 ? sample : NAN; };
+    const auto there = [&](double sample, int x, int) { return sample * scale(x); };
+    const auto back = [&](double sample, int x, int y) { return counted(sample / scale(x), x, y); };
+    // The border stands still, which misleads the motion there.
+    EXPECT_GT(gain_through(real, there, back), gain_through(eight, same, counted) - 4);
 }
 
 TEST_F(Ranges, LinearLightGainsAsMuchAsAfterGamma) {

@@ -101,4 +101,4 @@ class Forward(unittest.TestCase):
             self.expect_same("yuv420p16le", (1, 1), name)
 
     def test_still(self):
-        self.expect_same("yuv420p16le", (1, 1), "still")
+        self.expect_same("gbrp16le", (0, 0), "still")
