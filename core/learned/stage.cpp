@@ -43,6 +43,8 @@ Networks::Ends Stage::ends_for(const Quads &quads, const Convolver &convolver, L
     const bool can_open = layers[0].taps == 1 && !layers[0].enlarges;
     if (convolver.kernel() != QUELL_NETWORK_KERNEL_TENSOR)
         return {.opened = can_open && convolver.kernel() == QUELL_NETWORK_KERNEL_CPU && lanes_for(quads) > 1};
+    if (quads.ring.launcher().lanes() > 1) // Tensor cores need the items of a GPU.
+        return {};
     const LayerWeights &last = layers.back();
     const bool halves =
         is_one_group(layers[0], 1) && is_one_group(layers[1], 2) && layers[1].rectified == layers[0].rectified;
@@ -80,7 +82,7 @@ cl::Program Stage::build(const StageWeights &weights) const {
         defines.set(part.name, part.first);
     std::string tensors;
     defines.set("TENSOR", convolver.kernel() == QUELL_NETWORK_KERNEL_TENSOR);
-    if (convolver.kernel() == QUELL_NETWORK_KERNEL_TENSOR) {
+    if (convolver.kernel() == QUELL_NETWORK_KERNEL_TENSOR && opened + closed > 0) {
         const auto tiles = closed ? std::optional(convolver.fusion(layers, layers.size() - 2)) : std::nullopt;
         tensors = text(kernels::network::layer, convolver.tensor_source(defines, tiles));
     }
