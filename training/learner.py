@@ -82,7 +82,7 @@ class Muon:
 
 
 class Learner:
-    """On a GPU, a step is one CUDA graph on a stream of its own, beside which others learn and more examples are made."""
+    """On a GPU, a step is one CUDA graph on a stream of its own, beside which other work goes on."""
 
     def __init__(self, cascade: Cascade, store: Examples, batch: int, side: int) -> None:
         self.cascade, self.store, self.batch, self.side = cascade, store, batch, side

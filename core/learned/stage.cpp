@@ -91,8 +91,8 @@ cl::Program Stage::build(const StageWeights &weights) const {
                                      : tensors.empty() ? learned::opening_cpu
                                                        : learned::opening_tensor;
     return shared_.quads.build(text(kernels::motion::lanes, kernels::network::activations, tensors, learned::stage,
-                                    learned::follow, opening, learned::features, learned::blend,
-                                    closed ? learned::closing_tensor : ""),
+                                    learned::scale, learned::changes, learned::follow, opening, learned::features,
+                                    learned::blend, closed ? learned::closing_tensor : ""),
                                defines);
 }
 

@@ -1,4 +1,4 @@
-// What the kernels of a stage share: a stage's channels, and the scale of each quad. training/features.py has the
+// What the kernels of a stage share: its channels, and how quads are read and written. training/features.py has the
 // same formulas as they: a change there needs new weights.
 //
 // An item's lanes (motion/lanes.cl) are quads in a row, from a multiple of LANES on. A frame's width in quads is only a
@@ -20,7 +20,6 @@
 #define DETAIL_SCALE 0.25f
 #define CHANGE_SCALE 0.5f
 #define MOST_FEATURE 32.0f
-#define CELL_QUADS 8
 
 // In floats.
 #define FETCH_AHEAD (6 * LANES)
@@ -37,11 +36,6 @@ typedef struct {
 
 // The samples of one plane, row by row. It is no struct, as Mesa 25.0 loses what a loop copies out of one.
 typedef Floats Quads[4];
-
-// The parts of a cell of cells.cl.
-typedef struct {
-    Floats levels[3], unit, step, repeats, varies[2];
-} Scale;
 
 // What an item after the next will need of a row that has one sample for each quad, or two.
 INLINE void fetch_quads(global const float *row, bool has_two) {
@@ -83,35 +77,6 @@ INLINE Floats as_feature(Floats difference, Floats to_units, float factor) {
     return sizes_of(value) < OTHER_SURFACE * factor ? limited(value, -MOST_FEATURE, MOST_FEATURE) : (Floats)0.0f;
 }
 
-// The changes from a picture to each neighbour pass from write_features to blend as half floats. An item with one lane
-// has a piece for each neighbour. Others have whole vectors, which need not be transposed.
-INLINE int index_changes(Tile tile, int2 quad, int neighbour) {
-    const int2 place = quad - tile.origin;
-    if (LANES == 1)
-        return (neighbour * tile.size.y + place.y) * tile.size.x + place.x;
-    const int item = place.y * ((tile.size.x + LANES - 1) / LANES) + place.x / LANES;
-    return (item * NEIGHBOURS + neighbour) * (CHANGE_CHANNELS * LANES / 8);
-}
-
-INLINE void write_changes(global Piece *first, const Floats changes[CHANGE_CHANNELS]) {
-#if LANES == 1
-    *first = pack((float8)(changes[0], changes[1], changes[2], changes[3], changes[4], changes[5], 0.0f, 0.0f));
-#else
-    EACH_OF(CHANGE_CHANNELS *LANES / 8, piece)
-        first[piece] = pack(((const float8 *)changes)[piece]);
-#endif
-}
-
-INLINE void read_changes(Floats changes[8], global const Piece *first) {
-#if LANES == 1
-    const float8 values = unpack(*first);
-    to_lanes(changes, &values);
-#else
-    EACH_OF(CHANGE_CHANNELS *LANES / 8, piece)
-        ((float8 *)changes)[piece] = unpack(first[piece]);
-#endif
-}
-
 INLINE void write_in_turn(global float *first, Floats even, Floats odd) {
 #if LANES == 1
     *(global float2 *)first = (float2)(even, odd);
@@ -140,68 +105,4 @@ INLINE void read_quads(Quads quads, global const float *frame, PaddedPlane plane
 
 INLINE Floats mean_of_quads(const Quads quads) {
     return (0.25f * quads[0] + 0.25f * quads[2]) + (0.25f * quads[1] + 0.25f * quads[3]);
-}
-
-INLINE int within(int position, int size) {
-    const int raised = position > 0 ? position : 0;
-    return raised < size - 1 ? raised : size - 1;
-}
-
-// Where the lanes lie among the centres of a field's cells, which are `side` quads wide.
-typedef struct {
-    int2 first; // The cell above the first lane and to its left.
-    Floats across;
-    float down;
-} Between;
-#define CELLS_REACHED(side) (LANES / (side) + 2)
-
-INLINE Between between_cells(int2 quad, int side) {
-    const int x = quad.x + side / 2, y = quad.y + side / 2;
-    const Between between = {(int2)((uint)x / side, (uint)y / side) - 1,
-                             (CONVERTED((x + LANE_NUMBERS) & (side - 1), Floats) + 0.5f) / side,
-                             ((y & (side - 1)) + 0.5f) / side};
-    return between;
-}
-
-// One part of the cell on each lane's left. `row` holds the cells that the lanes reach; `row` + 1 gives those on the
-// right.
-INLINE Floats part_of_cells(const float8 *row, int side, int part) {
-    Floats values = 0.0f;
-    EACH_OF(CELLS_REACHED(side) - 1, cell) {
-        const Floats own = lane_of(part < 4 ? row[cell].lo : row[cell].hi, part % 4);
-        values = LANE_NUMBERS + side / 2 >= cell * side ? own : values;
-    }
-    return values;
-}
-
-// The cells of cells.cl at quads with these samples of the first plane. Where one spans two surfaces, that with the
-// smaller unit prevails.
-INLINE Scale scale_at(global const float8 *cells, int2 count, int2 quad, const Quads light) {
-    const Between at = between_cells(quad, CELL_QUADS);
-    float8 near[2][CELLS_REACHED(CELL_QUADS)];
-    EACH_OF(2, y)
-        EACH_OF(CELLS_REACHED(CELL_QUADS), x)
-            near[y][x] = cells[within(at.first.y + y, count.y) * count.x + within(at.first.x + x, count.x)];
-#define AT_CORNER(corner, part) part_of_cells(near[(corner) / 2] + (corner) % 2, CELL_QUADS, part)
-    const Floats least = lesser(lesser(AT_CORNER(0, 3), AT_CORNER(1, 3)), lesser(AT_CORNER(2, 3), AT_CORNER(3, 3)));
-    Floats weights[4];
-    EACH_OF(4, corner) {
-        Floats apart = FLT_MAX;
-        EACH_OF(4, sample)
-            apart = lesser(sizes_of(AT_CORNER(corner, 0) - light[sample]), apart);
-        apart = lesser(apart * inverse(2.0f * OTHER_SURFACE * least), 1e3f);
-        apart *= apart;
-        apart *= apart;
-        weights[corner] = (corner % 2 ? at.across : 1.0f - at.across) * (corner / 2 ? at.down : 1.0f - at.down) *
-                          (least * inverse(AT_CORNER(corner, 3))) * inverse(1.0f + apart * apart);
-    }
-    const Floats total = (weights[0] + weights[2]) + (weights[1] + weights[3]);
-    Floats parts[8];
-    EACH_OF(4, corner)
-        weights[corner] *= inverse(total);
-    EACH_OF(8, part)
-        parts[part] = (weights[0] * AT_CORNER(0, part) + weights[1] * AT_CORNER(1, part)) +
-                      (weights[2] * AT_CORNER(2, part) + weights[3] * AT_CORNER(3, part));
-    const Scale scale = {{parts[0], parts[1], parts[2]}, parts[3], parts[4], parts[5], {parts[6], parts[7]}};
-    return scale;
 }
