@@ -140,30 +140,28 @@ INLINE Floats mean_removed_at(global const float4 *squares, int2 count, int2 at)
     return room > 0.0f ? removed / room : (Floats)0.0f;
 }
 
-// What balanced() needs of some samples.
-typedef struct {
-    Floats original, sample; // In the ring, and in `frames`.
-    Floats removed;          // Before the balance.
-} Change;
+// What balanced() needs of some samples: those in the ring, those in `frames`, and what is removed before the balance.
+// It is no struct, as Mesa 25.0 loses an array of them that a loop fills.
+typedef Floats Change[3];
 
-INLINE Change change_at(global const float *ring, global const float *frames, ulong frame, PaddedPlane plane,
-                        global const float *result, global const float *removed, Balancing how, int2 at) {
+INLINE void read_change(Change change, global const float *ring, global const float *frames, ulong frame,
+                        PaddedPlane plane, global const float *result, global const float *removed, Balancing how,
+                        int2 at) {
     const long index = plane.start + index_of(plane, at.x, at.y);
     global const float *other = (RESTORES ? removed : result) + index;
     fetch_soon(frames + frame + index + COLUMNS_AHEAD);
     fetch_soon(other + COLUMNS_AHEAD);
     const Floats sample = FLOATS_AT(frames + frame + index);
-    const Change change = {FLOATS_AT(ring + frame + index), sample,
-                           RESTORES ? FLOATS_AT(other)
-                                    : clipped(sample, finite_or_zero(sample - FLOATS_AT(other)), how)};
-    return change;
+    change[0] = FLOATS_AT(ring + frame + index);
+    change[1] = sample;
+    change[2] = RESTORES ? FLOATS_AT(other) : clipped(sample, finite_or_zero(sample - FLOATS_AT(other)), how);
 }
 
 // What is to be taken from the ring's samples at a place. `squares` are the plane's own.
-INLINE Floats balanced(Change change, PaddedPlane plane, global const float4 *squares, Balancing how, int2 at) {
-    const Floats own = change.removed, left = change.sample - own;
+INLINE Floats balanced(const Change change, PaddedPlane plane, global const float4 *squares, Balancing how, int2 at) {
+    const Floats original = change[0], sample = change[1], own = change[2], left = sample - own;
     const Floats excess = HAS_REGIONS && how.is_local
                               ? room_of(left, how) * mean_removed_at(squares + 1, count_squares(plane), at)
                               : squares[0].x * sizes_of(own) + (squares[0].y + squares[0].z * left);
-    return finite_or_zero(own - excess + (change.original - change.sample));
+    return finite_or_zero(own - excess + (original - sample));
 }

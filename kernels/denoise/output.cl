@@ -125,7 +125,7 @@ kernel void write_planes(OUTPUT_PARAMS) {
             fetch_soon(target + byte_of(plane, x + COLUMNS_AHEAD, y));
             fetch_soon(result + padded.start + index_of(padded, x + COLUMNS_AHEAD, y));
             stored[row] = stored_samples(source + source_offset, SOURCE, plane, x, y);
-            changes[row] = change_at(ring, frames, frame, padded, result, removed, how, (int2)(x, ITEM_TOP + row));
+            read_change(changes[row], ring, frames, frame, padded, result, removed, how, (int2)(x, ITEM_TOP + row));
         }
         const float balance = squares[0].x;
         const Floats dither = smooth_dither(result, padded, x, options.dither);
@@ -165,8 +165,9 @@ kernel void write_rgb(OUTPUT_PARAMS, float4 green, float4 blue, float4 red, floa
         EACH_OF(3, index) {
             const PaddedPlane padded = padded_planes.of[index];
             const Balancing how = balancings.balancing[index];
-            taken[index] = balanced(change_at(ring, frames, frame, padded, result, removed, how, at), padded,
-                                    squares + index * stride, how, at);
+            Change change;
+            read_change(change, ring, frames, frame, padded, result, removed, how, at);
+            taken[index] = balanced(change, padded, squares + index * stride, how, at);
         }
         EACH_LONG(3, index) {
             if (!(mask >> index & 1))
