@@ -107,12 +107,16 @@ void Denoise::prepare(Device &device, const Storage &storage) {
                       needs_noise(classic_.has_value()) ? preset_.sampled_blocks : reported_blocks);
 }
 
+void Denoise::make_network(std::optional<LearnedMethod> &network, const Model &model) {
+    network.emplace(*device_, *reel_, model, spec_.full_scale(),
+                    Cascade::Shape{kernel_, needs().after, overrides_.largest_tile, overrides_.instructions});
+}
+
 /// Setting or unsetting `sigma` midway may call for the other method.
 void Denoise::prepare_methods(const quell_denoise_params &params) {
     const bool learns = is_learned(params, spec_.layout);
     if (learns && !learned_) {
-        learned_.emplace(*device_, *reel_, model_for(params, spec_.layout), spec_.full_scale(),
-                         Cascade::Shape{kernel_, needs().after, overrides_.largest_tile, overrides_.instructions});
+        make_network(learned_, model_for(params, spec_.layout));
         const bool is_slow =
             kernel_ != QUELL_NETWORK_KERNEL_TENSOR || device_->traits().compute_units < ample_compute_units;
         if (is_slow && params.preset != QUELL_PRESET_FAST && !params.repair)
@@ -132,8 +136,7 @@ LearnedMethod &Denoise::network_for(const Position &position) {
     if (position.before > 0 || position.after > 0 || params_.live || params_.repair || !gains)
         return *learned_;
     if (!for_stills_)
-        for_stills_.emplace(*device_, *reel_, choose_model(preset, Subject::still), spec_.full_scale(),
-                            Cascade::Shape{kernel_, 0, overrides_.largest_tile, overrides_.instructions});
+        make_network(for_stills_, choose_model(preset, Subject::still));
     return *for_stills_;
 }
 

@@ -55,6 +55,7 @@ private:
     [[nodiscard]] bool needs_noise(bool has_classic_planes) const {
         return has_classic_planes || spikes_ || !output_->does_without_noise();
     }
+    void make_network(std::optional<LearnedMethod> &network, const Model &model);
     void prepare_methods(const quell_denoise_params &params);
     LearnedMethod &network_for(const Position &position);
     Window open_window(const Position &position);

@@ -6,7 +6,7 @@ namespace quell {
 namespace {
 
 std::vector<int> all_offsets(const Model &model, int delay) {
-    std::vector<int> offsets = {-1};
+    std::vector<int> offsets = {-1}; // Flow always links a frame to the one before.
     for (const StageWeights &stage : model.stages)
         offsets.insert(offsets.end(), stage.neighbours.begin(), stage.neighbours.end());
     std::erase_if(offsets, [&](int offset) { return offset > delay; });
