@@ -8,8 +8,20 @@
 namespace quell {
 namespace {
 
-/// GUESS_PARTS and GUESS_MARGIN in motion/flow.cl.
-constexpr size_t guess_parts = 5, guess_margin = 32;
+/// Their namesakes in motion/flow.cl, comparison.cl and refining.cl.
+constexpr size_t parts_margin = 32, term_parts = 9, guess_parts = 5;
+/// The first arguments of both kernels in motion/comparison.cl.
+constexpr cl_uint compared_arguments = 6;
+
+cl::Program build(const Launcher &launcher) {
+    namespace motion = kernels::motion;
+    Defines defines;
+    defines.set("IGNORES_LEVEL", 1).set("LANES", launcher.lanes());
+    defines.set("PARTS_MARGIN", parts_margin).set("TERM_PARTS", term_parts).set("GUESS_PARTS", guess_parts);
+    return launcher.build(text(motion::lanes, motion::search, motion::flow, motion::comparison, motion::refining,
+                               motion::pooling, motion::reverse),
+                          defines);
+}
 
 std::vector<int> with_adjacent(std::vector<int> offsets) {
     offsets.insert(offsets.end(), {-1, 1});
@@ -25,20 +37,21 @@ Flow::Flow(Device &device, Reel &reel, std::vector<int> offsets)
       offsets_(with_adjacent(std::move(offsets))), fields_{divide_up(reel.ring().plane(0).width, block_side),
                                                            divide_up(reel.ring().plane(0).height, block_side),
                                                            reel.ring().shape().slots, place_of(-1), place_of(1)},
-      program_(reel.ring().launcher().build(
-          text(kernels::motion::lanes, kernels::motion::search, kernels::motion::flow, kernels::motion::pooling),
-          Defines()
-              .set("IGNORES_LEVEL", 1)
-              .set("LANES", reel.ring().launcher().lanes())
-              .set("GUESS_PARTS", guess_parts)
-              .set("GUESS_MARGIN", guess_margin))),
+      program_(build(reel.ring().launcher())),
       search_(device, reel.ring(), {2, 4, coarsest_side, true, fields_.slots}, {program_, "find_motion"}),
       found_(offsets_.size() * fields_.slots, -1),
       flows_(device.allocate(sizeof(cl_float4) * fields_.columns * fields_.rows * found_.size(), "the flow")),
-      guesses_(device.allocate(sizeof(float) *
-                                   (guess_parts * fields_.columns * fields_.rows * offsets_.size() + 2 * guess_margin),
-                               "the flow")),
-      find_(program_, "find_flow"), pool_(program_, "pool_flow") {}
+      terms_(allocate_parts(device, term_parts)), guesses_(allocate_parts(device, guess_parts)),
+      compare_adjacent_(program_, "compare_adjacent"), compare_further_(program_, "compare_further"),
+      refine_(program_, "refine_flow"), pool_(program_, "pool_flow"), reverse_(program_, "reverse_flow") {
+    compare_further_.setArg(compared_arguments, flows_);
+    set_arguments(refine_, 0, terms_, guesses_, fields_);
+}
+
+cl::Buffer Flow::allocate_parts(Device &device, size_t parts) const {
+    const size_t floats = parts * fields_.columns * fields_.rows * offsets_.size() + 2 * parts_margin;
+    return device.allocate(sizeof(float) * floats, "the flow");
+}
 
 int Flow::place_of(int offset) const {
     return static_cast<int>(std::ranges::find(offsets_, offset) - offsets_.begin());
@@ -64,10 +77,16 @@ void Flow::link(int64_t frame) {
     std::vector<Way> ways;
     if (!add(ways, frame, -1))
         return;
-    if (looks_ahead_)
-        add(ways, frame - 1, 1);
-    reel_.link(search_, frame, looks_ahead_);
-    launch(ways, search_.field_of(frame));
+    reel_.link(search_, frame);
+    const MotionField motion = search_.field_of(frame);
+    set_arguments(compare_adjacent_, compared_arguments, search_.vectors(), motion);
+    launch(ways, compare_adjacent_);
+    if (!looks_ahead_)
+        return;
+    found_[index_of(frame - 1, 1)] = frame - 1;
+    const FrameRing &ring = reel_.ring();
+    set_arguments(reverse_, 0, flows_, fields_, ring.slot(frame - 1), ring.slot(frame), search_.vectors(), motion);
+    ring.launcher().device().launch(reverse_, cl::NDRange(fields_.columns, fields_.rows), {16, 8});
 }
 
 Window Flow::find_adjacent(int64_t frame, Run run) {
@@ -85,24 +104,24 @@ void Flow::find(std::span<const Wanted> wanted) {
         for (int step = std::min(offset, 0); step < std::max(offset, 0); step++)
             link(frame + step + 1);
         if (add(further, frame, offset) && further.size() == offsets_.size())
-            launch(std::exchange(further, {}), {});
+            launch(std::exchange(further, {}), compare_further_);
     }
-    launch(further, {});
+    launch(further, compare_further_);
 }
 
-void Flow::launch(std::span<const Way> some, const MotionField &motion) {
+void Flow::launch(std::span<const Way> some, cl::Kernel &compare) {
     if (some.empty())
         return;
     std::array<Way, max_window_neighbours> ways{};
     std::ranges::copy(some, ways.begin());
     const FrameRing &ring = reel_.ring();
-    set_arguments(find_, 0, ring.buffer(), ways, ring.plane(0), search_.vectors(), motion, reel_.cuts().flags(), flows_,
-                  fields_, guesses_);
-    ring.launcher().on_blocks(find_, fields_.columns, fields_.rows, static_cast<int>(some.size()));
+    set_arguments(compare, 0, ring.buffer(), ways, ring.plane(0), reel_.cuts().flags(), terms_, fields_);
+    ring.launcher().on_blocks(compare, fields_.columns, fields_.rows, static_cast<int>(some.size()));
     set_arguments(pool_, 0, guesses_, ways, flows_, fields_);
     const size_t lanes = ring.launcher().lanes();
-    ring.launcher().device().launch(
-        pool_, cl::NDRange(divide_up<size_t>(fields_.columns, lanes), fields_.rows, some.size()), {16 / lanes, 8, 1});
+    const cl::NDRange items(divide_up<size_t>(fields_.columns, lanes), fields_.rows, some.size());
+    for (const cl::Kernel *kernel : {&refine_, &pool_})
+        ring.launcher().device().launch(*kernel, items, {16 / lanes, 8, 1});
 }
 
 } // namespace quell

@@ -49,8 +49,9 @@ private:
     bool add(std::vector<Way> &ways, int64_t frame, int offset);
     /// Finds the flow between a frame and the one before it.
     void link(int64_t frame);
-    /// Ways to adjacent frames need their `motion`.
-    void launch(std::span<const Way> some, const MotionField &motion);
+    /// With a kernel of motion/comparison.cl, whose last arguments are set.
+    void launch(std::span<const Way> some, cl::Kernel &compare);
+    [[nodiscard]] cl::Buffer allocate_parts(Device &device, size_t parts) const;
 
     Reel &reel_;
     bool looks_ahead_;
@@ -59,8 +60,8 @@ private:
     cl::Program program_;
     MotionSearch search_;
     std::vector<int64_t> found_; ///< The frame that each field is of.
-    cl::Buffer flows_, guesses_;
-    cl::Kernel find_, pool_;
+    cl::Buffer flows_, terms_, guesses_;
+    cl::Kernel compare_adjacent_, compare_further_, refine_, pool_, reverse_;
 };
 
 } // namespace quell

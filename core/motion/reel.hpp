@@ -29,9 +29,9 @@ public:
     }
 
     /// The same for MotionSearch::link.
-    void link(MotionSearch &search, int64_t frame, bool is_mutual) {
-        search.link(frame, is_mutual);
-        cuts_.examine(search.linked(frame - is_mutual, !is_mutual, is_mutual), search.shape().ignores_level);
+    void link(MotionSearch &search, int64_t frame) {
+        search.link(frame);
+        cuts_.examine(search.linked(frame, true, false), search.shape().ignores_level);
     }
 
 private:

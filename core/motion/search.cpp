@@ -43,12 +43,12 @@ Window MotionSearch::find(int64_t frame, int64_t earlier, int later) {
             }
         }
     }
-    launch(starts, false, window.motion);
+    launch(starts, window.motion);
     return window;
 }
 
-void MotionSearch::link(int64_t frame, bool is_mutual) {
-    launch({ring_.start(frame), {ring_.start(frame - 1)}, 1}, is_mutual, field_of(frame));
+void MotionSearch::link(int64_t frame) {
+    launch({ring_.start(frame), {ring_.start(frame - 1)}, 1}, field_of(frame));
 }
 
 Window MotionSearch::linked(int64_t frame, bool has_earlier, bool has_later) const {
@@ -66,14 +66,14 @@ Window MotionSearch::linked(int64_t frame, bool has_earlier, bool has_later) con
     return window;
 }
 
-void MotionSearch::launch(const FrameStarts &starts, bool is_mutual, const MotionField &finest) {
+void MotionSearch::launch(const FrameStarts &starts, const MotionField &finest) {
     for (size_t level = starts.count ? fields_.size() : 0; level-- > 0;) {
         const bool coarsest = level + 1 == fields_.size();
         const MotionField &field = level ? fields_[level] : finest;
-        set_arguments(find_, 0, ring_.buffer(), starts, cl_int{is_mutual}, ring_.pyramid()[level], vectors_, field,
+        set_arguments(find_, 0, ring_.buffer(), starts, ring_.pyramid()[level], vectors_, field,
                       coarsest ? MotionField{} : fields_[level + 1], coarsest ? widest_reach : 1);
         const int rows = coarsest && ring_.launcher().lanes() == 1 ? 4 * field.rows : field.rows;
-        ring_.launcher().on_blocks(find_, field.columns, rows, starts.count + is_mutual);
+        ring_.launcher().on_blocks(find_, field.columns, rows, starts.count);
     }
 }
 

@@ -25,13 +25,14 @@ public:
     /// Enqueues the search. `earlier` frames are of the same run, and earlier
     /// ones stand in for the later ones that the end of a run lacks.
     Window find(int64_t frame, int64_t earlier, int later);
-    /// Enqueues the search from a frame to the one before it, and back if it `is_mutual`. That needs no later frame.
-    void link(int64_t frame, bool is_mutual);
-    /// A window from the frame's link, and from the mutual one of the next frame.
+    /// Enqueues the search from a frame to the one before it.
+    void link(int64_t frame);
+    /// A window from the frame's link, and from the way back along the next frame's, which the caller has left as that
+    /// one's second neighbour.
     [[nodiscard]] Window linked(int64_t frame, bool has_earlier, bool has_later) const;
 
 private:
-    void launch(const FrameStarts &starts, bool is_mutual, const MotionField &finest);
+    void launch(const FrameStarts &starts, const MotionField &finest);
 
     const FrameRing &ring_;
     Shape shape_;

@@ -6,7 +6,6 @@
 // same blur, it gives the sample's change. The lines then fit what is left. Needs brightness.cl.
 
 // A slope is taken over no less than this share of the noise's variance. Chance would make it huge where little varies.
-#define WF 1.0f
 #define LEAST_VARIANCE 0.7f
 
 // The covariance of the finest scale and SMOOTH, from the variances of both and of their difference.

@@ -175,6 +175,19 @@ INLINE Row divide(Row numerator, Row denominator) {
 #define BLOCK_NUMBER ((int)get_global_id(0) / SIDE_ITEMS)
 #define IS_FIRST_ITEM (get_global_id(0) % SIDE_ITEMS == 0)
 
+// True only if it holds for all the items that must make the same calls.
+INLINE bool all_agree(bool holds) {
+#if PTX && SIDE_ITEMS > 1
+    int agree;
+    __asm__ volatile("{.reg .pred p; setp.ne.s32 p, %1, 0; vote.sync.all.pred p, p, -1; selp.s32 %0, 1, 0, p;}"
+                     : "=r"(agree)
+                     : "r"((int)holds));
+    return agree;
+#else
+    return SIDE_ITEMS == 1 && holds;
+#endif
+}
+
 INLINE Row larger(Row a, Row b) {
     return a > b ? a : b;
 }

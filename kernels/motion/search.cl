@@ -7,6 +7,8 @@
 #define MATCH_SIDE (2 * SIDE)
 // What noise alone can gain is not worth leaving the predicted vector for.
 #define RELUCTANCE (IGNORES_LEVEL ? 1.03f * 1.03f : 1.03f)
+// Unrelated squares of noise differ by twice the variance of each. The best of many may come down to this by chance.
+#define CHANCE_COST 1.6f
 
 typedef struct {
     Wide samples[MATCH_SIDE]; // Scaled.
@@ -34,6 +36,11 @@ INLINE int2 match_corner(PaddedPlane plane, int2 corner) {
     return min(max(corner, (int2)(-PAD)), (int2)(plane.width, plane.height) + PAD - MATCH_SIDE);
 }
 
+// A power of two, which rounds nothing, that brings samples of this size near 1.
+INLINE float scale_for(float size) {
+    return size > 0x1p-120f && size < 0x1p120f ? 1.0f / as_float(as_uint(size) & 0x7f800000u) : 1.0f;
+}
+
 INLINE void start_match(Match *match, global const float *current, global const float *other, PaddedPlane plane,
                         int2 cell, int log2_cell, local float *exchange) {
     match->other = other;
@@ -48,12 +55,26 @@ INLINE void start_match(Match *match, global const float *current, global const 
         // A line of the cache is two cells wide, so the two frames take turns.
         fetch_soon((cell.x % 2 ? other : current) + at + 4 * MATCH_SIDE);
     }
-    // A power of two rounds nothing.
     const Row largest = magnitude(match->samples[0].lo) + magnitude(match->samples[MATCH_SIDE - 1].hi);
-    const float size = IGNORES_LEVEL ? add_across(largest, exchange) : 1.0f;
-    match->scale = size > 0x1p-120f && size < 0x1p120f ? 1.0f / as_float(as_uint(size) & 0x7f800000u) : 1.0f;
+    match->scale = IGNORES_LEVEL ? scale_for(add_across(largest, exchange)) : 1.0f;
     EACH_OF(MATCH_SIDE, row)
         match->samples[row] *= match->scale;
+}
+
+// The cost of the square against the even slope that fits it best. Such a slope matches itself anywhere.
+INLINE float own_cost(const Match *match, local float *exchange) {
+    const float level = add_across(match->samples[SIDE].lo, exchange) / SIDE; // Keeps the sums precise.
+    const float middle = 0.5f * (MATCH_SIDE - 1), spread = MATCH_SIDE * MATCH_SIDE * (MATCH_SIDE * MATCH_SIDE - 1) / 12;
+    Wide sizes = 0.0f, sums = 0.0f, down = 0.0f;
+    EACH_OF(MATCH_SIDE, row) {
+        const Wide own = match->samples[row] - level;
+        sizes = add_size(sizes, own);
+        sums += own;
+        down += (row - middle) * own;
+    }
+    const float2 tilt = (float2)(add_across((COLUMN_NUMBERS - middle) * (sums.lo + sums.hi) + SIDE * sums.hi, exchange),
+                                 add_across(down.lo + down.hi, exchange));
+    return max(cost_of(sizes, sums, exchange) - (tilt.x * tilt.x + tilt.y * tilt.y) / spread, 0.0f);
 }
 
 INLINE void take_if_least(Match *match, int2 vector, float cost) {
@@ -125,9 +146,8 @@ INLINE int2 best_of_rows(const Match *match, local float *costs, local int2 *vec
 
 // One block for each cell of the field and each neighbour (dimension 2). The vectors of the coarser level, if it has
 // any columns, are the first guesses; then all vectors up to `reach`, which is 1 or 4, round the best of them are
-// tried. If the motion `is_mutual`, the second field is that from the first neighbour to the current frame.
-// On a GPU, a reach of 4 takes a work-group for each row of cells.
-kernel void find_motion(global const float *ring, FrameStarts starts, int is_mutual, PaddedPlane plane,
+// tried. On a GPU, a reach of 4 takes a work-group for each row of cells.
+kernel void find_motion(global const float *ring, FrameStarts starts, PaddedPlane plane,
                         global int2 *vectors, MotionField field, MotionField coarser, int reach) {
     DECLARE_EXCHANGE;
     const bool is_shared = SIDE_ITEMS > 1 && reach > 1;
@@ -136,19 +156,21 @@ kernel void find_motion(global const float *ring, FrameStarts starts, int is_mut
     const int neighbour = get_global_id(2);
     ring += plane.start;
     PICK(ulong, other, starts.neighbours, neighbour);
-    const bool is_back = is_mutual && neighbour > 0;
     Match match;
-    start_match(&match, ring + (is_back ? starts.neighbours[0] : starts.current),
-                ring + (is_back ? starts.current : other), plane, cell, field.log2_cell, exchange);
+    start_match(&match, ring + starts.current, ring + other, plane, cell, field.log2_cell, exchange);
 
-    // No motion, the parent's vector, and those of the two cells that border on this quarter of the parent.
+    // The guesses are no motion, the parent's vector, and those of the two cells that border on this quarter of the
+    // parent. The first is preferred. Variances tell a match from chance, so with them that can be the parent's.
     const int2 side = 2 * (cell & 1) - 1;
     NO_UNROLL
-    for (int guess = 0; guess < (coarser.columns ? 4 : 1); guess++) {
+    for (int turn = 0; turn < (coarser.columns ? 4 : 1); turn++) {
+        const int guess = (turn + (IGNORES_LEVEL && coarser.columns)) % 4;
         const int2 parent = (cell >> 1) + (int2)(guess == 2 ? side.x : 0, guess == 3 ? side.y : 0);
         try_vector(&match, guess ? 2 * vectors[vector_index(coarser, neighbour, parent)] : (int2)0,
-                   guess ? RELUCTANCE : 1.0f, false, exchange);
+                   turn ? RELUCTANCE : 1.0f, false, exchange);
     }
+    if (IGNORES_LEVEL)
+        match.cost = fmin(match.cost, CHANCE_COST * own_cost(&match, exchange));
     const int2 centre = match.best;
     NO_UNROLL
     for (int turn = 0; turn < (is_shared ? 3 : reach > 1 ? 9 : 1); turn++) {

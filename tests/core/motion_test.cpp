@@ -85,21 +85,22 @@ TEST_P(Motion, EachLevelOfThePyramidHalvesTheOneBeforeAndRepeatsItsEdge) {
     }
 }
 
-TEST_P(Motion, LinksGiveTheVectorsOfASearchRoundTheFrame) {
+TEST_P(Motion, AWindowFromTheFlowLeadsToBothAdjacentFrames) {
     const Clip clip = with_noise(grey, moving_scene(grey, 8, 40, 210, 3), 6, 1);
     load(clip);
-    const reference::MotionShape shape = {16, 64, true};
-    quell::MotionSearch search = make_search(shape, 2, 3);
+    quell::Flow flow(device, *reel, {-1, 1});
     for (int frame = 0; frame < 7; frame++) {
-        search.link(frame + 1, true);
-        const quell::Window window = search.linked(frame, frame > 0, true);
-        for (int index = 0; index < window.starts.count; index++) {
-            const auto expected =
-                reference::search_motion(clip[frame][0], clip[frame + window.offsets[index]][0], shape);
-            const size_t start = window.motion.start + ptrdiff_t{index} * window.motion.step;
-            EXPECT_TRUE(read<reference::Vector>(window.vectors, start, expected.size()) == expected) << frame;
-        }
+        const quell::Window window = flow.find_adjacent(frame, {0, 7});
         EXPECT_EQ(window.starts.count, frame > 0 ? 2 : 1);
+        for (int index = 0; index < window.starts.count; index++) {
+            const int offset = window.offsets[index];
+            const auto searched = reference::search_motion(clip[frame][0], clip[frame + offset][0], {16, 64, true});
+            const size_t start = window.motion.start + ptrdiff_t{index} * window.motion.step;
+            const auto found = read<reference::Vector>(window.vectors, start, searched.size());
+            const reference::Vector truth = {-3 * offset, 0};
+            EXPECT_TRUE(offset > 0 || found == searched) << frame;
+            EXPECT_GE(std::ranges::count(found, truth), std::ranges::count(searched, truth)) << frame;
+        }
     }
 }
 

@@ -47,6 +47,25 @@ struct BestMatch {
         return {limit(vector.x, corner.x, own.plane.width), limit(vector.y, corner.y, own.plane.height)};
     }
 
+    /// What the best even slope leaves of the square. The three terms of that slope are orthogonal.
+    [[nodiscard]] double squares_about_slope() const {
+        std::array<double, 3> products{}, norms{};
+        double squares = 0;
+        for (int index = 0; index < matched_side * matched_side; index++) {
+            const int x = index % matched_side, y = index / matched_side;
+            const double sample = own.at(corner.x + x, corner.y + y), middle = (matched_side - 1) / 2.0;
+            const std::array<double, 3> terms = {1, x - middle, y - middle};
+            for (size_t term = 0; term < terms.size(); term++) {
+                products[term] += terms[term] * sample;
+                norms[term] += terms[term] * terms[term];
+            }
+            squares += sample * sample;
+        }
+        for (size_t term = 0; term < products.size(); term++)
+            squares -= products[term] * products[term] / norms[term];
+        return std::max(squares, 0.0);
+    }
+
     void consider(Vector vector, bool is_preferred) {
         double sizes = 0, sum = 0, squares = 0;
         for (int y = corner.y; y < corner.y + matched_side; y++) {
@@ -83,13 +102,18 @@ std::vector<Vector> search_level(const PyramidLevel &own, const PyramidLevel &ot
     for (int cell = 0; cell < cells(width) * cells(height); cell++) {
         const int column = cell % cells(width), row = cell / cells(width), inset = (shape.cell - matched_side) / 2;
         BestMatch match = {own, other, {column * shape.cell + inset, row * shape.cell + inset}, shape.ignores_level};
-        match.consider({0, 0}, true);
+        const bool prefers_parent = shape.ignores_level && !is_coarsest;
+        if (!prefers_parent)
+            match.consider({0, 0}, true);
         for (int guess = 0; guess < 3 && !is_coarsest; guess++) {
             const int x = std::clamp(column / 2 + (guess == 1 ? column % 2 * 2 - 1 : 0), 0, coarser_columns - 1);
             const int y = std::clamp(row / 2 + (guess == 2 ? row % 2 * 2 - 1 : 0), 0, coarser_rows - 1);
             const Vector parent = coarser[y * coarser_columns + x];
-            match.consider(match.limited({2 * parent.x, 2 * parent.y}, 0), false);
+            match.consider(match.limited({2 * parent.x, 2 * parent.y}, 0), prefers_parent && guess == 0);
         }
+        match.consider({0, 0}, false);
+        if (shape.ignores_level) // A new vector that matches worse than this may be chance.
+            match.cost = std::min(match.cost, std::sqrt(1.6 * match.squares_about_slope()));
         if (!is_coarsest)
             match.consider_around(match.best);
         for (int square = 0; square < 9 && is_coarsest; square++)
