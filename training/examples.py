@@ -158,7 +158,7 @@ def make_batch(kind: Kind, stills: Stills, count: int) -> Batch:
     return Batch(kind, ((noisy * 255).round() / 255).where(chance.happens(0.9), noisy), clean, care, scenes)
 
 
-def finish_batch(batch: Batch, stills: Stills) -> Examples:
+def finish_batch(batch: Batch, stills: Stills, subject: str) -> Examples:
     form, noisy, clean, count = batch.kind.form, batch.noisy, batch.clean, len(batch.noisy)
     if batch.decoded:
         samples = torch.frombuffer(bytearray().join(clip.result() for clip in batch.decoded), dtype=torch.uint8)
@@ -171,7 +171,7 @@ def finish_batch(batch: Batch, stills: Stills) -> Examples:
     pictures = (torch.cat([noisy, clean, batch.care[kept]], 2) * STEPS).round()
     flows = torch.zeros(FRAMES, count, len(OFFSETS), 3, KEPT // 8, KEPT // 8)
     if not batch.kind.look.is_still:
-        flows = find_flows(pictures[:, :, 0].transpose(0, 1) / STEPS, OFFSETS)
+        flows = find_flows(pictures[:, :, 0].transpose(0, 1) / STEPS, OFFSETS, is_stiff=subject == "film")
     # Every sample of the format counts alike.
     weights = (1, 0) if form is GREY else (1, 1) if form.is_rgb else (0.7, 0.15)
     facts = torch.tensor([*form.subsampling, 0, *weights]).float().repeat(count, 1)
@@ -180,22 +180,22 @@ def finish_batch(batch: Batch, stills: Stills) -> Examples:
 
 
 def make_examples(
-    kinds: Sequence[Kind], stills: Stills, count: int, ffmpeg: str, pool: Executor
+    subject: str, stills: Stills, count: int, ffmpeg: str, pool: Executor
 ) -> Iterator[Examples | None]:
     """Without end. It gives None while it waits for the video encoders."""
-    made = dict.fromkeys(kinds, 0.5)
+    made = dict.fromkeys(KINDS[subject], 0.5)
     encoding: deque[Batch] = deque()
     while True:
-        kind = min(kinds, key=lambda each: made[each] / each.share)
+        kind = min(made, key=lambda each: made[each] / each.share)
         if encoding and all(clip.done() for clip in encoding[0].decoded):
-            yield finish_batch(encoding.popleft(), stills)
+            yield finish_batch(encoding.popleft(), stills, subject)
         elif kind.crf and len(encoding) >= 4:
             yield None
         else:
             made[kind] += 1
             batch = make_batch(kind, stills, count)
             if kind.crf is None:
-                yield finish_batch(batch, stills)
+                yield finish_batch(batch, stills, subject)
                 continue
             clips = (kind.form.pack(batch.noisy) * 255).round().byte().cpu().numpy()
             encoders = [choose_encoder(random.uniform(*kind.crf)) for _ in clips]

@@ -10,7 +10,7 @@ PAD, MATCH_SIDE, SEARCH_CELL, FLOW_CELL = 32, 16, 16, 8
 COARSEST_SIDE, WIDEST_REACH = 64, 4
 RELUCTANCE, CHANCE_COST = 1.03, 1.6
 NEAR_WEIGHT, OTHER_ERROR, CHANCE_CURVATURE = 0.25, 8, 0.04
-LEAST_DOUBT, SHARED_DOUBT, ALIKE = 1e-3, 0.1, 0.05
+LEAST_DOUBT, SHARED_DOUBT, ALIKE, ALIKE_IF_STIFF = 1e-3, 0.1, 0.05, 1
 SEED_DISTANCE, CONSISTENT = 4, 4
 SQUARE = [(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)]
 
@@ -126,7 +126,8 @@ def compare(own: Tensor, other: Tensor, vectors: Tensor) -> tuple[Tensor, Tensor
     own_steps, other_steps = steps(here), steps(there)
     error, (across, down) = part(there - here, 0, 0), (own_steps + other_steps).mean(1) / 2
     twist = (own_steps.mean(1) * other_steps.mean(1).flip(0)).mean(0)
-    products = [*(own_steps * other_steps).mean(1), twist, across * error, down * error, error**2]
+    bends = ((own_steps * other_steps).sum(1) + own_steps.mean(1) * other_steps.mean(1)) / 3
+    products = [*bends, twist, across * error, down * error, error**2]
     means = torch.stack([across, down, error], -1).mean(-2)
     terms = torch.stack(products, -1).mean(-2) - means[..., [0, 1, 0, 0, 1, 2]] * means[..., [0, 1, 1, 2, 2, 2]]
     return moved - corners, terms
@@ -148,20 +149,20 @@ def gather(vectors: Tensor, terms: Tensor, cells: Tensor) -> Tensor:
     return total[..., :6] / total[..., 6:]
 
 
-def pooled(vectors: Tensor, doubts: Tensor, cells: Tensor) -> Tensor:
+def pooled(vectors: Tensor, doubts: Tensor, cells: Tensor, alike: float) -> Tensor:
     guesses, centre = torch.cat([vectors, doubts], -1), vectors
     for step in (1, 3):
         places = cells + step * torch.tensor(SQUARE)[:, None, None]
         is_there = ((places[..., :1] >= 0) & (places[..., :1] < cells.shape[1]))[:, None]
         others = torch.stack([look_up(guesses, each) for each in places])
         apart = others[..., :2] - centre
-        unlike = ALIKE + (apart.square() / (others[..., 2:] + doubts)).sum(-1, keepdim=True)
+        unlike = alike + (apart.square() / (others[..., 2:] + doubts)).sum(-1, keepdim=True)
         weights = is_there / ((others[..., 2:] + SHARED_DOUBT * doubts) * unlike.square())
         centre = centre + (weights * apart).sum(0) / weights.sum(0)
     return centre
 
 
-def refine(own: Tensor, other: Tensor, vectors: Tensor) -> Tensor:
+def refine(own: Tensor, other: Tensor, vectors: Tensor, alike: float) -> Tensor:
     """Steps from whole vectors to the least error. Gives x, y and the deviation of the mismatch."""
     cells = cells_of(own.shape[1], own.shape[2], FLOW_CELL)
     vectors, terms = compare(own, other, vectors)
@@ -173,17 +174,17 @@ def refine(own: Tensor, other: Tensor, vectors: Tensor) -> Tensor:
     step = step.nan_to_num(0, 0, 0).clamp(-1, 1)
     left = (error + (slope * step).sum(-1, keepdim=True)).clamp(min=0)
     doubts = (left / bend).nan_to_num(torch.inf).clamp(LEAST_DOUBT, 1 / LEAST_DOUBT)
-    return torch.cat([pooled(vectors + step, doubts, cells), left.sqrt()], -1)
+    return torch.cat([pooled(vectors + step, doubts, cells, alike), left.sqrt()], -1)
 
 
 def nearest_whole(values: Tensor) -> Tensor:
     return (values + 0.5).floor().long()
 
 
-def flow_to_adjacent(own: Tensor, other: Tensor) -> Tensor:
+def flow_to_adjacent(own: Tensor, other: Tensor, alike: float) -> Tensor:
     vectors, match = search(own, other), Match(own, other, FLOW_CELL, True)
     match.guess([look_up(vectors, cells) for cells in match.nearest_cells()])
-    return refine(own, other, match.best)
+    return refine(own, other, match.best, alike)
 
 
 def reversed_flow(flow: Tensor) -> Tensor:
@@ -203,24 +204,25 @@ def reversed_flow(flow: Tensor) -> Tensor:
     return best * torch.tensor([-1, -1, 1])
 
 
-def flow_along(own: Tensor, other: Tensor, steps: Sequence[Tensor]) -> Tensor:
+def flow_along(own: Tensor, other: Tensor, steps: Sequence[Tensor], alike: float) -> Tensor:
     """To a frame further away, from the flows of the steps that lead there."""
     cells, way = cells_of(own.shape[1], own.shape[2], FLOW_CELL), torch.zeros_like(steps[0][..., :2])
     for step in steps:
         way = way + look_up(step, cells + nearest_whole(way / FLOW_CELL))[..., :2]
-    return refine(own, other, nearest_whole(way))
+    return refine(own, other, nearest_whole(way), alike)
 
 
-def find_flows(clips: Tensor, offsets: Sequence[int]) -> Tensor:
+def find_flows(clips: Tensor, offsets: Sequence[int], is_stiff: bool = False) -> Tensor:
     """From [frame, clip, y, x] to [frame, clip, offset, (x, y, mismatch), row, column]. Frames wrap round."""
 
     def later(frames: Tensor, offset: int) -> Tensor:
         return frames.roll(-offset * clips.shape[1], 0)
 
-    own = clips.flatten(0, 1)
-    flows = {-1: flow_to_adjacent(own, later(own, -1))}
+    own, alike = clips.flatten(0, 1), ALIKE_IF_STIFF if is_stiff else ALIKE
+    flows = {-1: flow_to_adjacent(own, later(own, -1), alike)}
     flows[1] = reversed_flow(later(flows[-1], 1))
     for offset in set(offsets) - {-1, 1}:
         sign = 1 if offset > 0 else -1
-        flows[offset] = flow_along(own, later(own, offset), [later(flows[sign], at) for at in range(0, offset, sign)])
+        steps = [later(flows[sign], at) for at in range(0, offset, sign)]
+        flows[offset] = flow_along(own, later(own, offset), steps, alike)
     return torch.stack([flows[offset] for offset in offsets], 1).movedim(-1, 2).unflatten(0, clips.shape[:2])

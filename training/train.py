@@ -13,7 +13,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
 
 import torch
-from examples import FRAMES, KEPT, KINDS, Examples, make_examples
+from examples import FRAMES, KEPT, Examples, make_examples
 from learner import Learner
 from model import MODELS, OFFSETS, Cascade
 from motion import FLOW_CELL
@@ -70,7 +70,7 @@ def make_shelves(arguments: argparse.Namespace, store: Examples, pool: Executor)
     ends = [arguments.examples * end // sum(shares.values()) for end in itertools.accumulate(shares.values())]
     at_once = min(arguments.examples // 16 + 1, 32)
     return {
-        subject: Shelf(store, range(*room), make_examples(KINDS[subject], stills, at_once, arguments.ffmpeg, pool))
+        subject: Shelf(store, range(*room), make_examples(subject, stills, at_once, arguments.ffmpeg, pool))
         for subject, room in zip(shares, itertools.pairwise([0, *ends]), strict=True)
     }
 

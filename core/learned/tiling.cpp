@@ -14,7 +14,8 @@ struct Stretch {
 std::vector<Stretch> cut_axis(int quads, int largest, Layers layers) {
     // Winograd's squares of 4x4 then lie alike in every tile, at every size, and round alike.
     const int alignment = 4 * Networks::alignment(layers);
-    const int reach = round_up(Networks::reach(layers), alignment);
+    // A square spreads the roundings of a wrong input over all its outputs, a little beyond the reach.
+    const int reach = round_up(Networks::reach(layers) + 4, alignment);
     const int count = quads <= largest ? 1 : divide_up(quads - 2 * reach, largest - 2 * reach);
     const int step = count == 1 ? quads : round_up(divide_up(quads - 2 * reach, count), alignment);
     std::vector<Stretch> stretches;
@@ -30,7 +31,7 @@ std::vector<Stretch> cut_axis(int quads, int largest, Layers layers) {
 
 cl_int2 Tiling::largest_for(const Traits &traits, cl_int2 size) {
     // It holds a 1080p frame, or a quarter of a 2160p one with its overlap.
-    constexpr cl_int2 usual = {{1024, 576}};
+    constexpr cl_int2 usual = {{1024, 592}};
     constexpr size_t ample_bytes = size_t{15} << 30U;
     const bool has_room = traits.gpu && !traits.shares_memory && traits.memory_bytes >= ample_bytes;
     return has_room && size.s[0] * size.s[1] <= 4 * usual.s[0] * usual.s[1] ? size : usual;

@@ -10,6 +10,8 @@ namespace {
 
 /// Their namesakes in motion/flow.cl, comparison.cl and refining.cl.
 constexpr size_t parts_margin = 32, term_parts = 9, guess_parts = 5;
+/// As motion/pooling.cl takes them.
+constexpr float alike = 0.05F, alike_if_stiff = 1;
 /// The first arguments of both kernels in motion/comparison.cl.
 constexpr cl_uint compared_arguments = 6;
 
@@ -32,7 +34,7 @@ std::vector<int> with_adjacent(std::vector<int> offsets) {
 
 } // namespace
 
-Flow::Flow(Device &device, Reel &reel, std::vector<int> offsets)
+Flow::Flow(Device &device, Reel &reel, std::vector<int> offsets, bool is_stiff)
     : reel_(reel), looks_ahead_(std::ranges::max(offsets) > 0),
       offsets_(with_adjacent(std::move(offsets))), fields_{divide_up(reel.ring().plane(0).width, block_side),
                                                            divide_up(reel.ring().plane(0).height, block_side),
@@ -46,6 +48,7 @@ Flow::Flow(Device &device, Reel &reel, std::vector<int> offsets)
       refine_(program_, "refine_flow"), pool_(program_, "pool_flow"), reverse_(program_, "reverse_flow") {
     compare_further_.setArg(compared_arguments, flows_);
     set_arguments(refine_, 0, terms_, guesses_, fields_);
+    set_arguments(pool_, 1, guesses_, flows_, fields_, is_stiff ? alike_if_stiff : alike);
 }
 
 cl::Buffer Flow::allocate_parts(Device &device, size_t parts) const {
@@ -117,7 +120,7 @@ void Flow::launch(std::span<const Way> some, cl::Kernel &compare) {
     const FrameRing &ring = reel_.ring();
     set_arguments(compare, 0, ring.buffer(), ways, ring.plane(0), reel_.cuts().flags(), terms_, fields_);
     ring.launcher().on_blocks(compare, fields_.columns, fields_.rows, static_cast<int>(some.size()));
-    set_arguments(pool_, 0, guesses_, ways, flows_, fields_);
+    set_arguments(pool_, 0, ways);
     const size_t lanes = ring.launcher().lanes();
     const cl::NDRange items(divide_up<size_t>(fields_.columns, lanes), fields_.rows, some.size());
     for (const cl::Kernel *kernel : {&refine_, &pool_})

@@ -19,7 +19,8 @@ public:
         int offset;
     };
 
-    Flow(Device &device, Reel &reel, std::vector<int> offsets);
+    /// A flow that `is_stiff` keeps to the motion round a thin thing, as it must not follow a scratch.
+    Flow(Device &device, Reel &reel, std::vector<int> offsets, bool is_stiff = false);
 
     /// Enqueues the search for the frames on either side, where the run has them, unless it has been made.
     Window find_adjacent(int64_t frame, Run run);

@@ -35,7 +35,7 @@ INLINE void compare_blocks(float terms[TERM_PARTS], global const float *own, glo
     EACH_ROW(y) {
         const Row error = there[y + 1] - here[y + 1];
         Row own_rises[2] = {0.0f, 0.0f}, other_rises[2] = {0.0f, 0.0f};
-        // A bend takes the steps to both sides one by one, as their sum would miss the finest detail.
+        // Alone, the steps to each side would make small steps too short, and the rises across both too long.
         EACH_OF(4, near) {
             const int axis = near / 2, side = near % 2 * 2 - 1;
             const Row own_step = (axis ? here[y + 1 + side] : scale * ROW_AT(own + y * pitch + side)) - here[y + 1];
@@ -45,6 +45,7 @@ INLINE void compare_blocks(float terms[TERM_PARTS], global const float *own, glo
             other_rises[axis] = near % 2 ? other_step - other_rises[axis] : other_step;
         }
         EACH_OF(2, axis) {
+            bends[axis] += 0.25f * own_rises[axis] * other_rises[axis];
             twist += own_rises[axis] * other_rises[1 - axis];
             slopes[axis] += (own_rises[axis] + other_rises[axis]) * error;
             sums[axis] += own_rises[axis] + other_rises[axis];
@@ -56,7 +57,7 @@ INLINE void compare_blocks(float terms[TERM_PARTS], global const float *own, glo
     EACH_OF(3, part)
         means[part] = add_across(sums[part], exchange) * ((part < 2 ? 0.25f : 1.0f) / AREA);
     EACH_OF(2, axis) {
-        terms[TERM_BEND + axis] = add_across(bends[axis], exchange) * (0.5f / AREA) - means[axis] * means[axis];
+        terms[TERM_BEND + axis] = add_across(bends[axis], exchange) * (1.0f / 3 / AREA) - means[axis] * means[axis];
         terms[TERM_SLOPE + axis] = add_across(slopes[axis], exchange) * (0.25f / AREA) - means[axis] * means[2];
     }
     terms[TERM_TWIST] = add_across(twist, exchange) * (0.125f / AREA) - means[0] * means[1];

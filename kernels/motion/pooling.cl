@@ -3,18 +3,16 @@
 // further off it lies. So a block with detail keeps its own motion, and a flat one takes that round it. Needs
 // refining.cl.
 
-// Two vectors are alike while their squared distance is under this share of their doubts.
-#define ALIKE 0.05f
 // Another block's guess has this share of a block's own doubt too, or a logo or a hot pixel would hold all round it.
 #define SHARED_DOUBT 0.1f
 
 // Moves `centre` to the mean of 3x3 guesses that are `step` cells apart.
 INLINE void pool(Floats centre[2], const Floats own_doubts[2], global const float *guesses, FlowFields fields, int2 cell,
-                 int step) {
+                 int step, float alike) {
     Floats sums[2] = {0.0f, 0.0f}, weights[2] = {0.0f, 0.0f};
     EACH_LONG(9, near) {
         const int2 at = cell + step * (int2)(near % 3 - 1, near / 3 - 1);
-        Floats apart[2], doubts[2], unlike = ALIKE;
+        Floats apart[2], doubts[2], unlike = alike;
         EACH_OF(2, axis) {
             apart[axis] = part_at(guesses, fields, GUESS_VECTOR + axis, at.x, at.y) - centre[axis];
             doubts[axis] = part_at(guesses, fields, GUESS_DOUBT + axis, at.x, at.y);
@@ -30,9 +28,10 @@ INLINE void pool(Floats centre[2], const Floats own_doubts[2], global const floa
         centre[axis] += sums[axis] * inverse(weights[axis]);
 }
 
-// One lane for each cell and each way.
-kernel void pool_flow(global const float *restrict guesses, Ways ways, global float4 *restrict flows,
-                      FlowFields fields) {
+// One lane for each cell and each way. Two vectors are `alike` while their squared distance is under that share of
+// their doubts.
+kernel void pool_flow(Ways ways, global const float *restrict guesses, global float4 *restrict flows,
+                      FlowFields fields, float alike) {
     const int2 cell = (int2)(ITEM_LEFT, get_global_id(1));
     if (cell.x >= fields.columns || cell.y >= fields.rows)
         return;
@@ -41,7 +40,7 @@ kernel void pool_flow(global const float *restrict guesses, Ways ways, global fl
     EACH_OF(GUESS_PARTS, part)
         own[part] = part_at(guesses, fields, part, cell.x, cell.y);
     EACH_LONG(2, turn)
-        pool(own + GUESS_VECTOR, own + GUESS_DOUBT, guesses, fields, cell, turn ? 3 : 1);
+        pool(own + GUESS_VECTOR, own + GUESS_DOUBT, guesses, fields, cell, turn ? 3 : 1, alike);
     PICK(Way, way, ways.of, get_global_id(2));
     flows += flow_index(fields, way.place, way.slot, cell);
     EACH_LANE(lane)

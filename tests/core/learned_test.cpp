@@ -174,18 +174,14 @@ TEST_F(Learned, SpikesAreRemovedIfAskedFor) {
 }
 
 TEST_F(Learned, TilesLeaveNoSeams) {
-    const Format deep("yuv420p16le", 390, 290);
+    const Format deep("yuv420p16le", 390, 350);
     const Input input(deep, noisy_scene(deep, 1, 1));
-    const auto largest_seam = [&] {
-        const Clip tiled =
-            denoise_with(input, {.shared_blocks = {}, .largest_tile = cl_int2{{100, 96}}, .instructions = {}});
-        return largest_difference(tiled, denoise(input).clip);
-    };
-    // The model for stills reaches so far that Winograd's squares carry other roundings of half floats in.
-    EXPECT_LE(largest_seam(), 65535 / 4096);
-    params.live = 1;
-    // Sums on a CPU depend in their last bits on where a tile starts.
-    EXPECT_LE(largest_seam(), 1);
+    const quell::Denoise::Overrides tiled = {.shared_blocks = {}, .largest_tile = cl_int2{{132, 128}}, .instructions = {}};
+    for (const int live : {0, 1}) { // The model for stills, and that for video.
+        params.live = live;
+        // Sums on a CPU depend in their last bits on where a tile starts.
+        EXPECT_LE(largest_difference(denoise_with(input, tiled), denoise(input).clip), 1) << live;
+    }
 }
 
 // The widths leave a CPU's last vector part full.

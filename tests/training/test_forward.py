@@ -58,7 +58,7 @@ def through_pytorch(pictures, subsampled, name, live):
     others = torch.arange(FRAMES)[:, None] + torch.tensor(OFFSETS)
     has_neighbour = (others >= 0) & (others < (torch.arange(FRAMES)[:, None] if live else FRAMES))
     ones = torch.ones(FRAMES, 1, 1, 1)
-    flows = find_flows(pictures[:, :1], OFFSETS)[:, 0]
+    flows = find_flows(pictures[:, :1], OFFSETS, is_stiff=cascade.model.subject == "film")[:, 0]
     clips = Clips(1, pictures, flows, has_neighbour, WHITE * ones, ones, torch.tensor([subsampled] * FRAMES).double())
     with torch.no_grad():
         return torch.nn.functional.pixel_shuffle(cascade(clips, torch.arange(FRAMES), torch.double), 2)
