@@ -179,9 +179,7 @@ def finish_batch(batch: Batch, stills: Stills, subject: str) -> Examples:
     return Examples(pictures.short(), flows.transpose(0, 1).half(), batch.scenes, facts)
 
 
-def make_examples(
-    subject: str, stills: Stills, count: int, ffmpeg: str, pool: Executor
-) -> Iterator[Examples | None]:
+def make_examples(subject: str, stills: Stills, count: int, ffmpeg: str, pool: Executor) -> Iterator[Examples | None]:
     """Without end. It gives None while it waits for the video encoders."""
     made = dict.fromkeys(KINDS[subject], 0.5)
     encoding: deque[Batch] = deque()

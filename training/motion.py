@@ -64,7 +64,10 @@ class Match:
     def own_cost(self) -> Tensor:
         """Against the even slope that fits best."""
         places = torch.arange(MATCH_SIDE) - (MATCH_SIDE - 1) / 2
-        across, down = ((self.own.mean(axis, keepdim=True) * line).sum((-1, -2), keepdim=True) * line for axis, line in ((-2, places), (-1, places[:, None])))
+        across, down = (
+            (self.own.mean(axis, keepdim=True) * line).sum((-1, -2), keepdim=True) * line
+            for axis, line in ((-2, places), (-1, places[:, None]))
+        )
         return self.measure((across + down) / places.square().sum())
 
     def take_if_least(self, vectors: Tensor, cost: Tensor) -> None:

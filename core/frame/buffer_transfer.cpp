@@ -70,13 +70,18 @@ private:
 
     static void copy_rows(const cl::CommandQueue &queue, const Place &from, const Place &to, const Array &array) {
         const size_t row_bytes = array.row_bytes;
-        // NVIDIA's driver refuses a rectangle whose last row has no padding, so that row goes by itself.
-        const size_t padded_rows = from.pitch == to.pitch ? 0 : array.height - 1;
+        const auto has_room = [&](const Place &place) {
+            return (place.buffer.getInfo<CL_MEM_SIZE>() - place.offset) / array.height >= place.pitch;
+        };
+        // NVIDIA's driver refuses a rectangle whose last row has no padding, so such a row goes by itself.
+        const size_t rows = array.height;
+        const size_t padded_rows = from.pitch == to.pitch || rows == 1 ? 0 : rows - !(has_room(from) && has_room(to));
         if (padded_rows > 0)
             queue.enqueueCopyBufferRect(from.buffer, to.buffer, {from.offset, 0, 0}, {to.offset, 0, 0},
                                         {row_bytes, padded_rows, 1}, from.pitch, 0, to.pitch, 0);
-        queue.enqueueCopyBuffer(from.buffer, to.buffer, from.offset + padded_rows * from.pitch,
-                                to.offset + padded_rows * to.pitch, (array.height - padded_rows) * row_bytes);
+        if (padded_rows < rows)
+            queue.enqueueCopyBuffer(from.buffer, to.buffer, from.offset + padded_rows * from.pitch,
+                                    to.offset + padded_rows * to.pitch, (rows - padded_rows) * row_bytes);
     }
 
     cl::Context context_;

@@ -16,7 +16,8 @@ std::vector<int> all_offsets(const Model &model, int delay) {
 } // namespace
 
 Cascade::Cascade(Device &device, Reel &reel, const Quads &quads, const Model &model, const Shape &shape)
-    : ring_(reel.ring()), flow_(device, reel, all_offsets(model, shape.delay), model.subject == Subject::film), cells_(device, quads) {
+    : ring_(reel.ring()), flow_(device, reel, all_offsets(model, shape.delay), model.subject == Subject::film),
+      cells_(device, quads) {
     Convolver convolver(device, shape.kernel, shape.instructions);
     std::vector<Networks::Chain> chains;
     std::vector<Tiling> tilings;

@@ -9,7 +9,7 @@
 namespace quell {
 namespace {
 
-constexpr size_t judges = 128;
+constexpr size_t cells_across = 16, cells_down = 8;
 constexpr int most_judged_blocks = 2048;
 
 } // namespace
@@ -20,10 +20,10 @@ Cells::Cells(Device &device, const Quads &quads)
       blocks_(device.allocate(sizeof(cl_float8) * quads.blocks.s[0] * quads.blocks.s[1], "the local measures")),
       cells_(device.allocate(sizeof(cl_float8) * count_.s[0] * count_.s[1] * measured_.size(), "the local measures")),
       shares_(device.table(std::vector<cl_float>(measured_.size()))) {
-    const cl::Program program = quads.build(kernels::learned::cells, Defines().set("JUDGES", judges));
+    const cl::Program program =
+        quads.build(kernels::learned::cells, Defines().set("JUDGES", cells_across * cells_down));
     measure_blocks_ = cl::Kernel(program, "measure_blocks");
     measure_cells_ = cl::Kernel(program, "measure_cells");
-    judge_ = cl::Kernel(program, "judge_frame");
 }
 
 cl_ulong Cells::measure(int64_t frame) {
@@ -37,16 +37,15 @@ cl_ulong Cells::measure(int64_t frame) {
     set_arguments(measure_blocks_, 0, ring.buffer(), ring.start(frame), quads_.colours, quads_.range, blocks_,
                   quads_.blocks);
     device.launch(measure_blocks_, cl::NDRange(across, down), {16, 4});
-    set_arguments(measure_cells_, 0, blocks_, quads_.blocks, quads_.range, cells_, start, count_);
-    device.launch(measure_cells_, cl::NDRange(count_.s[0], count_.s[1]), {8, 4});
     // A stride that shares no factor with the width meets every column.
     int stride = divide_up(across * down, most_judged_blocks);
     while (std::gcd(stride, across) != 1)
         stride++;
     // The padding repeats samples, and makes up most of the blocks of a very narrow frame.
     const int judged = std::min(across, down) > 2 ? across * down : 0;
-    set_arguments(judge_, 0, blocks_, judged, stride, quads_.range, shares_, slot);
-    device.launch(judge_, {judges}, {judges});
+    set_arguments(measure_cells_, 0, blocks_, quads_.blocks, quads_.range, cells_, start, count_, judged, stride,
+                  shares_, slot);
+    device.launch(measure_cells_, cl::NDRange(count_.s[0], cells_down + count_.s[1]), {cells_across, cells_down});
     return start;
 }
 

@@ -23,7 +23,7 @@ private:
     cl_int2 count_;
     std::vector<int64_t> measured_; ///< For each slot.
     cl::Buffer blocks_, cells_, shares_;
-    cl::Kernel measure_blocks_, measure_cells_, judge_;
+    cl::Kernel measure_blocks_, measure_cells_;
 };
 
 } // namespace quell

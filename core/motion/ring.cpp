@@ -13,7 +13,7 @@ namespace {
 /// The level of the pyramid that has one sample for each block.
 constexpr size_t block_level = 3;
 /// A work-group of halve_again makes so many levels, of which the first has a sample for each item.
-constexpr int small_levels = 4;
+constexpr int small_levels = 5;
 constexpr size_t small_side = 1 << (small_levels - 1);
 /// Kernels that know the pitch are built once for all widths up to each multiple of this.
 constexpr int width_step = 640;
@@ -68,8 +68,8 @@ void FrameRing::store(int64_t frame) {
     const quell_format &format = layout().format();
     launcher_.on_lanes(unpack_, format.width + 2 * plane_padding, format.height + 2 * plane_padding,
                        static_cast<int>(std::bit_width(shape_.planes)));
-    // A GPU makes the small levels sooner than the host can launch each.
-    const int end = static_cast<int>(pyramid_.size()), first_small = launcher_.lanes() == 1 ? 2 : end;
+    // A GPU makes the levels sooner than the host can launch each.
+    const int end = static_cast<int>(pyramid_.size()), first_small = launcher_.lanes() == 1 ? 1 : end;
     for (int level = 1; level < first_small; level++) {
         set_arguments(halve_, 0, buffer_, start(frame), pyramid_[level - 1], pyramid_[level]);
         launcher_.on_lanes(halve_, pyramid_[level].width + 2 * plane_padding,

@@ -5,8 +5,15 @@
 namespace quell {
 namespace {
 
-/// On the coarsest level: a thirtieth of the frame or more for each frame apart.
-constexpr int widest_reach = 4;
+/// Mirrors its namesake in motion/search.cl.
+struct Level {
+    PaddedPlane plane;
+    MotionField field;
+};
+static_assert(sizeof(Level) == 48);
+
+/// A level with more for each of a GPU's compute units is better off with a launch of its own.
+constexpr int cells_for_unit = 32;
 
 } // namespace
 
@@ -14,14 +21,18 @@ MotionSearch::MotionSearch(Device &device, const FrameRing &ring, const Shape &s
     : ring_(ring), shape_(shape), find_(std::move(find)) {
     const int side = 1 << shape.log2_cell;
     size_t count = 0;
+    std::vector<Level> levels;
     for (const PaddedPlane &plane : ring.pyramid()) {
         const int slots = fields_.empty() ? shape.slots : 1;
         const int columns = divide_up(plane.width, side), rows = divide_up(plane.height, side);
         fields_.push_back({count, columns, rows, shape.log2_cell, columns * rows});
+        levels.push_back({plane, fields_.back()});
         count += static_cast<size_t>(columns) * rows * shape.most_neighbours * slots;
         if (std::max(plane.width, plane.height) <= shape.coarsest_side)
             break;
     }
+    levels.emplace_back();
+    levels_ = device.table(levels);
     vectors_ = device.allocate(count * sizeof(cl_int2), "the motion");
 }
 
@@ -43,12 +54,12 @@ Window MotionSearch::find(int64_t frame, int64_t earlier, int later) {
             }
         }
     }
-    launch(starts, window.motion);
+    launch(starts, window.motion.start);
     return window;
 }
 
 void MotionSearch::link(int64_t frame) {
-    launch({ring_.start(frame), {ring_.start(frame - 1)}, 1}, field_of(frame));
+    launch({ring_.start(frame), {ring_.start(frame - 1)}, 1}, field_of(frame).start);
 }
 
 Window MotionSearch::linked(int64_t frame, bool has_earlier, bool has_later) const {
@@ -66,14 +77,20 @@ Window MotionSearch::linked(int64_t frame, bool has_earlier, bool has_later) con
     return window;
 }
 
-void MotionSearch::launch(const FrameStarts &starts, const MotionField &finest) {
-    for (size_t level = starts.count ? fields_.size() : 0; level-- > 0;) {
-        const bool coarsest = level + 1 == fields_.size();
-        const MotionField &field = level ? fields_[level] : finest;
-        set_arguments(find_, 0, ring_.buffer(), starts, ring_.pyramid()[level], vectors_, field,
-                      coarsest ? MotionField{} : fields_[level + 1], coarsest ? widest_reach : 1);
-        const int rows = coarsest && ring_.launcher().lanes() == 1 ? 4 * field.rows : field.rows;
-        ring_.launcher().on_blocks(find_, field.columns, rows, starts.count);
+void MotionSearch::launch(const FrameStarts &starts, cl_ulong finest_start) {
+    const Launcher &launcher = ring_.launcher();
+    const bool is_gpu = launcher.lanes() == 1;
+    const int coarsest = static_cast<int>(fields_.size()) - 1;
+    const auto is_small = [&](int level) {
+        return fields_[level].step * starts.count <= cells_for_unit * launcher.device().traits().compute_units;
+    };
+    for (int first = starts.count ? coarsest : -1, last = 0; first >= 0; first = last - 1) {
+        last = first;
+        while (is_gpu && first < coarsest && last > 0 && is_small(last - 1))
+            last--;
+        set_arguments(find_, 0, ring_.buffer(), starts, levels_, first, last, vectors_, finest_start);
+        const MotionField &field = fields_[last];
+        launcher.on_blocks(find_, field.columns, (is_gpu && first == coarsest ? 4 : 1) * field.rows, starts.count);
     }
 }
 

@@ -32,12 +32,12 @@ public:
     [[nodiscard]] Window linked(int64_t frame, bool has_earlier, bool has_later) const;
 
 private:
-    void launch(const FrameStarts &starts, const MotionField &finest);
+    void launch(const FrameStarts &starts, cl_ulong finest_start);
 
     const FrameRing &ring_;
     Shape shape_;
     std::vector<MotionField> fields_; ///< For each level of the pyramid.
-    cl::Buffer vectors_;
+    cl::Buffer levels_, vectors_;
     cl::Kernel find_;
 };
 

@@ -2,7 +2,7 @@
 // samples are measured first. A cell is 2x2 blocks, and takes the medians of the 4x4 round it, so that neither an edge
 // nor a bright point sways it. training/scale.py has the same formulas: a change here needs new weights.
 //
-// JUDGES  the items of judge_frame's work-group
+// JUDGES  the items of measure_cells's work-group
 
 // A unit is the mean step between samples, and this share of white more...
 #define FAINT_UNIT (2.0f / 255)
@@ -169,12 +169,36 @@ INLINE float4 median_round(global const Block *blocks, int2 block_count, int2 ce
     return lower_median(values, count);
 }
 
+// Writes the share of the networks' change that a frame gets: 1, but 0 for a drawing. Noise and encoders leave faint
+// steps beside sharp edges, and renders and screens have none there.
+INLINE void judge_frame(global const Block *blocks, int count, int stride, Range range, global float *share,
+                        local float2 *sums) {
+    const int item = get_local_id(1) * get_local_size(0) + get_local_id(0);
+    float2 sum = 0.0f;
+    for (int index = item * stride; index < count; index += JUDGES * stride) {
+        const float sharpness = unit_range(blocks[index].light / (SHARP_BLOCK * range.white));
+        sum += sharpness * (float2)(sharpness * blocks[index].purity, 1.0f);
+    }
+    sums[item] = sum;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item != 0 || get_group_id(0) + get_group_id(1) > 0)
+        return;
+    for (int other = 1; other < JUDGES; other++)
+        sum += sums[other];
+    // Sparse photon counts look like a drawing, and they are grey.
+    const float purity = COLOURS > 1 && sum.y > 0.0f ? sum.x / sum.y : 0.0f;
+    *share = 1.0f - unit_range((purity - PURITY_OF_FOOTAGE) / (PURITY_OF_DRAWING - PURITY_OF_FOOTAGE));
+}
+
 // A cell holds three levels and the unit; then the logarithm of its mean step, its repeats, and whether the first plane
-// and the others vary at all.
+// and the others vary at all. One row of work-groups comes before the cells, and the first of them judges the frame.
 kernel void measure_cells(global const Block *restrict blocks, int2 block_count, Range range,
-                          global float8 *restrict cells, ulong start, int2 cell_count) {
-    const int2 at = (int2)(get_global_id(0), get_global_id(1));
-    if (at.x >= cell_count.x || at.y >= cell_count.y)
+                          global float8 *restrict cells, ulong start, int2 cell_count, int judged, int stride,
+                          global float *shares, int slot) {
+    local float2 sums[JUDGES];
+    judge_frame(blocks, get_group_id(0) + get_group_id(1) == 0 ? judged : 0, stride, range, shares + slot, sums);
+    const int2 at = (int2)(get_global_id(0), get_global_id(1) - get_local_size(1));
+    if (at.y < 0 || at.x >= cell_count.x || at.y >= cell_count.y)
         return;
     float light = 0.0f, colour = 0.0f, repeats = 0.0f, lowest = INFINITY, highest = -INFINITY;
     bool varied = false;
@@ -196,26 +220,4 @@ kernel void measure_cells(global const Block *restrict blocks, int2 block_count,
     const float size = clamp(log2((step + 0.25f * range.quantum) / faint), -6.0f, 6.0f) / 3.0f;
     cells[start + at.y * cell_count.x + at.x] =
         (float8)(median.xyz, unit, size, unit_range(repeats / light) * 2.0f, light != 0.0f, colour != 0.0f);
-}
-
-// Writes the share of the networks' change that a frame gets: 1, but 0 for a drawing. Noise and encoders leave faint
-// steps beside sharp edges, and renders and screens have none there.
-kernel void judge_frame(global const Block *blocks, int count, int stride, Range range, global float *shares,
-                        int slot) {
-    local float2 sums[JUDGES];
-    const int item = get_local_id(0);
-    float2 sum = 0.0f;
-    for (int index = item * stride; index < count; index += JUDGES * stride) {
-        const float sharpness = unit_range(blocks[index].light / (SHARP_BLOCK * range.white));
-        sum += sharpness * (float2)(sharpness * blocks[index].purity, 1.0f);
-    }
-    sums[item] = sum;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (item != 0)
-        return;
-    for (int other = 1; other < JUDGES; other++)
-        sum += sums[other];
-    // Sparse photon counts look like a drawing, and they are grey.
-    const float purity = COLOURS > 1 && sum.y > 0.0f ? sum.x / sum.y : 0.0f;
-    shares[slot] = 1.0f - unit_range((purity - PURITY_OF_FOOTAGE) / (PURITY_OF_DRAWING - PURITY_OF_FOOTAGE));
 }

@@ -4,7 +4,8 @@
 //     error + 2 slope' d + d' bend d,    error = mean of e^2,  slope = mean of g e.
 //
 // `bend` is the mean product of the two frames' gradients, so their noise, which is independent, biases no term but the
-// error. A block's samples are taken in a unit of its own, which keeps their squares in range. Needs search.cl and flow.cl.
+// error. A block's samples are taken in a unit of its own, which keeps their squares in range. Needs search.cl and
+// flow.cl.
 //
 // TERM_PARTS  the floats of a comparison
 
@@ -39,7 +40,8 @@ INLINE void compare_blocks(float terms[TERM_PARTS], global const float *own, glo
         EACH_OF(4, near) {
             const int axis = near / 2, side = near % 2 * 2 - 1;
             const Row own_step = (axis ? here[y + 1 + side] : scale * ROW_AT(own + y * pitch + side)) - here[y + 1];
-            const Row other_step = (axis ? there[y + 1 + side] : scale * ROW_AT(other + y * pitch + side)) - there[y + 1];
+            const Row other_step =
+                (axis ? there[y + 1 + side] : scale * ROW_AT(other + y * pitch + side)) - there[y + 1];
             bends[axis] += own_step * other_step;
             own_rises[axis] = near % 2 ? own_step - own_rises[axis] : own_step;
             other_rises[axis] = near % 2 ? other_step - other_rises[axis] : other_step;

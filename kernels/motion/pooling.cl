@@ -7,8 +7,8 @@
 #define SHARED_DOUBT 0.1f
 
 // Moves `centre` to the mean of 3x3 guesses that are `step` cells apart.
-INLINE void pool(Floats centre[2], const Floats own_doubts[2], global const float *guesses, FlowFields fields, int2 cell,
-                 int step, float alike) {
+INLINE void pool(Floats centre[2], const Floats own_doubts[2], global const float *guesses, FlowFields fields,
+                 int2 cell, int step, float alike) {
     Floats sums[2] = {0.0f, 0.0f}, weights[2] = {0.0f, 0.0f};
     EACH_LONG(9, near) {
         const int2 at = cell + step * (int2)(near % 3 - 1, near / 3 - 1);
@@ -30,8 +30,8 @@ INLINE void pool(Floats centre[2], const Floats own_doubts[2], global const floa
 
 // One lane for each cell and each way. Two vectors are `alike` while their squared distance is under that share of
 // their doubts.
-kernel void pool_flow(Ways ways, global const float *restrict guesses, global float4 *restrict flows,
-                      FlowFields fields, float alike) {
+kernel void pool_flow(Ways ways, global const float *restrict guesses, global float4 *restrict flows, FlowFields fields,
+                      float alike) {
     const int2 cell = (int2)(ITEM_LEFT, get_global_id(1));
     if (cell.x >= fields.columns || cell.y >= fields.rows)
         return;

@@ -20,8 +20,10 @@
 // The cell's own vector and unit, and the weighted means of the other terms, taken about that vector.
 INLINE void gather_terms(Floats means[TERM_PARTS], global const float *terms, FlowFields fields, int2 cell) {
     EACH_OF(TERM_PARTS, part)
-        means[part] = part < TERM_BEND || part == TERM_UNIT ? part_at(terms, fields, part, cell.x, cell.y) : (Floats)0.0f;
-    const Floats to_others = 1.0f / (OTHER_ERROR * limited(part_at(terms, fields, TERM_ERROR, cell.x, cell.y), 1e-20f, INFINITY));
+        means[part] =
+            part < TERM_BEND || part == TERM_UNIT ? part_at(terms, fields, part, cell.x, cell.y) : (Floats)0.0f;
+    const Floats to_others =
+        1.0f / (OTHER_ERROR * limited(part_at(terms, fields, TERM_ERROR, cell.x, cell.y), 1e-20f, INFINITY));
     Floats weights = 0.0f;
     EACH_LONG(9, near) {
         const int2 step = (int2)(near % 3 - 1, near / 3 - 1), at = cell + step;
@@ -63,7 +65,8 @@ kernel void refine_flow(global const float *restrict terms, global float *restri
     const Floats twist = limited(means[TERM_TWIST], -most_twist, most_twist);
     EACH_OF(2, axis) {
         const Floats pull = twist * means[TERM_SLOPE + 1 - axis] - curvatures[1 - axis] * means[TERM_SLOPE + axis];
-        const Floats step = limited(finite_or_zero(pull / (curvatures[0] * curvatures[1] - twist * twist)), -1.0f, 1.0f);
+        const Floats step =
+            limited(finite_or_zero(pull / (curvatures[0] * curvatures[1] - twist * twist)), -1.0f, 1.0f);
         guess[GUESS_VECTOR + axis] = means[TERM_VECTOR + axis] + step;
         left += means[TERM_SLOPE + axis] * step;
     }

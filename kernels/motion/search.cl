@@ -144,51 +144,88 @@ INLINE int2 best_of_rows(const Match *match, local float *costs, local int2 *vec
     return vectors[best];
 }
 
-// One block for each cell of the field and each neighbour (dimension 2). The vectors of the coarser level, if it has
-// any columns, are the first guesses; then all vectors up to `reach`, which is 1 or 4, round the best of them are
-// tried. On a GPU, a reach of 4 takes a work-group for each row of cells.
-kernel void find_motion(global const float *ring, FrameStarts starts, PaddedPlane plane,
-                        global int2 *vectors, MotionField field, MotionField coarser, int reach) {
-    DECLARE_EXCHANGE;
-    const bool is_shared = SIDE_ITEMS > 1 && reach > 1;
-    const int row = is_shared ? get_global_id(1) / 4 : get_global_id(1);
-    const int2 cell = min((int2)(BLOCK_NUMBER, row), (int2)(field.columns, field.rows) - 1);
-    const int neighbour = get_global_id(2);
-    ring += plane.start;
-    PICK(ulong, other, starts.neighbours, neighbour);
-    Match match;
-    start_match(&match, ring + starts.current, ring + other, plane, cell, field.log2_cell, exchange);
+// A level of the pyramid, and where its vectors lie. The one after the coarsest has no columns.
+typedef struct {
+    PaddedPlane plane;
+    MotionField field;
+} Level;
 
-    // The guesses are no motion, the parent's vector, and those of the two cells that border on this quarter of the
-    // parent. The first is preferred. Variances tell a match from chance, so with them that can be the parent's.
+// The guesses are no motion, the parent's vector, and those of the two cells that border on this quarter of the parent.
+// The first is preferred. Variances tell a match from chance, so with them that can be the parent's.
+INLINE void try_guesses(Match *match, global const int2 *vectors, MotionField coarser, int2 cell,
+                        local float *exchange) {
     const int2 side = 2 * (cell & 1) - 1;
+    int2 guesses[4] = {(int2)0, (int2)0, (int2)0, (int2)0};
+    if (coarser.columns)
+        EACH_OF(3, near)
+            guesses[near + !IGNORES_LEVEL] =
+                2 * vectors[vector_index(coarser, get_global_id(2), (cell >> 1) + side * (int2)(near == 1, near == 2))];
     NO_UNROLL
     for (int turn = 0; turn < (coarser.columns ? 4 : 1); turn++) {
-        const int guess = (turn + (IGNORES_LEVEL && coarser.columns)) % 4;
-        const int2 parent = (cell >> 1) + (int2)(guess == 2 ? side.x : 0, guess == 3 ? side.y : 0);
-        try_vector(&match, guess ? 2 * vectors[vector_index(coarser, neighbour, parent)] : (int2)0,
-                   turn ? RELUCTANCE : 1.0f, false, exchange);
+        try_vector(match, guesses[0], turn ? RELUCTANCE : 1.0f, false, exchange);
+        EACH_OF(3, later)
+            guesses[later] = guesses[later + 1];
     }
     if (IGNORES_LEVEL)
-        match.cost = fmin(match.cost, CHANCE_COST * own_cost(&match, exchange));
-    const int2 centre = match.best;
+        match->cost = fmin(match->cost, CHANCE_COST * own_cost(match, exchange));
+}
+
+// Tries `count` of the 3x3 squares of nine vectors round the best so far. Square 4 is the middle one.
+INLINE void try_squares(Match *match, int first, int count, local float *exchange) {
+    const int2 centre = match->best;
     NO_UNROLL
-    for (int turn = 0; turn < (is_shared ? 3 : reach > 1 ? 9 : 1); turn++) {
-        const int square = turn + (is_shared ? get_local_id(1) % 3 * 3 : 0);
+    for (int turn = 0; turn < count; turn++) {
+        const int square = first + turn;
         float costs[3][3];
-        const int2 offset = reach > 1 ? 3 * (int2)(square % 3 - 1, square / 3 - 1) : (int2)0;
-        const int2 middle = measure_around(costs, &match, centre + offset, exchange);
-        UNROLL
-        for (int index = 0; index < 9; index++)
-            take_if_least(&match, middle + (int2)(index % 3 - 1, index / 3 - 1),
+        const int2 middle = measure_around(costs, match, centre + 3 * (int2)(square % 3 - 1, square / 3 - 1), exchange);
+        EACH_OF(9, index)
+            take_if_least(match, middle + (int2)(index % 3 - 1, index / 3 - 1),
                           RELUCTANCE * costs[index / 3][index % 3]);
     }
+}
+
+// One block for each cell of level `last` and each neighbour (dimension 2). The vectors round the best guess are tried:
+// up to 4 away on the coarsest level, and else up to 1. The finest level's vectors lie from `finest_start` on.
+//
+// On a GPU, the coarsest level takes a work-group for each row of cells. Others may begin at a `first` that is coarser
+// than `last`, as a small level takes less time than a launch. A work-group's 4x4 cells need at most 4x4 of each
+// coarser level, which it finds by itself. So work-groups may write the same vector.
+kernel void find_motion(global const float *ring, FrameStarts starts, constant Level *levels, int first, int last,
+                        global int2 *vectors, ulong finest_start) {
+    DECLARE_EXCHANGE;
 #if SIDE_ITEMS > 1
     local float row_costs[32 * 4];
     local int2 row_vectors[32 * 4];
-    if (is_shared)
-        match.best = best_of_rows(&match, row_costs, row_vectors);
 #endif
-    if (IS_FIRST_ITEM && BLOCK_NUMBER < field.columns && row < field.rows && (!is_shared || get_local_id(1) == 0))
-        vectors[vector_index(field, neighbour, cell)] = match.best;
+    PICK(ulong, other, starts.neighbours, get_global_id(2));
+    const bool is_wide = levels[first + 1].field.columns == 0, is_shared = SIDE_ITEMS > 1 && is_wide;
+    const int2 own = (int2)(BLOCK_NUMBER, is_shared ? get_global_id(1) / 4 : get_global_id(1));
+    NO_UNROLL
+    for (int level = first; level >= last; level--) {
+        const PaddedPlane plane = levels[level].plane;
+        MotionField field = levels[level].field;
+        field.start = level ? field.start : finest_start;
+        const int2 wanted = (((own & ~3) + 1) >> (level - last)) - 1 + (own & 3);
+        const int2 cell = min(max(wanted, (int2)0), (int2)(field.columns, field.rows) - 1);
+        Match match;
+        start_match(&match, ring + plane.start + starts.current, ring + plane.start + other, plane, cell,
+                    field.log2_cell, exchange);
+        try_guesses(&match, vectors, levels[level + 1].field, cell, exchange);
+        try_squares(&match,
+                    is_shared ? get_local_id(1) % 3 * 3
+                    : is_wide ? 0
+                              : 4,
+                    is_shared ? 3
+                    : is_wide ? 9
+                              : 1,
+                    exchange);
+#if SIDE_ITEMS > 1
+        if (is_shared)
+            match.best = best_of_rows(&match, row_costs, row_vectors);
+#endif
+        if (IS_FIRST_ITEM && cell.x == wanted.x && cell.y == wanted.y && (!is_shared || get_local_id(1) == 0))
+            vectors[vector_index(field, get_global_id(2), cell)] = match.best;
+        if (SIDE_ITEMS > 1)
+            barrier(CLK_GLOBAL_MEM_FENCE);
+    }
 }

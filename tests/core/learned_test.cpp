@@ -176,7 +176,8 @@ TEST_F(Learned, SpikesAreRemovedIfAskedFor) {
 TEST_F(Learned, TilesLeaveNoSeams) {
     const Format deep("yuv420p16le", 390, 350);
     const Input input(deep, noisy_scene(deep, 1, 1));
-    const quell::Denoise::Overrides tiled = {.shared_blocks = {}, .largest_tile = cl_int2{{132, 128}}, .instructions = {}};
+    const quell::Denoise::Overrides tiled = {
+        .shared_blocks = {}, .largest_tile = cl_int2{{132, 128}}, .instructions = {}};
     for (const int live : {0, 1}) { // The model for stills, and that for video.
         params.live = live;
         // Sums on a CPU depend in their last bits on where a tile starts.

@@ -52,7 +52,7 @@ protected:
 TEST_P(Motion, TheSearchFollowsItsReference) {
     const Clip clip = with_noise(grey, moving_scene(grey, 2, 40, 210, 7), 6, 1);
     load(clip);
-    for (const reference::MotionShape shape : {reference::MotionShape{16, 64, true}, {8, 32, false}}) {
+    for (const reference::MotionShape shape : {reference::MotionShape{16, 64, true}, {16, 16, true}, {8, 32, false}}) {
         const std::vector<reference::Vector> expected = reference::search_motion(clip[0][0], clip[1][0], shape);
         quell::MotionSearch search = make_search(shape);
         const quell::Window window = search.find(0, 0, 1);
