@@ -126,18 +126,26 @@ INLINE float blur_weight(int near) {
     return near == 4 ? 0.25f : near % 2 ? 0.125f : 0.0625f;
 }
 
-// From 0 to 1: whether the estimate at an entry of a level lies above the ground round it, as a cell does.
-INLINE float cell_at(global const float4 *pyramid, Level level, int x, int y, Noise noise) {
-    float ground = INFINITY;
+// From 0 to 1: whether the estimate at an entry of the second level lies above the ground round it, as a cell does.
+// Small cells, and the gaps between cells that touch, show only in the first level.
+INLINE float cell_at(global const float4 *pyramid, Level level, PaddedPlane plane, int x, int y, Noise noise) {
+    const Level first = {0, (plane.width + 1) / 2, (plane.height + 1) / 2, 0.0f, 0.0f, 2};
+    float ground = INFINITY, top = -INFINITY;
     EACH_OF(9, near)
         ground = min(ground, pyramid[index_in(level, x + 2 * (near % 3 - 1), y + 2 * (near / 3 - 1))].y);
-    const float height = (pyramid[index_in(level, x, y)].y - ground) / noise.unit;
+    EACH_LONG(16, near) {
+        const float own = pyramid[index_in(first, 2 * x + near % 4 - 1, 2 * y + near / 4 - 1)].y;
+        ground = min(ground, own);
+        top = near % 4 % 3 && near / 4 % 3 ? max(top, own) : top;
+    }
+    const float height = (top - ground) / noise.unit;
     return unit_range(height * rsqrt(relative_variance(noise, ground)) / FAINTEST_CELL - 1.0f);
 }
 
 // Writes what is to be added so far to a level of `added`, and its gate. That is widened, as an event reaches further
 // than its peak. The coarsest level has a `coarser` one of no width. With `keeps_cells`, cells get their residual
-// whatever its size: shrinking has spread a part of each one's change over its neighbours.
+// whatever its size: shrinking has spread a part of each one's change over its neighbours. The level's own blur
+// would do so again, so what it has beyond the coarser one counts twice.
 kernel void expand_level(global const float4 *pyramid, global const float4 *places, PaddedPlane plane,
                          global float4 *added, Level coarser, Level level, Noise noise, int keeps_cells) {
     const int x = get_global_id(0), y = get_global_id(1);
@@ -155,9 +163,12 @@ kernel void expand_level(global const float4 *pyramid, global const float4 *plac
         above.y = max(above.y, unit_range(2.0f * enlarged(places, places_of(plane), x, y).x));
     if (LONG && level.step == 4)
         above.y = max(above.y, places[y * level.width + x].y);
-    if (!LONG && level.step == 4 && keeps_cells)
-        above.y = max(above.y, cell_at(pyramid, level, x, y, noise));
-    const float own = pyramid[index_in(level, x, y)].x;
+    float own = pyramid[index_in(level, x, y)].x;
+    if (!LONG && level.step == 4 && keeps_cells) {
+        const float cell = cell_at(pyramid, level, plane, x, y, noise);
+        above.y = max(above.y, cell);
+        own += cell * (own - enlarged(pyramid, coarser, x, y).x);
+    }
     added[index_in(level, x, y)] = (float4)(above.x + above.y * (own - above.x), widest, 0.0f, 0.0f);
 }
 

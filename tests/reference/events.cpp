@@ -27,15 +27,20 @@ double ground_round(const Plane &estimate, int x, int y, int step) {
     return sum / 8;
 }
 
-/// How far each entry of the second level lies above the darkest of those two entries away, from 0 to 1.
+/// How far the four entries of the first level under each of the second lie above the ground, from 0 to 1. That is the
+/// darkest of the first level's 4x4 there, and of the second level's entries two away.
 Plane find_cells(const Plane &estimate, const std::function<double(double)> &variance) {
-    const Plane levels = binomial_blur(binomial_blur(estimate, 4, Border::clamp), 4, Border::clamp);
+    const Plane first = binomial_blur(estimate, 4, Border::clamp), levels = binomial_blur(first, 4, Border::clamp);
     return plane_of(levels.width, levels.height, [&](int x, int y) {
-        double ground = INFINITY;
+        double ground = INFINITY, top = -INFINITY;
+        for (int index = 0; index < 16; index++)
+            ground = std::min(ground, read(first, 2 * x - 1 + index % 4, 2 * y - 1 + index / 4, Border::clamp));
+        for (int index = 0; index < 4; index++)
+            top = std::max(top, read(first, 2 * x + index % 2, 2 * y + index / 2, Border::clamp));
         for (const int down : {-2, 0, 2})
             for (const int across : {-2, 0, 2})
                 ground = std::min(ground, read(levels, x + across, y + down, Border::clamp));
-        return unit_range((levels.at(x, y) - ground) / std::sqrt(variance(ground)) / 0.4 - 1);
+        return unit_range((top - ground) / std::sqrt(variance(ground)) / 0.4 - 1);
     });
 }
 
@@ -81,6 +86,10 @@ Plane with_events(const Plane &frame, const Plane &estimate, const std::function
     // What has been added so far moves towards the next finer residual where a gate is open.
     Plane added = binomial_blur(region, 3, Border::clamp);
     const Plane middle = long_window ? long_window->middle : find_cells(estimate, variance);
+    if (!long_window) // In cells, the second level is sharpened.
+        residuals[2] = plane_of(middle.width, middle.height, [&](int x, int y) {
+            return std::lerp(residuals[2].at(x, y), enlarged(residuals[3], 2, x, y), -middle.at(x, y));
+        });
     for (int index = count; index-- > 0;) {
         const Plane &finer = residuals[index];
         added = plane_of(finer.width, finer.height, [&](int x, int y) {
