@@ -23,6 +23,9 @@
 #define SUDDEN_DISCOUNT 2.0f
 // Places vary alike if the weakest has this share of the variance of the strongest, each relative to its light.
 #define ALIKE 0.25f
+// They must also vary together, which a crowd of busy cells does not: the coarsest scale keeps this share of the
+// middle one's variance.
+#define TOGETHER 0.65f
 // The rim of a cell shows too little evidence of its own. It gets this share of a fit if the cell is alone, which it is
 // if what does not vary round it has under ALONE of its height.
 #define RIM_SHARE 0.1f
@@ -59,7 +62,7 @@ typedef struct {
     float restless, answers;     // The most beside it.
     float quiet_height;          // How far those that do not vary lie above the ground, as a share of the top's height.
     float darker;                // How far those that vary lie below the others, in deviations.
-    float alike;                 // Whether all vary strongly, and in proportion to their light.
+    float alike;                 // Whether all vary strongly, together, and in proportion to their light.
 } Surroundings;
 
 INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
@@ -69,6 +72,7 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
     Moments sums = 0.0f;
     float2 active = (float2)(0.0f, 1e-3f), quiet = active; // Sums of heights above this place, and of their weights.
     float weakest = INFINITY, strongest = 0.0f;
+    float2 excesses = 0.0f; // On the middle scale and on the coarsest.
     NO_UNROLL
     for (int near = 0; near < 25; near++) {
         const int2 step = (int2)(near % 5 - 2, near / 5 - 2);
@@ -79,6 +83,7 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
         sums += (Moments)(steps, other.moments.zw + steps.x * steps) * (1.0f / 25.0f);
         active += varies * height;
         quiet += (1.0f - varies) * height;
+        excesses += (float2)(excess, other.wide_excess * own.variance);
         weakest = min(weakest, excess);
         strongest = max(strongest, excess);
         around.ground = min(around.ground, other.darkest);
@@ -96,7 +101,7 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
     around.quiet_height =
         (own.moments.x + quiet.x / quiet.y / to_deviations - around.ground) / (around.top - around.ground);
     around.darker = quiet.x / quiet.y - active.x / active.y;
-    around.alike = weakest > 0.0f ? share_beyond(weakest, 1.0f) * share_beyond(weakest / strongest, ALIKE) : 0.0f;
+    around.alike = weakest > 0.0f ? share_beyond(weakest, 1.0f) * share_beyond(weakest / strongest, ALIKE) * share_beyond(excesses.y / excesses.x, TOGETHER) : 0.0f;
     return around;
 }
 

@@ -105,6 +105,7 @@ typedef struct {
     float region_evidence;         // That it varies at all on the coarsest.
     float answers;                 // That it varies other than by a steady trend.
     float restless, strong;        // The variances of its detail and of the middle scale, in those of the noise.
+    float wide_excess;             // What the coarsest scale shows of (strong - 1) / variance.
     float sudden;                  // How far the frame differs from the mean here, in deviations.
     float darkest;                 // The least mean of its four quarters.
     float variance;                // Of the noise.
@@ -157,5 +158,7 @@ kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 h
     place.sudden = fabs(place.moments.y) * rsqrt(place.variance * variation.noise_shares[1] * folds_at(at, size));
     const PaddedPlane coarsest = scales[variation.first_scale + 2].plane;
     place.wide_level = from_pivot(noise, means[coarsest.start + index_of(coarsest, at.x / 2, at.y / 2)]);
+    const float wide_variance = noise.by_brightness ? place.variance : relative_variance(noise, noise.pivot + noise.unit * place.wide_level);
+    place.wide_excess = (wide.x - 1.0f) * folds_at(at >> 1, size_of(coarsest)) * (variation.noise_shares[2] / variation.noise_shares[1]) / wide_variance;
     places[at.y * size.x + at.x] = place;
 }

@@ -78,14 +78,16 @@ protected:
     }
 
     /// Every third cell answers a stimulus by 30%. Returns the share of that which shows in those, against their raw
-    /// traces, and in the others.
-    std::pair<double, double> kept_and_lent(const std::vector<Cell> &cells, double photons) {
+    /// traces, and in the others. If those are `busy`, they answer as much at times of their own.
+    std::pair<double, double> kept_and_lent(const std::vector<Cell> &cells, double photons, bool busy = false) {
         std::vector<double> response(96);
         for (int frame = 10; frame < 96; frame++)
             response[frame] = 0.3 * photons * std::exp(-((frame - 10) % 30) / 6.0);
         const auto answers = [](int index) { return (index + index / 8) % 3 == 0; };
-        const Clip resting =
-            counted(scene(96, [&](int x, int y, int) { return photons * (cell_at(cells, x, y) < 0 ? 0.25 : 1.25); }));
+        const Clip resting = counted(scene(96, [&](int x, int y, int frame) {
+            const int index = cell_at(cells, x, y);
+            return index < 0 ? 0.25 * photons : 1.25 * photons + (busy && !answers(index) ? response[(frame + 7 * index * index) % 96] : 0);
+        }));
         const Clip light = counted(scene(96,
                                          [&](int x, int y, int frame) {
                                              const int index = cell_at(cells, x, y);
@@ -149,6 +151,21 @@ TEST_F(Responses, SmallCellsThatTouchLendLittleToEachOther) {
     const auto [kept, lent] = kept_and_lent(cells_in_rows(12, 4), 24);
     EXPECT_GT(kept, 0.85);
     expect_shortfall(-std::abs(lent), -0.02, -0.075);
+}
+
+TEST_F(Responses, WithoutSpanSmallCellsThatTouchLendLittleToEachOther) {
+    params.span = 0;
+    for (const bool busy : {false, true}) {
+        const auto [kept, lent] = kept_and_lent(cells_in_rows(12, 4), 10, busy);
+        EXPECT_GT(kept, 0.85) << busy;
+        expect_shortfall(-std::abs(lent), -0.02, -0.045);
+    }
+}
+
+TEST_F(Responses, ACrowdOfBusyCellsIsNoChangeOfExposure) {
+    const auto [kept, lent] = kept_and_lent(cells_in_rows(12, 4), 12, true);
+    EXPECT_GT(kept, 0.85);
+    expect_shortfall(-std::abs(lent), -0.02, -0.1);
 }
 
 TEST_F(Responses, DimCellsThatTouchKeepTheirAnswers) {

@@ -105,6 +105,11 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
 
     const Plane excess = on_places([&](int x, int y) { return (middle.fast.at(x, y) - 1) * folds_at(level, x, y); });
 
+    const Plane wide_excess = on_places([&](int x, int y) {
+        return (wide.fast.at(x / 2, y / 2) - 1) * folds_at(wide.fast, x / 2, y / 2) * wide.share / middle.share /
+               noise.at(wide.mean.at(x / 2, y / 2));
+    });
+
     const Plane answers = on_places([&](int x, int y) {
         double unsteady = 0;
         for (int quarter = 0; quarter < 4; quarter++)
@@ -126,6 +131,7 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
         for (int x = 0; x < level.width; x++) {
             const double own = level.at(x, y), deviation = std::sqrt(noise.at(own));
             double region = 0, active = 0, active_sum = 0, quiet_sum = 0, weakest = INFINITY, strongest = 0;
+            double varies = 0, together = 0;
             std::array<double, 4> around{}; // The means of the level, the residual, and their products.
             for (int index = 0; index < 25; index++) {
                 const auto at = [&](const Plane &plane) { return near(plane, x + index % 5 - 2, y + index / 5 - 2); };
@@ -134,6 +140,8 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
                     around[moment++] += at(*plane) / 25;
                 weakest = std::min(weakest, at(excess) * noise.at(own) / noise.at(at(level)));
                 strongest = std::max(strongest, at(excess) * noise.at(own) / noise.at(at(level)));
+                varies += at(excess) / noise.at(at(level));
+                together += at(wide_excess);
                 active += fitted(at(evidence));
                 active_sum += fitted(at(evidence)) * (at(level) - own);
                 quiet_sum += (1 - fitted(at(evidence))) * (at(level) - own);
@@ -152,7 +160,7 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double tied = ties.at(x, y) =
                 (1 - loose) * (height * height + spread) / (height * height + spread + faint);
             const auto [slope, step] = line_at(x, y, rest.at(x, y), products.at(x, y));
-            const double alike = weakest > 0 ? beyond(weakest, 1) * beyond(weakest / strongest, 0.25) : 0;
+            const double alike = weakest > 0 ? beyond(weakest, 1) * beyond(weakest / strongest, 0.25) * beyond(together / varies, 0.65) : 0;
             const double few = unit_range(2 - count / 8.0),
                          shared = alike * (1 - beyond((own - around[0]) / deviation, 0.6));
             const double wide_slope = (around[3] - around[0] * around[1]) / (around[2] - around[0] * around[0] + faint);
