@@ -35,6 +35,8 @@
 // shows as much without any change.
 #define ANSWERS 3.5f
 #define LENDS 9.0f
+// Beside such answers a place needs this many deviations less, or a large dim cell would be fitted only in parts.
+#define ANSWER_DISCOUNT 2.0f
 // Restless detail is mostly something small that moves, which the mean would hold back. But tissue that heaves is never
 // quite still, and needs this much.
 #define MOVING_IN_HEAVE 24.0f
@@ -101,7 +103,9 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
     around.quiet_height =
         (own.moments.x + quiet.x / quiet.y / to_deviations - around.ground) / (around.top - around.ground);
     around.darker = quiet.x / quiet.y - active.x / active.y;
-    around.alike = weakest > 0.0f ? share_beyond(weakest, 1.0f) * share_beyond(weakest / strongest, ALIKE) * share_beyond(excesses.y / excesses.x, TOGETHER) : 0.0f;
+    around.alike = weakest > 0.0f ? share_beyond(weakest, 1.0f) * share_beyond(weakest / strongest, ALIKE) *
+                                        share_beyond(excesses.y / excesses.x, TOGETHER)
+                                  : 0.0f;
     return around;
 }
 
@@ -138,10 +142,12 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
     const float2 narrow_line = fit_line(own.moments, around.ground, tied, faint);
     const float2 line = narrow_line + wide * (fit_line(around.moments, 0.0f, 0.0f, faint) - narrow_line);
 
+    const bool heaves = totals[2] > 0.0f;
+    const float answers = heaves ? 0.0f : around.answers, is_answering = unit_range(answers - ANSWERS + 0.5f);
     // Among cells, the coarsest scale counts only where the finer ones do not say more exactly which it is that varies.
     const float is_source = unit_range((own.evidence / around.beside - BLURRED_SHARE) * 3.0f + 0.5f);
     const float has_cells = share_beyond((around.top - around.ground) * to_deviations, PLAIN);
-    const float varies = max(fitted_share(own.evidence) * is_source,
+    const float varies = max(fitted_share(own.evidence + ANSWER_DISCOUNT * is_answering) * is_source,
                              fitted_share(own.wide_evidence) * (1.0f - has_cells * fitted_share(around.nearby)));
     const float prominent = share_beyond((own.wide_level - around.ground) * to_deviations, PROMINENT) *
                             (1.0f - share_beyond(around.nearby, 2.0f * VARIES));
@@ -153,11 +159,9 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
     const float sudden = own.sudden + SUDDEN_DISCOUNT * fitted_share(own.evidence);
     const float strong = is_source * max(share_beyond(own.strong, STRONG), unit_range(sudden - SUDDEN + 0.5f));
     const float region = max(unit_range(around.region - REGION_VARIES + 0.5f), few);
-    const bool heaves = totals[2] > 0.0f;
-    const float answers = heaves ? 0.0f : around.answers;
     const float lends = has_cells * is_touched * unit_range(answers - LENDS + 0.5f);
     const float among_cells = has_cells * (1.0f - fitted_alone) * (1.0f - around.alike);
-    followed[entry] = among_cells * (1.0f - lends) * unit_range(answers - ANSWERS + 0.5f);
+    followed[entry] = among_cells * (1.0f - lends) * is_answering;
     ties[entry] = (float2)(around.ground, tied);
     gates[entry] =
         (1.0f - around.alike) * (float4)(max(share_beyond(own.restless, RESTLESS), lends), strong, 0.0f,

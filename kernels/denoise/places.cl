@@ -158,7 +158,9 @@ kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 h
     place.sudden = fabs(place.moments.y) * rsqrt(place.variance * variation.noise_shares[1] * folds_at(at, size));
     const PaddedPlane coarsest = scales[variation.first_scale + 2].plane;
     place.wide_level = from_pivot(noise, means[coarsest.start + index_of(coarsest, at.x / 2, at.y / 2)]);
-    const float wide_variance = noise.by_brightness ? place.variance : relative_variance(noise, noise.pivot + noise.unit * place.wide_level);
-    place.wide_excess = (wide.x - 1.0f) * folds_at(at >> 1, size_of(coarsest)) * (variation.noise_shares[2] / variation.noise_shares[1]) / wide_variance;
+    const float wide_variance =
+        noise.by_brightness ? place.variance : relative_variance(noise, noise.pivot + noise.unit * place.wide_level);
+    place.wide_excess = (wide.x - 1.0f) * folds_at(at >> 1, size_of(coarsest)) *
+                        (variation.noise_shares[2] / variation.noise_shares[1]) / wide_variance;
     places[at.y * size.x + at.x] = place;
 }

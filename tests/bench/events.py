@@ -7,13 +7,14 @@ GRAPHS = ("quell", "quell=span=32", "quell=span=32:live=1")
 GROUND = 10  # Photons in each sample.
 PHOTONS = (25, 50, 100, 200, 400)  # In a spot, in each of its frames.
 ONSETS = [20, 40, 60]
-# The cells' radius and pitch in samples, their photons in each sample, and their response.
+# The cells' radius and pitch in samples, their photons in each sample, their response, and whether all are busy.
 CELLS = {
     "Apart, 12 across": (6, 24, 5, 0.3),
     "Apart, 3 across": (1.5, 12, 2, 1.0),
     "Touching, 12 across": (6, 12, 5, 0.3),
     "Touching and bright": (6, 12, 20, 0.3),
     "Touching, 8 across": (4, 8, 10, 0.3),
+    "The same, all busy": (4, 8, 10, 0.3, True),
     "Touching, 20 across": (10, 20, 3, 0.3),
 }
 
@@ -43,18 +44,24 @@ def spots_kept(harness, width, length):
     return np.transpose([brightness(result) / brightness(counts) for result in results])
 
 
-def responses(harness, radius, pitch, photons, rise):
-    """A third of the cells answer five stimuli. For each graph: the share that shows in those, and in the others."""
+def responses(harness, radius, pitch, photons, rise, busy=False):
+    """A third of the cells answer five stimuli, and if the others are `busy`, those fire as often at random.
+
+    For each graph: the share that shows in those, and in the others.
+    """
     offsets = np.arange(120) % pitch - (pitch - 1) // 2
     inside = np.hypot(offsets[:, None], offsets) <= radius
     numbers = np.arange(120)[:, None] // pitch * 120 + np.arange(120) // pitch
     answers = inside & (np.random.default_rng(2).permutation(120 * 120)[numbers] % 3 == 0)
     age = np.arange(160) - np.arange(15, 160, 30)[:, None]
     response = rise * photons * np.where(age >= 0, np.exp(-np.abs(age) / 6), 0).sum(0)
-    _, results = filtered(harness, 1 + (photons - 1) * inside + response[:, None, None] * answers)
+    shifts = np.random.default_rng(3).integers(160, size=120 * 120)[numbers] * ~answers
+    activity = response[(np.arange(160)[:, None, None] + shifts) % 160] * (inside if busy else answers)
+    counts, results = filtered(harness, 1 + (photons - 1) * inside + activity)
     response -= response.mean()
     sizes = [np.tensordot(response, result, 1) / (response @ response) for result in results]
-    return [[size[cells].mean() for size in sizes] for cells in (answers, inside & ~answers)]
+    by_chance = busy * np.tensordot(response, counts, 1)[inside & ~answers].mean() / (response @ response)
+    return [size[answers].mean() for size in sizes], [size[inside & ~answers].mean() - by_chance for size in sizes]
 
 
 def false_spots(harness):

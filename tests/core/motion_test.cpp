@@ -153,6 +153,28 @@ TEST_P(Motion, FlowFindsAFractionOfASampleThroughFlicker) {
     }
 }
 
+TEST_P(Motion, FlowToTheNextFrameHoldsWhereAPanBringsInMore) {
+    const Format wide("gray", 256, 64);
+    const Plane ground = with_coarse_noise(Format("gray", 280, 64), {{Plane(280, 64, 128)}}, 30, 1)[0][0];
+    load(with_noise(wide, {{cropped(ground, 0, 0, 256, 64)}, {cropped(ground, 16, 0, 256, 64)}}, 3, 2));
+    quell::Flow flow(device, *reel, {1});
+    flow.find_adjacent(0, {0, 1});
+    const std::vector<cl_float4> field = read<cl_float4>(flow.buffer(), flow.start(0, 1), size_t{32} * 8);
+    for (int cell = 0; cell < 4 * 8; cell++) { // The next frame shows something new in the last two columns.
+        const cl_float4 vector = field[cell / 4 * 32 + 28 + cell % 4];
+        EXPECT_LT(std::hypot(vector.s[0] + 16, vector.s[1]), 0.5) << cell;
+    }
+}
+
+TEST_P(Motion, TheSearchFindsNoMotionInNoise) {
+    const Format wide("gray", 256, 128);
+    load(with_noise(wide, Clip(2, wide.blank(128)), 10, 1));
+    quell::MotionSearch search = make_search({16, 64, true});
+    const quell::Window window = search.find(0, 0, 1);
+    const auto vectors = read<reference::Vector>(window.vectors, window.motion.start, size_t{16} * 8);
+    EXPECT_GT(std::ranges::count(vectors, reference::Vector{0, 0}), 96);
+}
+
 TEST_P(Motion, FlatBlocksDoNotFollowTheirNoise) {
     Plane scene(128, 96, 128);
     for (int y = 16; y < 96; y += 32)

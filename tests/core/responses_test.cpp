@@ -86,7 +86,9 @@ protected:
         const auto answers = [](int index) { return (index + index / 8) % 3 == 0; };
         const Clip resting = counted(scene(96, [&](int x, int y, int frame) {
             const int index = cell_at(cells, x, y);
-            return index < 0 ? 0.25 * photons : 1.25 * photons + (busy && !answers(index) ? response[(frame + 7 * index * index) % 96] : 0);
+            return index < 0
+                       ? 0.25 * photons
+                       : 1.25 * photons + (busy && !answers(index) ? response[(frame + 7 * index * index) % 96] : 0);
         }));
         const Clip light = counted(scene(96,
                                          [&](int x, int y, int frame) {
@@ -183,7 +185,7 @@ TEST_F(Responses, LargeDimCellsThatTouchKeepTheirAnswers) {
 
 TEST_F(Responses, LargeDimCellsThatAreApartKeepTheirAnswers) {
     const auto [kept, lent] = kept_and_lent(cells_in_rows(3, 11), 3.2);
-    expect_shortfall(kept, 0.85, 0.82);
+    EXPECT_GT(kept, 0.85);
     EXPECT_LT(std::abs(lent), 0.02);
 }
 

@@ -65,11 +65,11 @@ TEST_F(RealFootage, EachModelHasItsScores) {
     };
     const Clip truth = part_of("samples/city.mkv", format, 8);
     const Clip noisy = with_coarse_noise(format, truth, 8, 1), coded = part_of("tests/data/tripod-x264.mkv", format, 8);
-    for (const Scores &scores : {Scores{"quell=preset=fast", 35.70, 35.34},
-                                 {"quell", 36.88, 36.44},
-                                 {"quell=preset=best", 37.70, 36.94},
-                                 {"quell=repair=1", 36.61, 36.17},
-                                 {"quell=repair=1:preset=best", 37.07, 36.78}}) {
+    for (const Scores &scores : {Scores{"quell=preset=fast", 35.78, 35.35},
+                                 {"quell", 37.09, 36.55},
+                                 {"quell=preset=best", 37.86, 37.03},
+                                 {"quell=repair=1", 36.76, 36.29},
+                                 {"quell=repair=1:preset=best", 37.25, 36.88}}) {
         EXPECT_NEAR(psnr(filtered(format, noisy, scores.graph), truth), scores.noisy, 0.1) << scores.graph;
         EXPECT_NEAR(psnr(filtered(format, coded, scores.graph), Clip(8, truth[0])), scores.coded, 0.1) << scores.graph;
     }

@@ -160,12 +160,15 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double tied = ties.at(x, y) =
                 (1 - loose) * (height * height + spread) / (height * height + spread + faint);
             const auto [slope, step] = line_at(x, y, rest.at(x, y), products.at(x, y));
-            const double alike = weakest > 0 ? beyond(weakest, 1) * beyond(weakest / strongest, 0.25) * beyond(together / varies, 0.65) : 0;
+            const double alike =
+                weakest > 0 ? beyond(weakest, 1) * beyond(weakest / strongest, 0.25) * beyond(together / varies, 0.65)
+                            : 0;
             const double few = unit_range(2 - count / 8.0),
                          shared = alike * (1 - beyond((own - around[0]) / deviation, 0.6));
             const double wide_slope = (around[3] - around[0] * around[1]) / (around[2] - around[0] * around[0] + faint);
+            const double answering = unit_range(extreme(answers, x, y, 1, 1) - 3);
             shares.at(x, y) =
-                std::max({fitted(evidence.at(x, y)) * is_source,
+                std::max({fitted(evidence.at(x, y) + 2 * answering) * is_source,
                           fitted(wide_evidence.at(x, y)) * (1 - has_cells * fitted(nearby)),
                           beyond((wide.mean.at(x / 2, y / 2) - ground) / deviation, 5) * (1 - beyond(nearby, 8)), alike,
                           tied * std::max(0.1 * alone, few)});
@@ -174,8 +177,7 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             steps.at(x, y) = weight * std::lerp(step, around[1] - wide_slope * around[0], shared);
             const double sudden = std::abs(rest.at(x, y)) / deviation / std::sqrt(middle.share * folds_at(level, x, y));
             const double lends = has_cells * beyond(quiet, 0.4) * unit_range(extreme(answers, x, y, 1, 1) - 8.5);
-            followed.at(x, y) =
-                (1 - lends) * (1 - alike) * has_cells * (1 - alone) * unit_range(extreme(answers, x, y, 1, 1) - 3);
+            followed.at(x, y) = (1 - lends) * (1 - alike) * has_cells * (1 - alone) * answering;
             gates.fine.at(x, y) = (1 - alike) * std::max(beyond(quarters(details.usual, x, y), 2.6), lends);
             gates.middle.at(x, y) =
                 (1 - alike) * is_source *
