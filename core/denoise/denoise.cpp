@@ -54,7 +54,8 @@ FrameRing::Shape shape_ring(const StreamSpec &spec, const quell_denoise_params &
             .slots = std::max(needs.before, earlier) + 1 + needs.after,
             .coarsest_side = std::min(coarsest_side / needs.before, may_learn ? Flow::coarsest_side : coarsest_side),
             .border = spec.border,
-            .linear_white = is_curved ? static_cast<float>(spec.full_scale()) : 0};
+            .linear_white = is_curved ? static_cast<float>(spec.full_scale()) : 0,
+            .is_for_networks = may_learn};
 }
 
 } // namespace

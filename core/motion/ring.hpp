@@ -22,6 +22,7 @@ public:
         quell_border border;
         /// The opponents are of linear light with this white, and are held as they will be seen. Otherwise 0.
         float linear_white = 0;
+        bool is_for_networks = false; ///< Only their kernels are built for a pitch.
     };
 
     /// Both `launcher` and `source` must outlive this.
@@ -73,7 +74,9 @@ public:
     [[nodiscard]] int known_pitch(int index) const { return has_known_pitches() ? plane(index).pitch : 0; }
 
 private:
-    [[nodiscard]] bool has_known_pitches() const { return launcher_.device().traits().tensor_cores; }
+    [[nodiscard]] bool has_known_pitches() const {
+        return shape_.is_for_networks && launcher_.device().traits().tensor_cores;
+    }
     /// It has room for a width that is a multiple of `step`.
     PaddedPlane add_plane(int width, int height, int step);
 
