@@ -142,6 +142,8 @@ embedded = static_library('embedded', embedded_kernels,
   include_directories: public_headers,
   gnu_symbol_visibility: 'inlineshidden',
   pic: true,
+  # A unity file names these by their full paths, and Ninja then takes a changed kernel only in the build after.
+  override_options: ['unity=off'],
 )
 
 libquell = library('quell', core_sources, embedded_kernels[0],
