@@ -75,7 +75,9 @@ private:
         };
         // NVIDIA's driver refuses a rectangle whose last row has no padding, so such a row goes by itself.
         const size_t rows = array.height;
-        const size_t padded_rows = from.pitch == to.pitch || rows == 1 ? 0 : rows - !(has_room(from) && has_room(to));
+        size_t padded_rows = 0;
+        if (from.pitch != to.pitch && rows > 1)
+            padded_rows = has_room(from) && has_room(to) ? rows : rows - 1;
         if (padded_rows > 0)
             queue.enqueueCopyBufferRect(from.buffer, to.buffer, {from.offset, 0, 0}, {to.offset, 0, 0},
                                         {row_bytes, padded_rows, 1}, from.pitch, 0, to.pitch, 0);

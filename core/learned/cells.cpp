@@ -24,6 +24,14 @@ Cells::Cells(Device &device, const Quads &quads)
         quads.build(kernels::learned::cells, Defines().set("JUDGES", cells_across * cells_down));
     measure_blocks_ = cl::Kernel(program, "measure_blocks");
     measure_cells_ = cl::Kernel(program, "measure_cells");
+    const auto [across, down] = quads.blocks.s;
+    // A stride that shares no factor with the width meets every column.
+    int stride = divide_up(across * down, most_judged_blocks);
+    while (std::gcd(stride, across) != 1)
+        stride++;
+    // The padding repeats samples, and makes up most of the blocks of a very narrow frame.
+    const int judged = std::min(across, down) > 2 ? across * down : 0;
+    set_arguments(measure_cells_, 2, blocks_, quads.blocks, quads.range, cells_, count_, judged, stride, shares_);
 }
 
 cl_ulong Cells::measure(int64_t frame) {
@@ -37,14 +45,7 @@ cl_ulong Cells::measure(int64_t frame) {
     set_arguments(measure_blocks_, 0, ring.buffer(), ring.start(frame), quads_.colours, quads_.range, blocks_,
                   quads_.blocks);
     device.launch(measure_blocks_, cl::NDRange(across, down), {16, 4});
-    // A stride that shares no factor with the width meets every column.
-    int stride = divide_up(across * down, most_judged_blocks);
-    while (std::gcd(stride, across) != 1)
-        stride++;
-    // The padding repeats samples, and makes up most of the blocks of a very narrow frame.
-    const int judged = std::min(across, down) > 2 ? across * down : 0;
-    set_arguments(measure_cells_, 0, blocks_, quads_.blocks, quads_.range, cells_, start, count_, judged, stride,
-                  shares_, slot);
+    set_arguments(measure_cells_, 0, start, slot);
     device.launch(measure_cells_, cl::NDRange(count_.s[0], cells_down + count_.s[1]), {cells_across, cells_down});
     return start;
 }

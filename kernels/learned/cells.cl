@@ -192,9 +192,9 @@ INLINE void judge_frame(global const Block *blocks, int count, int stride, Range
 
 // A cell holds three levels and the unit; then the logarithm of its mean step, its repeats, and whether the first plane
 // and the others vary at all. One row of work-groups comes before the cells, and the first of them judges the frame.
-kernel void measure_cells(global const Block *restrict blocks, int2 block_count, Range range,
-                          global float8 *restrict cells, ulong start, int2 cell_count, int judged, int stride,
-                          global float *shares, int slot) {
+kernel void measure_cells(ulong start, int slot, global const Block *restrict blocks, int2 block_count, Range range,
+                          global float8 *restrict cells, int2 cell_count, int judged, int stride,
+                          global float *shares) {
     local float2 sums[JUDGES];
     judge_frame(blocks, get_group_id(0) + get_group_id(1) == 0 ? judged : 0, stride, range, shares + slot, sums);
     const int2 at = (int2)(get_global_id(0), get_global_id(1) - get_local_size(1));

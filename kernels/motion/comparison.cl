@@ -18,8 +18,8 @@
 #define TERM_UNIT 8
 
 // Fills in all but the vector.
-INLINE void compare_blocks(float terms[TERM_PARTS], global const float *own, global const float *other, int pitch,
-                           local float *exchange) {
+INLINE void measure_terms(float terms[TERM_PARTS], global const float *own, global const float *other, int pitch,
+                          local float *exchange) {
     Row here[SIDE + 2], there[SIDE + 2];
     EACH_OF(SIDE + 2, row) {
         here[row] = ROW_AT(own + (row - 1) * pitch);
@@ -78,8 +78,8 @@ INLINE void write_terms(global float *terms, FlowFields fields, global const flo
     const int2 cell = own_cell(fields), corner = SIDE * cell;
     const int2 moved = match_corner(plane, corner + vector - inset) + inset;
     float own[TERM_PARTS] = {moved.x - corner.x, moved.y - corner.y};
-    compare_blocks(own, ring + way.from + plane.start + index_of(plane, corner.x, corner.y),
-                   ring + way.to + plane.start + index_of(plane, moved.x, moved.y), plane.pitch, exchange);
+    measure_terms(own, ring + way.from + plane.start + index_of(plane, corner.x, corner.y),
+                  ring + way.to + plane.start + index_of(plane, moved.x, moved.y), plane.pitch, exchange);
     own[TERM_UNIT] = is_cut ? INFINITY : own[TERM_UNIT];
     if (IS_FIRST_ITEM && BLOCK_NUMBER < fields.columns && get_global_id(1) < fields.rows)
         EACH_OF(TERM_PARTS, part)
