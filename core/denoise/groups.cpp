@@ -58,7 +58,7 @@ Groups::Groups(Device &device, const FrameRing &ring, const Frames &source, int 
     totals_ = floats(5);
     mean_ = floats(planes_size_);
     mean_scales_ = floats(scales_.size());
-    variances_ = floats(2 * scales_.size());
+    variances_ = floats(3 * scales_.size());
 }
 
 void Groups::launch(const cl::Kernel &kernel, const PaddedPlane &largest, int margin, int deep) const {

@@ -186,7 +186,8 @@ INLINE void keep_largest(Row largest[2], Row value) {
 // For each scale (dimension 2), two variances over the window, times `to_units`^2. Noise alone makes both that of one
 // frame. The first is of the frames. The second lies `size` further on, and is from the means of the groups, which show
 // slow change more clearly. For DETAIL it is that of the frames again, without the two most restless groups, and for
-// SMOOTH without a steady trend, such as bleaching gives. `means` holds the scales of the window's mean.
+// SMOOTH without a steady trend, such as bleaching gives. SMOOTH has a third plane, of the frames that were in view.
+// `means` holds the scales of the window's mean.
 kernel void measure_variation(WINDOW_PARAMS, constant Scale *scales, int first_scale, ulong scales_start, ulong size,
                               global const float *means, global const float *totals, float to_units,
                               global float *variances) {
@@ -227,6 +228,8 @@ kernel void measure_variation(WINDOW_PARAMS, constant Scale *scales, int first_s
         const Row usual = squares[row] - parts[row][0] - parts[row][1], slow = parts[row][0] - of_mean;
         const Row of_trend = parts[row][0] * parts[row][0] / larger(count * totals[4], (Row)1.0f);
         global float *first = variances + plane.start + index_of(plane, corner.x, corner.y + row);
+        if (is_smooth)
+            ROW_AT(first + 2 * size) = count;
         ROW_AT(first) = (squares[row] - of_mean) / larger(count - 1.0f, (Row)1.0f);
         ROW_AT(first + size) = is_detail   ? usual / larger(count - 2.0f * group_frames, (Row)1.0f)
                                : is_smooth ? (squares[row] - of_mean - of_trend) / larger(count - 2.0f, (Row)1.0f)

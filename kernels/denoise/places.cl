@@ -93,10 +93,11 @@ INLINE float surprise_of(float ratio, float freedom) {
     return ratio > 1.0f ? (exp2(log2(ratio) / 3.0f) - 1.0f + spread) * rsqrt(spread) : 0.0f;
 }
 
-INLINE float evidence_of(float2 ratios, float persistence, global const float *totals) {
-    const float frames = totals[0] / persistence;
+// `seen` has the frames and the groups in which the place was in view.
+INLINE float evidence_of(float2 ratios, float persistence, float2 seen) {
+    const float frames = seen.x / persistence;
     return max(surprise_of(ratios.x, frames - 1.0f),
-               surprise_of(ratios.y / min(persistence, totals[0] / totals[1]), min(totals[1], frames) - 1.0f));
+               surprise_of(ratios.y / min(persistence, seen.x / seen.y), min(seen.y, frames) - 1.0f));
 }
 
 typedef struct {
@@ -109,6 +110,7 @@ typedef struct {
     float sudden;                  // How far the frame differs from the mean here, in deviations.
     float darkest;                 // The least mean of its four quarters.
     float variance;                // Of the noise.
+    float finest_spread;           // The variance of the mean within its quarters.
     float wide_level;              // The mean on the coarsest scale.
 } Place;
 
@@ -140,19 +142,23 @@ kernel void judge_places(VARIATION_PARAMS, global const Moments *moments, int2 h
         finest = fmax(finest, ratios_at(0, fine, VARIATION_ARGS));
         around += 0.25f * ratios_at(2, (at >> 1) + 2 * side - 1, VARIATION_ARGS);
         restless = max(restless, ratios_at(DETAIL, fine, VARIATION_ARGS).y);
+        place.finest_spread += 0.25f * ENTRY(moments, half_size, fine).z;
         unsteady += 0.25f * ratios_at(SMOOTH, fine, VARIATION_ARGS).y;
         place.darkest = min(place.darkest, ENTRY(moments, half_size, fine).x);
         brightest = max(brightest, ENTRY(moments, half_size, fine).x);
         ring_top = max(ring_top, ENTRY(moments, half_size, fine + 3 * (2 * side - 1)).x);
     }
+    const PaddedPlane smooth = scales[variation.first_scale + SMOOTH].plane;
+    const float2 seen = variances[2 * variation.size + smooth.start + index_of(smooth, 2 * at.x, 2 * at.y)] *
+                        (float2)(1.0f, totals[1] / totals[0]);
     const float spot = unit_range((brightest - ring_top) * rsqrt(FAINT * place.variance) - 2.0f);
     const float2 own = ratios_at(1, at, VARIATION_ARGS), wide = ratios_at(2, at >> 1, VARIATION_ARGS);
     const float2 common = clamp(COMMON_MARGIN * (around - 1.0f) * variation.noise_shares[2], 0.0f, COMMON);
     const float2 finer = fmax(finest - common / variation.noise_shares[0], own - common / variation.noise_shares[1]);
-    place.evidence = evidence_of(finer, variation.persistence, totals) + SPOT_DISCOUNT * spot;
-    place.wide_evidence = evidence_of(wide - common / variation.noise_shares[2], variation.persistence, totals);
-    place.region_evidence = evidence_of(wide, variation.persistence, totals);
-    place.answers = surprise_of(unsteady, totals[0] / variation.persistence - 2.0f);
+    place.evidence = evidence_of(finer, variation.persistence, seen) + SPOT_DISCOUNT * spot;
+    place.wide_evidence = evidence_of(wide - common / variation.noise_shares[2], variation.persistence, seen);
+    place.region_evidence = evidence_of(wide, variation.persistence, seen);
+    place.answers = surprise_of(unsteady, seen.x / variation.persistence - 2.0f);
     place.restless = restless;
     place.strong = 1.0f + (own.x - 1.0f) * folds_at(at, size);
     place.sudden = fabs(place.moments.y) * rsqrt(place.variance * variation.noise_shares[1] * folds_at(at, size));

@@ -5,8 +5,8 @@
 #define SCALES 5
 #define DETAIL 3
 #define SMOOTH 4
-// Of each blur, in the samples of its scale: about two deviations.
-#define SCALE_REACH 1.0f
+// Of the widest blur, in the samples of its scale: about two deviations.
+#define SCALE_REACH 2.0f
 
 typedef struct {
     PaddedPlane plane;
