@@ -31,10 +31,20 @@
 #define RIM_SHARE 0.1f
 #define ALONE 0.4f
 // A line would lend the change of a cell that is not alone to those that it touches. So from this much evidence of
-// answers, their footprints are followed, and from LENDS the frame's own detail passes instead. Tissue that heaves
-// shows as much without any change.
-#define ANSWERS 3.5f
-#define LENDS 9.0f
+// answers, their footprints are followed. Tissue that heaves shows as much without any change.
+#define ANSWERS 3.75f
+// From this much, a bright place that does not answer is another cell, and no part of this one that chance has missed.
+#define CLEAR_ANSWERS 6.0f
+// A level is that of a cell from this share of the way from the ground to the top.
+#define CELL_HEIGHT 0.7f
+// Footprints are blurred too, which matters where much of a cell lies at a contact. Cells are that small if the mean
+// varies between places by less than SMALL of what it does within them, and their edges are sharp if SHARP of the
+// latter lies within the places' quarters. Below EVEN they are packed as well.
+#define SMALL 0.6f
+#define SHARP 0.3f
+#define EVEN 0.07f
+// There the frame's own detail passes instead. It counts twice, which takes back what its blur moves across an edge.
+#define SHARPENED 2.0f
 // Beside such answers a place needs this many deviations less, or a large dim cell would be fitted only in parts.
 #define ANSWER_DISCOUNT 2.0f
 // Restless detail is mostly something small that moves, which the mean would hold back. But tissue that heaves is never
@@ -58,19 +68,23 @@ INLINE float share_beyond(float value, float limit) {
 // What the 5x5 places round one show. Those `beside` it are the 3x3.
 typedef struct {
     Moments moments;
-    float ground, top;           // The least and the greatest level.
-    float nearby, beside, least; // The most evidence, the most beside it, and the least on any scale.
-    float region;                // The mean evidence on the coarsest scale.
-    float restless, answers;     // The most beside it.
-    float quiet_height;          // How far those that do not vary lie above the ground, as a share of the top's height.
-    float darker;                // How far those that vary lie below the others, in deviations.
-    float alike;                 // Whether all vary strongly, together, and in proportion to their light.
+    float ground, top;               // The least and the greatest level.
+    float nearby, beside, least;     // The most evidence, the most beside it, and the least on any scale.
+    float region;                    // The mean evidence on the coarsest scale.
+    float within, finest;            // The mean's variance within places, and within their quarters.
+    float far_answers, near_answers; // The most, and the most within two places.
+    float quiet_top;                 // The greatest level that does not answer.
+    float restless, answers;         // The most beside it.
+    float quiet_height; // How far those that do not vary lie above the ground, as a share of the top's height.
+    float darker;       // How far those that vary lie below the others, in deviations.
+    float alike;        // Whether all vary strongly, together, and in proportion to their light.
 } Surroundings;
 
 INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
     const Place own = places[at.y * size.x + at.x];
     const float to_deviations = rsqrt(own.variance);
-    Surroundings around = {.ground = own.darkest, .top = own.moments.x, .beside = 1.0f, .least = INFINITY};
+    Surroundings around = {
+        .ground = own.darkest, .top = own.moments.x, .beside = 1.0f, .quiet_top = -INFINITY, .least = INFINITY};
     Moments sums = 0.0f;
     float2 active = (float2)(0.0f, 1e-3f), quiet = active; // Sums of heights above this place, and of their weights.
     float weakest = INFINITY, strongest = 0.0f;
@@ -89,6 +103,12 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
         weakest = min(weakest, excess);
         strongest = max(strongest, excess);
         around.ground = min(around.ground, other.darkest);
+        around.within += other.moments.z * (1.0f / 25.0f);
+        around.finest += other.finest_spread * (1.0f / 25.0f);
+        around.far_answers = max(around.far_answers, other.answers);
+        if (step.x * step.x + step.y * step.y <= 4)
+            around.near_answers = max(around.near_answers, other.answers);
+        around.quiet_top = other.answers < ANSWERS ? max(around.quiet_top, other.moments.x) : around.quiet_top;
         around.top = max(around.top, other.moments.x);
         around.nearby = max(around.nearby, other.evidence);
         around.least = min(around.least, max(other.evidence, other.region_evidence));
@@ -107,6 +127,25 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
                                         share_beyond(excesses.y / excesses.x, TOGETHER)
                                   : 0.0f;
     return around;
+}
+
+// Whether a level is that of a cell, and not of the ground or a rim.
+INLINE float is_cell(Surroundings around, float level) {
+    return share_beyond((level - around.ground) / (around.top - around.ground), CELL_HEIGHT);
+}
+
+INLINE float answering(float answers, float needed) {
+    return unit_range(answers - needed + 0.5f);
+}
+
+// Whether the cells here are so small, sharp and close that even footprints would lend their answers.
+INLINE float lending(Surroundings around, float faint) {
+    const float between = around.moments.z / around.within - 1.0f;
+    const float even = (1.0f - share_beyond(between, EVEN)) * answering(around.near_answers, ANSWERS);
+    const float small = (1.0f - share_beyond(between, SMALL)) * share_beyond(around.finest / around.within, SHARP) *
+                        answering(around.near_answers, CLEAR_ANSWERS);
+    return share_beyond(around.within, 2.0f * faint) * is_cell(around, max(around.moments.x, around.quiet_top)) *
+           max(even, small) * (1.0f - around.alike);
 }
 
 // The slope, and the value at a level of 0. A line that is wholly `tied` is 0 at the ground, and a free one has the
@@ -143,7 +182,7 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
     const float2 line = narrow_line + wide * (fit_line(around.moments, 0.0f, 0.0f, faint) - narrow_line);
 
     const bool heaves = totals[2] > 0.0f;
-    const float answers = heaves ? 0.0f : around.answers, is_answering = unit_range(answers - ANSWERS + 0.5f);
+    const float steady = heaves ? 0.0f : 1.0f, is_answering = steady * answering(around.answers, ANSWERS);
     // Among cells, the coarsest scale counts only where the finer ones do not say more exactly which it is that varies.
     const float is_source = unit_range((own.evidence / around.beside - BLURRED_SHARE) * 3.0f + 0.5f);
     const float has_cells = share_beyond((around.top - around.ground) * to_deviations, PLAIN);
@@ -151,7 +190,8 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
                              fitted_share(own.wide_evidence) * (1.0f - has_cells * fitted_share(around.nearby)));
     const float prominent = share_beyond((own.wide_level - around.ground) * to_deviations, PROMINENT) *
                             (1.0f - share_beyond(around.nearby, 2.0f * VARIES));
-    const float is_touched = share_beyond(around.quiet_height, ALONE);
+    const float is_touched = max(share_beyond(around.quiet_height, ALONE),
+                                 is_cell(around, around.quiet_top) * answering(around.near_answers, CLEAR_ANSWERS));
     const float fitted_alone = fitted_share(around.beside) * (1.0f - is_touched), rim = RIM_SHARE * fitted_alone;
     const float share = max(max(varies, prominent), max(around.alike, tied * max(rim, few))), weight = share + 1e-3f;
     lines[entry] = (float4)(is_finite(line.x + line.y) ? weight * line : (float2)0.0f, weight, share);
@@ -159,14 +199,15 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
     const float sudden = own.sudden + SUDDEN_DISCOUNT * fitted_share(own.evidence);
     const float strong = is_source * max(share_beyond(own.strong, STRONG), unit_range(sudden - SUDDEN + 0.5f));
     const float region = max(unit_range(around.region - REGION_VARIES + 0.5f), few);
-    const float lends = has_cells * is_touched * unit_range(answers - LENDS + 0.5f);
+    const float lends = steady * lending(around, faint);
     const float among_cells = has_cells * (1.0f - fitted_alone) * (1.0f - around.alike);
-    followed[entry] = among_cells * (1.0f - lends) * is_answering;
+    followed[entry] = among_cells * (1.0f - lends) * steady * answering(around.far_answers, ANSWERS);
     ties[entry] = (float2)(around.ground, tied);
-    gates[entry] =
-        (1.0f - around.alike) * (float4)(max(share_beyond(own.restless, RESTLESS), lends), strong, 0.0f,
-                                         share_beyond(around.restless, heaves ? MOVING_IN_HEAVE : RESTLESS)) +
-        (float4)(0.0f, 0.0f, region * (1.0f - (1.0f - around.alike) * has_cells * fitted_share(around.beside)), 0.0f);
+    const float restless = share_beyond(around.restless, heaves ? MOVING_IN_HEAVE : RESTLESS);
+    float4 gate = (1.0f - around.alike) * (float4)(share_beyond(own.restless, RESTLESS), strong, 0.0f, restless);
+    gate.z =
+        (1.0f - followed[entry]) * region * (1.0f - (1.0f - around.alike) * has_cells * fitted_share(around.beside));
+    gates[entry] = max(gate, (float4)(SHARPENED * lends, lends, 0.0f, 0.0f));
 }
 
 // Linear interpolation of `values`, at a sample of twice their size.

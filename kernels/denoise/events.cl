@@ -4,7 +4,8 @@
 //
 // LONG  1 after a long window, which gives three more gates for each place of 4x4 samples. They hold for the whole
 //       window, and let through the first, the second and the coarsest level. The last stays shut beside cells whose
-//       brightness has been fitted, so that none lends its light to a neighbour.
+//       brightness has been fitted, so that none lends its light to a neighbour. The first may be open by more than 1,
+//       which sharpens what passes.
 
 // A level of the pyramid, without padding.
 typedef struct {
@@ -159,8 +160,10 @@ kernel void expand_level(global const float4 *pyramid, global const float4 *plac
         region += blur_weight(near) * other.z;
     }
     float4 above = coarser.width ? enlarged(added, coarser, x, y) : (float4)(region, 0.0f, 0.0f, 0.0f);
-    if (LONG && level.step == 2)
-        above.y = max(above.y, unit_range(2.0f * enlarged(places, places_of(plane), x, y).x));
+    if (LONG && level.step == 2) {
+        const float gate = enlarged(places, places_of(plane), x, y).x;
+        above.y = max(above.y, max(gate, unit_range(2.0f * gate)));
+    }
     if (LONG && level.step == 4)
         above.y = max(above.y, places[y * level.width + x].y);
     float own = pyramid[index_in(level, x, y)].x;

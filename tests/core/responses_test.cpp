@@ -66,33 +66,37 @@ protected:
         return cells;
     }
 
-    /// The cell of cells_in_rows() that covers a sample, or -1.
-    static int cell_at(const std::vector<Cell> &cells, int x, int y) {
-        const auto count = static_cast<int>(std::lround(std::sqrt(cells.size())));
-        const int index = y * count / side * count + x * count / side;
-        return cells[index].covers(x, y) ? index : -1;
+    /// The number of the cell that covers each sample, or -1.
+    static Plane numbered(const std::vector<Cell> &cells) {
+        return reference::plane_of(side, side, [&](int x, int y) {
+            const auto found = std::ranges::find_if(cells, [&](const Cell &cell) { return cell.covers(x, y); });
+            return found == cells.end() ? -1.0 : static_cast<double>(found - cells.begin());
+        });
     }
+
+    static bool is_third(int index) { return (index + index / 8) % 3 == 0; }
 
     [[nodiscard]] Clip counted(const Clip &photons, unsigned seed = 1) const {
         return photographed(format, photons, {1, 0, 0}, seed);
     }
 
-    /// Every third cell answers a stimulus by 30%. Returns the share of that which shows in those, against their raw
+    /// Some cells answer a stimulus by 30%. Returns the share of that which shows in those, against their raw
     /// traces, and in the others. If those are `busy`, they answer as much at times of their own.
-    std::pair<double, double> kept_and_lent(const std::vector<Cell> &cells, double photons, bool busy = false) {
+    std::pair<double, double> kept_and_lent(const std::vector<Cell> &cells, double photons, bool busy = false,
+                                            bool (*answers)(int) = is_third) {
         std::vector<double> response(96);
         for (int frame = 10; frame < 96; frame++)
             response[frame] = 0.3 * photons * std::exp(-((frame - 10) % 30) / 6.0);
-        const auto answers = [](int index) { return (index + index / 8) % 3 == 0; };
+        const Plane numbers = numbered(cells);
         const Clip resting = counted(scene(96, [&](int x, int y, int frame) {
-            const int index = cell_at(cells, x, y);
+            const auto index = static_cast<int>(numbers.at(x, y));
             return index < 0
                        ? 0.25 * photons
                        : 1.25 * photons + (busy && !answers(index) ? response[(frame + 7 * index * index) % 96] : 0);
         }));
         const Clip light = counted(scene(96,
                                          [&](int x, int y, int frame) {
-                                             const int index = cell_at(cells, x, y);
+                                             const auto index = static_cast<int>(numbers.at(x, y));
                                              return index >= 0 && answers(index) ? response[frame] : 0;
                                          }),
                                    2);
@@ -148,11 +152,27 @@ TEST_F(Responses, ClearAnswersOfCellsThatTouchStayWithThem) {
     }
 }
 
-// Even the frame's own detail is smoothed a little, and much of such a cell lies near a contact.
 TEST_F(Responses, SmallCellsThatTouchLendLittleToEachOther) {
-    const auto [kept, lent] = kept_and_lent(cells_in_rows(12, 4), 24);
+    for (const auto &[count, photons] : {std::pair{12, 24}, {12, 10}, {16, 16}}) {
+        const auto [kept, lent] = kept_and_lent(cells_in_rows(count, 0.5 * side / count), photons);
+        SCOPED_TRACE(testing::Message() << count << " across, " << photons << " photons");
+        EXPECT_GT(kept, 0.85);
+        EXPECT_LT(std::abs(lent), 0.02);
+    }
+}
+
+// The first cell of each pair answers.
+TEST_F(Responses, APairOfSmallCellsIsNoCellAlone) {
+    std::vector<Cell> cells;
+    for (const Cell &pair : cells_in_rows(3, 4))
+        for (const double offset : {-4, 4})
+            cells.push_back({pair.x + offset, pair.y, 4});
+    const auto is_first = [](int index) { return index % 2 == 0; };
+    const auto [kept, lent] = kept_and_lent(cells, 12, false, is_first);
     EXPECT_GT(kept, 0.85);
-    expect_shortfall(-std::abs(lent), -0.02, -0.075);
+    EXPECT_LT(std::abs(lent), 0.02);
+    // Answers that barely show could as well be those of one cell, of which chance hides a part.
+    expect_shortfall(-std::abs(kept_and_lent(cells, 4, false, is_first).second), -0.02, -0.08);
 }
 
 TEST_F(Responses, WithoutSpanSmallCellsThatTouchLendLittleToEachOther) {
@@ -167,7 +187,7 @@ TEST_F(Responses, WithoutSpanSmallCellsThatTouchLendLittleToEachOther) {
 TEST_F(Responses, ACrowdOfBusyCellsIsNoChangeOfExposure) {
     const auto [kept, lent] = kept_and_lent(cells_in_rows(12, 4), 12, true);
     EXPECT_GT(kept, 0.85);
-    expect_shortfall(-std::abs(lent), -0.02, -0.1);
+    EXPECT_LT(std::abs(lent), 0.02);
 }
 
 TEST_F(Responses, DimCellsThatTouchKeepTheirAnswers) {
@@ -176,11 +196,10 @@ TEST_F(Responses, DimCellsThatTouchKeepTheirAnswers) {
     EXPECT_LT(std::abs(lent), 0.02);
 }
 
-// What the footprints miss of their answers is taken for a faint change of the whole region.
 TEST_F(Responses, LargeDimCellsThatTouchKeepTheirAnswers) {
     const auto [kept, lent] = kept_and_lent(cells_in_rows(4, 12), 2.4);
     EXPECT_GT(kept, 0.85);
-    expect_shortfall(-std::abs(lent), -0.02, -0.035);
+    EXPECT_LT(std::abs(lent), 0.02);
 }
 
 TEST_F(Responses, LargeDimCellsThatAreApartKeepTheirAnswers) {
@@ -211,8 +230,8 @@ TEST_F(Responses, SeededChangesOfOneRegionLeaveTheRestAsItWas) {
     params.gain = 1;
     params.offset = params.readnoise = 0;
     params.span = 16;
-    const std::vector<Cell> cells = cells_in_rows(8, 3.5);
-    const Clip before = counted(scene(32, [&](int x, int y, int) { return cell_at(cells, x, y) < 0 ? 4 : 16; }));
+    const Plane numbers = numbered(cells_in_rows(8, 3.5));
+    const Clip before = counted(scene(32, [&](int x, int y, int) { return numbers.at(x, y) < 0 ? 4 : 16; }));
     const Clip plain = denoise(format, before).clip;
     for (unsigned seed = 0; seed < 4; seed++) {
         Random random(seed);
@@ -260,9 +279,10 @@ TEST_F(Responses, AnEmptyFieldGrowsNoSpots) {
 
 TEST_F(Responses, SpikesOfAFewPercentAreFoundAsWellAsInTheRawTrace) {
     const std::vector<Cell> cells = cells_in_rows(3, 6);
+    const Plane numbers = numbered(cells);
     const auto spikes = [](int index, int frame) { return (frame + 5 * index) % 16 == 0; };
     const Clip noisy = counted(scene(64, [&](int x, int y, int frame) {
-        const int index = cell_at(cells, x, y);
+        const auto index = static_cast<int>(numbers.at(x, y));
         return index < 0 ? 20 : 200 * (1 + 0.027 * spikes(index, frame));
     }));
     // A spike's height in deviations of the trace, from which recall follows at any threshold.

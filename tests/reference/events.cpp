@@ -96,8 +96,10 @@ Plane with_events(const Plane &frame, const Plane &estimate, const std::function
             double gate = enlarged(gates[index], 2, x, y);
             if (index == 2)
                 gate = std::max(gate, middle.at(x, y));
-            if (index == 1 && long_window)
-                gate = std::max(gate, unit_range(2 * enlarged(long_window->fine, 2, x, y)));
+            if (index == 1 && long_window) {
+                const double fine = enlarged(long_window->fine, 2, x, y);
+                gate = std::max({gate, fine, unit_range(2 * fine)});
+            }
             return std::lerp(enlarged(added, 2, x, y), finer.at(x, y), gate);
         });
     }

@@ -117,6 +117,19 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
         return surprise(unsteady, count - 2);
     });
 
+    const Plane halved_squares = binomial_blur(
+        plane_of(mean.width, mean.height, [&](int x, int y) { return std::pow(mean.at(x, y), 2); }), 4, Border::clamp);
+    const Plane finest = on_places([&](int x, int y) {
+        double sum = 0;
+        for (int quarter = 0; quarter < 4; quarter++) {
+            const int column = 2 * x + quarter % 2, row = 2 * y + quarter / 2;
+            sum += near(halved_squares, column, row) - std::pow(near(halved, column, row), 2);
+        }
+        return sum / 4;
+    });
+    const Plane quiet_levels =
+        on_places([&](int x, int y) { return answers.at(x, y) < 3.75 ? level.at(x, y) : -INFINITY; });
+
     Plane slopes = level, steps = level, weights = level, shares = level, ties = level, followed = level;
     // The slope, and the value at a level of 0, for a residual with this local mean and this mean product.
     const auto line_at = [&](int x, int y, double residual, double product) {
@@ -131,7 +144,7 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
         for (int x = 0; x < level.width; x++) {
             const double own = level.at(x, y), deviation = std::sqrt(noise.at(own));
             double region = 0, active = 0, active_sum = 0, quiet_sum = 0, weakest = INFINITY, strongest = 0;
-            double varies = 0, together = 0;
+            double varies = 0, together = 0, within = 0, within_quarters = 0, near_answers = 0;
             std::array<double, 4> around{}; // The means of the level, the residual, and their products.
             for (int index = 0; index < 25; index++) {
                 const auto at = [&](const Plane &plane) { return near(plane, x + index % 5 - 2, y + index / 5 - 2); };
@@ -142,6 +155,10 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
                 strongest = std::max(strongest, at(excess) * noise.at(own) / noise.at(at(level)));
                 varies += at(excess) / noise.at(at(level));
                 together += at(wide_excess);
+                within += (at(squares) - at(level) * at(level)) / 25;
+                if (std::hypot(index % 5 - 2, index / 5 - 2) <= 2)
+                    near_answers = std::max(near_answers, at(answers));
+                within_quarters += at(finest) / 25;
                 active += fitted(at(evidence));
                 active_sum += fitted(at(evidence)) * (at(level) - own);
                 quiet_sum += (1 - fitted(at(evidence))) * (at(level) - own);
@@ -153,7 +170,12 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double darker = (quiet_sum / (25.001 - active) - active_sum / (active + 0.001)) / deviation;
 
             const double quiet = (own + quiet_sum / (25.001 - active) - ground) / (extreme(level, x, y, 2, 1) - ground);
-            const double alone = fitted(beside) * (1 - beyond(quiet, 0.4));
+            const auto is_cell = [&](double value) {
+                return beyond((value - ground) / (extreme(level, x, y, 2, 1) - ground), 0.7);
+            };
+            const double quiet_top = extreme(quiet_levels, x, y, 2, 1);
+            const double clear = unit_range(near_answers - 5.5);
+            const double alone = fitted(beside) * (1 - std::max(beyond(quiet, 0.4), is_cell(quiet_top) * clear));
 
             const double spread = squares.at(x, y) - own * own, faint = 0.01 * noise.at(own), height = own - ground;
             const double loose = std::max(fitted(extreme(any, x, y, 2, -1)), beyond(darker, 0.6) * fitted(nearby));
@@ -166,7 +188,7 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double few = unit_range(2 - count / 8.0),
                          shared = alike * (1 - beyond((own - around[0]) / deviation, 0.6));
             const double wide_slope = (around[3] - around[0] * around[1]) / (around[2] - around[0] * around[0] + faint);
-            const double answering = unit_range(extreme(answers, x, y, 1, 1) - 3);
+            const double answering = unit_range(extreme(answers, x, y, 1, 1) - 3.25);
             shares.at(x, y) =
                 std::max({fitted(evidence.at(x, y) + 2 * answering) * is_source,
                           fitted(wide_evidence.at(x, y)) * (1 - has_cells * fitted(nearby)),
@@ -176,14 +198,18 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             slopes.at(x, y) = weight * std::lerp(slope, wide_slope, shared);
             steps.at(x, y) = weight * std::lerp(step, around[1] - wide_slope * around[0], shared);
             const double sudden = std::abs(rest.at(x, y)) / deviation / std::sqrt(middle.share * folds_at(level, x, y));
-            const double lends = has_cells * beyond(quiet, 0.4) * unit_range(extreme(answers, x, y, 1, 1) - 8.5);
-            followed.at(x, y) = (1 - lends) * (1 - alike) * has_cells * (1 - alone) * answering;
-            gates.fine.at(x, y) = (1 - alike) * std::max(beyond(quarters(details.usual, x, y), 2.6), lends);
-            gates.middle.at(x, y) =
-                (1 - alike) * is_source *
+            const double between = (around[2] - around[0] * around[0]) / within - 1;
+            const double small = (1 - beyond(between, 0.6)) * beyond(within_quarters / within, 0.3);
+            const double lends = (1 - alike) * beyond(within, 2 * faint) * is_cell(std::max(around[0], quiet_top)) *
+                                 std::max((1 - beyond(between, 0.07)) * unit_range(near_answers - 3.25), small * clear);
+            followed.at(x, y) =
+                (1 - lends) * (1 - alike) * has_cells * (1 - alone) * unit_range(extreme(answers, x, y, 2, 1) - 3.25);
+            gates.fine.at(x, y) = std::max((1 - alike) * beyond(quarters(details.usual, x, y), 2.6), 2 * lends);
+            const double strong =
                 std::max(beyond(1 + excess.at(x, y), 6), unit_range(sudden + 2 * fitted(evidence.at(x, y)) - 4.5));
-            gates.region.at(x, y) =
-                std::max(unit_range(region - 1), few) * (1 - (1 - alike) * has_cells * fitted(beside));
+            gates.middle.at(x, y) = std::max((1 - alike) * is_source * strong, lends);
+            gates.region.at(x, y) = std::max(unit_range(region - 1), few) * (1 - followed.at(x, y)) *
+                                    (1 - (1 - alike) * has_cells * fitted(beside));
         }
     }
 
