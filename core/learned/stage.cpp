@@ -41,15 +41,17 @@ Results::Results(Device &device, const Quads &quads, int slots)
 
 Networks::Ends Stage::ends_for(const Quads &quads, const Convolver &convolver, Layers layers) {
     const bool can_open = layers[0].taps == 1 && !layers[0].enlarges;
-    if (convolver.kernel() != QUELL_NETWORK_KERNEL_TENSOR)
-        return {.opened = can_open && convolver.kernel() == QUELL_NETWORK_KERNEL_CPU && lanes_for(quads) > 1};
+    const LayerWeights &last = layers.back();
+    const bool can_close = is_one_group(last, 1) && last.inputs == group_channels && last.rectified == 0 && last.skip < 0;
+    if (convolver.kernel() != QUELL_NETWORK_KERNEL_TENSOR) {
+        const bool has_lanes = convolver.kernel() == QUELL_NETWORK_KERNEL_CPU && lanes_for(quads) > 1;
+        return {.opened = can_open && has_lanes, .closed = can_close && has_lanes};
+    }
     if (quads.ring.launcher().lanes() > 1) // Tensor cores need the items of a GPU.
         return {};
-    const LayerWeights &last = layers.back();
     const bool halves =
         is_one_group(layers[0], 1) && is_one_group(layers[1], 2) && layers[1].rectified == layers[0].rectified;
-    const bool closes = is_one_group(layers[layers.size() - 2], 3) && is_one_group(last, 1) && last.rectified == 0 &&
-                        last.skip < 0 && std::max(quads.subsampling.s[0], quads.subsampling.s[1]) <= 1;
+    const bool closes = can_close && is_one_group(layers[layers.size() - 2], 3) && std::max(quads.subsampling.s[0], quads.subsampling.s[1]) <= 1;
     return {.opened = halves ? 2U : can_open, .closed = closes ? 2U : 0U};
 }
 
@@ -63,11 +65,9 @@ Stage::Stage(Device &device, const Shared &shared, const StageWeights &weights, 
     const cl::Program program = build(weights);
     write_features_ = cl::Kernel(program, "write_features");
     blend_ = cl::Kernel(program, "blend");
-    if (shared.networks.ends(number).closed) {
-        const auto fusion = shared.networks.convolver().fusion(weights.layers, weights.layers.size() - 2);
-        blend_start_ =
-            set_arguments(blend_, Convolver::tile_arguments(fusion), shared.networks.steps(number).back().weights);
-    }
+    const auto fusion = shared.networks.convolver().fusion(weights.layers, weights.layers.size() - 2);
+    blend_start_ = set_arguments(blend_, closes_tiles() ? Convolver::tile_arguments(fusion) : 1,
+                                 shared.networks.steps(number).back().weights);
 }
 
 cl::Program Stage::build(const StageWeights &weights) const {
@@ -77,13 +77,13 @@ cl::Program Stage::build(const StageWeights &weights) const {
     Defines defines;
     defines.set("LANES", lanes_).set("NEIGHBOURS", std::ssize(neighbours_)).set("PLANAR", convolver.is_planar());
     defines.set("OPENED", layers[0].outputs).set("RECTIFIED", layers[0].rectified);
-    defines.set("HALVES", opened > 1).set("CLOSES", closed > 0);
+    defines.set("HALVES", opened > 1).set("CLOSES", closed);
     for (const ChannelPart &part : weights.parts)
         defines.set(part.name, part.first);
     std::string tensors;
     defines.set("TENSOR", convolver.kernel() == QUELL_NETWORK_KERNEL_TENSOR);
     if (convolver.kernel() == QUELL_NETWORK_KERNEL_TENSOR && opened + closed > 0) {
-        const auto tiles = closed ? std::optional(convolver.fusion(layers, layers.size() - 2)) : std::nullopt;
+        const auto tiles = closes_tiles() ? std::optional(convolver.fusion(layers, layers.size() - 2)) : std::nullopt;
         tensors = text(kernels::network::layer, convolver.tensor_source(defines, tiles));
     }
     namespace learned = kernels::learned;
@@ -91,8 +91,8 @@ cl::Program Stage::build(const StageWeights &weights) const {
                                      : tensors.empty() ? learned::opening_cpu
                                                        : learned::opening_tensor;
     return shared_.quads.build(text(kernels::motion::lanes, kernels::network::activations, tensors, learned::stage,
-                                    learned::scale, learned::changes, learned::follow, opening, learned::features,
-                                    learned::blend, closed ? learned::closing_tensor : ""),
+                                    learned::scale, learned::changes, learned::follow, lanes_ > 1 ? learned::together : "", opening, learned::features, closed == 1 ? learned::closing_cpu : "",
+                                    learned::blend, closes_tiles() ? learned::closing_tensor : ""),
                                defines);
 }
 
@@ -129,7 +129,7 @@ void Stage::run(int64_t frame, std::span<const int> offsets, const Results &from
         device.launch(write_features_, cl::NDRange(divide_up(read.size.s[0], lanes_), read.size.s[1]), group);
         const cl::Buffer &outputs = networks.run(number_, read.size);
         set_arguments(blend_, blend_tile, read, written);
-        if (networks.ends(number_).closed) {
+        if (closes_tiles()) {
             networks.close(number_, read.size, blend_);
             continue;
         }

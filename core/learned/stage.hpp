@@ -62,6 +62,7 @@ public:
              const Showing &showing);
 
 private:
+    [[nodiscard]] bool closes_tiles() const { return shared_.networks.ends(number_).closed > 1; }
     [[nodiscard]] cl::Program build(const StageWeights &weights) const;
 
     Shared shared_;
@@ -70,7 +71,7 @@ private:
     Tiling tiling_;
     int lanes_;
     cl::Buffer changes_;      ///< From write_features to blend.
-    cl_uint blend_start_ = 1; ///< The first of BLEND_PARAMS among its arguments.
+    cl_uint blend_start_ = 0; ///< The first of BLEND_PARAMS among its arguments.
     cl::Kernel write_features_, blend_;
 };
 

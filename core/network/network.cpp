@@ -103,7 +103,7 @@ const cl::Buffer &Networks::run(size_t chain, cl_int2 size) {
     for (size_t index = 0; index < steps_[chain].size(); index++)
         if (is_launched(chains_[chain], index))
             convolver_.run(pass_of(chain, index, size));
-    return steps_[chain].back().output;
+    return steps_[chain][steps_[chain].size() - 1 - chains_[chain].ends.closed].output;
 }
 
 void Networks::close(size_t chain, cl_int2 size, cl::Kernel &kernel) const {

@@ -11,7 +11,7 @@ public:
     /// The layers at the ends of a chain that the caller's own kernels make.
     struct Ends {
         size_t opened = 0;
-        size_t closed = 0; ///< They begin with a 3x3 layer on tensor cores.
+        size_t closed = 0; ///< On tensor cores, they begin with a 3x3 layer.
     };
     struct Chain {
         Layers layers;
@@ -33,7 +33,7 @@ public:
     [[nodiscard]] const cl::Buffer &input() const { return input_; }
     /// Enqueues the layers between the ends, and returns the last one's output, which lasts until the next call.
     const cl::Buffer &run(size_t chain, cl_int2 size);
-    /// Then launches the caller's kernel for the closed layers, as Convolver::run_tiles does.
+    /// Then launches the caller's kernel for closed layers on tensor cores, as Convolver::run_tiles does.
     void close(size_t chain, cl_int2 size, cl::Kernel &kernel) const;
 
 private:

@@ -6,7 +6,8 @@
 // A weight is in proportion to (1 + d / 8)^-8, where d is how far its logit lies below the highest. That falls much as
 // exp(-d) does, for a small part of a CPU's work. The picture's own logit is 0.
 //
-// CLOSES  1 if closing_tensor.cl has the kernel
+// CLOSES  the network's last layers that are made here: 0, 1 by closing_cpu.cl, or 2 by closing_tensor.cl, which has the
+//         kernel then
 
 #define CANDIDATES ((OUT_GATES - OUT_LOGITS) / 2)
 
@@ -133,9 +134,9 @@ INLINE void write_hidden(global Piece *first, Tile tile, int2 quad, const Floats
         Tile tile, Tile inner
 #define BLEND_ARGS                                                                                                     \
     ring, pictures, cells, cell_count, shares, own, planes, size, showing, result, hidden, next, changes, tile, inner
-#define OUTPUT_PIECES ((OUT_END + 7) / 8)
+#define OUTPUT_PIECES (CLOSES == 1 ? GROUP_PIECES : (OUT_END + 7) / 8)
 
-#if CLOSES
+#if CLOSES == 2
 // The item's own, as closing_tensor.cl has them.
 typedef const Piece *Outputs;
 #define OUTPUT_AT(outputs, piece, lane) (outputs)[piece]
@@ -154,7 +155,7 @@ INLINE void read_outputs(Floats out[GROUP_CHANNELS], Outputs outputs, Tile tile,
 }
 
 // For the quads of an item, from a place in `inner` on.
-INLINE void blend_quads(BLEND_PARAMS, Outputs outputs, int2 place) {
+INLINE void blend_quads(BLEND_PARAMS, Outputs outputs, global const float *ending, int2 place) {
     planes = with_known_pitches(planes);
     Quads sums[COLOURS], noisy[COLOURS];
     EACH_OF(4 * COLOURS, index)
@@ -164,6 +165,9 @@ INLINE void blend_quads(BLEND_PARAMS, Outputs outputs, int2 place) {
         const int2 quad = inner.origin + place + (int2)(index % QUADS_X, index / QUADS_X);
         Floats out[GROUP_CHANNELS];
         read_outputs(out, outputs, tile, quad);
+#if CLOSES == 1
+        close_lanes(out, ending);
+#endif
         if (!IS_LAST)
             write_hidden(hidden + next.hidden + quad.y * size.x + quad.x, tile, quad, out);
         // Before all else is read, as the channels would not leave it enough registers.
@@ -198,12 +202,12 @@ INLINE void blend_quads(BLEND_PARAMS, Outputs outputs, int2 place) {
                         sums[colour]);
 }
 
-#if !CLOSES
-kernel void blend(global const Piece *restrict outputs, BLEND_PARAMS) {
+#if CLOSES < 2
+kernel void blend(global const Piece *restrict outputs, global const float *restrict ending, BLEND_PARAMS) {
     const int2 place = (int2)(ITEM_LEFT * QUADS_X, get_global_id(1) * QUADS_Y);
     if (place.x >= inner.size.x || place.y >= inner.size.y)
         return;
     fetch_piece(outputs, tile, 0, inner.origin + place);
-    blend_quads(BLEND_ARGS, outputs, place);
+    blend_quads(BLEND_ARGS, outputs, ending, place);
 }
 #endif

@@ -24,6 +24,6 @@ kernel void blend(TILE_PARAMS, global const Weights *restrict ending, BLEND_PARA
             outputs[piece] = closed[piece * LAID_PITCH + 32 * turn + LANE];
         const int2 place = first + (int2)(0, 2 * turn) + tile.origin - inner.origin;
         if (is_within(inner.size, place.x, place.y))
-            blend_quads(BLEND_ARGS, outputs, place);
+            blend_quads(BLEND_ARGS, outputs, 0, place);
     }
 }

@@ -46,6 +46,17 @@ INLINE Place place_of(Ints start, Floats shift) {
     return place;
 }
 
+#if LANES > 1
+// The ways of together.cl, which return whether they could be taken.
+INLINE bool follow_light_together(Quads seen, global const float *frame, PaddedPlane plane, int2 size,
+                                  const Place *across, const Place *down);
+INLINE bool follow_colours_together(Floats seen[2], global const float *frame, Colours planes, int2 size,
+                                    const Place *across, const Place *down);
+#else
+#define follow_light_together(seen, frame, plane, size, across, down) false
+#define follow_colours_together(seen, frame, planes, size, across, down) false
+#endif
+
 INLINE float8 add_down(const float8 rows[4], Place *down, int lane) {
     float8 sum = FLOAT_IN(down->weights[0], lane) * rows[0];
     EACH_OF(3, y)
@@ -88,6 +99,8 @@ INLINE void follow_light(Quads seen, global const float *frame, PaddedPlane plan
     Ints squares = index_squares(plane, size, 1, 5, &across, &down);
     EACH_OF(FETCHED_LIGHT_ROWS, y)
         fetch_quads(frame + INT_IN(squares, 0) + (long)y * plane.pitch, true);
+    if (follow_light_together(seen, frame, plane, size, &across, &down))
+        return;
     float8 sums[2][LANES];
     EACH_LANE(lane) {
         const int square = INT_IN(squares, lane);
@@ -132,6 +145,8 @@ INLINE void follow_colours(Floats seen[2], global const float *frame, Colours pl
     EACH_OF(2 * FETCHED_COLOUR_ROWS, row)
         fetch_quads((row % 2 ? second : frame) + plane.start + INT_IN(squares, 0) + (long)(row / 2) * plane.pitch,
                     SUB_X == 0);
+    if (follow_colours_together(seen, frame, planes, size, across, down))
+        return;
     float8 sums[LANES];
     EACH_LANE(lane) {
         float8 rows[4];

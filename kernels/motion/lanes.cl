@@ -176,8 +176,8 @@ INLINE Floats stored_samples(global const uchar *frame, int encoding, Plane plan
 
 // As extended_sample.
 INLINE Floats extended_samples(global const uchar *frame, int encoding, Plane plane, int border, int x, int y) {
-    if (LANES > 1 && x >= 0 && x + LANES <= plane.width && is_inside(y, plane.height)) {
-        const Floats values = stored_samples(frame, encoding, plane, x, y);
+    if (LANES > 1 && x >= 0 && x + LANES <= plane.width && (border != BORDER_ZERO || is_inside(y, plane.height))) {
+        const Floats values = stored_samples(frame, encoding, plane, x, fold(y, plane.height, border));
         if (!IS_FLOAT(encoding) || is_finite(sum_of_lanes(values)))
             return values;
     }

@@ -26,9 +26,24 @@ typedef float8 Vector;
     EACH_OF(RUN, index)                                                                                                \
         EACH_OF(PARTS, later)
 
+// PoCL would convert each half of a vector by itself.
+#ifdef __AVX512F__
+INLINE float16 read_part(global const Piece *pieces) {
+    return __builtin_ia32_vcvtph2ps512_mask(*(global const short16 *)pieces, (float16)0.0f, -1, 4); // 4: no rounding.
+}
+
+INLINE Part pack_part(float16 values) {
+    return as_uint8(__builtin_ia32_vcvtps2ph512_mask(values, 0, (short16)0, -1)); // 0: to the nearest.
+}
+#else
 INLINE float16 read_part(global const Piece *pieces) {
     return (float16)(unpack(pieces[0]), unpack(pieces[1]));
 }
+
+INLINE Part pack_part(float16 values) {
+    return (Part)(pack(values.lo), pack(values.hi));
+}
+#endif
 
 // One part of a sample, whose first piece has this index.
 INLINE Part finish_part(global const Piece *skip, Layer layer, int part, int index, float16 sums) {
@@ -36,7 +51,7 @@ INLINE Part finish_part(global const Piece *skip, Layer layer, int part, int ind
     sums = sums > least ? sums : least;
     if (layer.has_skip)
         sums += read_part(skip + index);
-    return (Part)(pack(sums.lo), pack(sums.hi));
+    return pack_part(sums);
 }
 
 // The small layers mostly wait for memory. A store that goes past the cache spares it the reading of the old line.

@@ -7,7 +7,7 @@
 // ROWS
 // LEADS         0, or the input groups of an enlarging layer that tensor_lead.cl makes first
 // TRAILS        1 if tensor_trail.cl then makes a halving layer
-// CLOSES        1 in a program whose own kernel calls convolve_tile
+// CLOSES        not 0 in a program whose own kernel calls convolve_tile
 
 #define ITEMS (32 * ACROSS * DOWN)
 #define ITEM ((int)get_local_id(0))
