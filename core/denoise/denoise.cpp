@@ -179,10 +179,14 @@ unsigned Denoise::plan(const Position &position) {
     if (!learns || job.classic_planes != 0)
         job.window = open_window(position);
     job.is_due = needs_noise(job.classic_planes != 0) || position.before == 0 || position.frame >= next_estimate_;
+    const bool is_next_due = position.frame + 1 == next_estimate_;
     if (job.is_due)
         analysis_->sample(job.window);
-    else if (position.frame + 1 == next_estimate_)
+    else if (is_next_due)
         analysis_->sample_next(job.window);
+    // Else the host can wait until the frame is done.
+    if (job.is_due || is_next_due || last == position.frame)
+        reel_->cuts().send();
     if (learns)
         job.network->prepare(position.frame);
     if (job.classic_planes != 0)
@@ -222,6 +226,7 @@ void Denoise::run(const Position &position) {
 
 void Denoise::conclude(const Position &position, Measurements &measurements) {
     Job &job = *job_;
+    reel_->cuts().send();
     device_->queue().flush();
     if (!job.is_due && reel_->cuts().begins_scene(position.frame)) {
         job.is_due = true;

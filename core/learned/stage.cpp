@@ -42,7 +42,8 @@ Results::Results(Device &device, const Quads &quads, int slots)
 Networks::Ends Stage::ends_for(const Quads &quads, const Convolver &convolver, Layers layers) {
     const bool can_open = layers[0].taps == 1 && !layers[0].enlarges;
     const LayerWeights &last = layers.back();
-    const bool can_close = is_one_group(last, 1) && last.inputs == group_channels && last.rectified == 0 && last.skip < 0;
+    const bool can_close =
+        is_one_group(last, 1) && last.inputs == group_channels && last.rectified == 0 && last.skip < 0;
     if (convolver.kernel() != QUELL_NETWORK_KERNEL_TENSOR) {
         const bool has_lanes = convolver.kernel() == QUELL_NETWORK_KERNEL_CPU && lanes_for(quads) > 1;
         return {.opened = can_open && has_lanes, .closed = can_close && has_lanes};
@@ -51,7 +52,8 @@ Networks::Ends Stage::ends_for(const Quads &quads, const Convolver &convolver, L
         return {};
     const bool halves =
         is_one_group(layers[0], 1) && is_one_group(layers[1], 2) && layers[1].rectified == layers[0].rectified;
-    const bool closes = can_close && is_one_group(layers[layers.size() - 2], 3) && std::max(quads.subsampling.s[0], quads.subsampling.s[1]) <= 1;
+    const bool closes = can_close && is_one_group(layers[layers.size() - 2], 3) &&
+                        std::max(quads.subsampling.s[0], quads.subsampling.s[1]) <= 1;
     return {.opened = halves ? 2U : can_open, .closed = closes ? 2U : 0U};
 }
 
@@ -90,10 +92,11 @@ cl::Program Stage::build(const StageWeights &weights) const {
     const std::string_view opening = !opened           ? learned::opening
                                      : tensors.empty() ? learned::opening_cpu
                                                        : learned::opening_tensor;
-    return shared_.quads.build(text(kernels::motion::lanes, kernels::network::activations, tensors, learned::stage,
-                                    learned::scale, learned::changes, learned::follow, lanes_ > 1 ? learned::together : "", opening, learned::features, closed == 1 ? learned::closing_cpu : "",
-                                    learned::blend, closes_tiles() ? learned::closing_tensor : ""),
-                               defines);
+    return shared_.quads.build(
+        text(kernels::motion::lanes, kernels::network::activations, tensors, learned::stage, learned::scale,
+             learned::changes, learned::follow, lanes_ > 1 ? learned::together : "", opening, learned::features,
+             closed == 1 ? learned::closing_cpu : "", learned::blend, closes_tiles() ? learned::closing_tensor : ""),
+        defines);
 }
 
 void Stage::run(int64_t frame, std::span<const int> offsets, const Results &from, const Results &to,

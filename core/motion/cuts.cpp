@@ -24,16 +24,22 @@ void Cuts::examine(const Window &window, bool ignores_level) {
         const int neighbour = window.find(offset), slot = ring_.slot(later);
         if (neighbour < 0 || comparisons_[slot].frame == later)
             continue;
-        comparisons_[slot].frame = later;
+        comparisons_[slot] = {later, {}};
         set_arguments(find_, 0, window.frames, window.starts.current, window.starts.neighbours[neighbour], plane,
                       window.vectors, window.motion, neighbour, ignores_level ? cut_share_at_any_level : cut_share,
                       flags_, slot);
         const Device &device = ring_.launcher().device();
         const size_t items = cut_columns * cut_rows * ring_.launcher().cut_team();
         device.launch(find_, {items}, {items});
-        const size_t at = slot * sizeof(cl_int);
-        device.queue().enqueueReadBuffer(flags_, CL_FALSE, at, sizeof(cl_int), copies_.data() + at, nullptr,
-                                         &comparisons_[slot].copied);
+    }
+}
+
+void Cuts::send() const {
+    for (size_t at = 0; const Comparison &comparison : comparisons_) {
+        if (comparison.frame >= 0 && !comparison.copied())
+            ring_.launcher().device().queue().enqueueReadBuffer(flags_, CL_FALSE, at, sizeof(cl_int),
+                                                                copies_.data() + at, nullptr, &comparison.copied);
+        at += sizeof(cl_int);
     }
 }
 
@@ -41,6 +47,8 @@ bool Cuts::begins_scene(int64_t frame) const {
     const int slot = ring_.slot(frame);
     if (comparisons_[slot].frame != frame)
         return false;
+    if (!comparisons_[slot].copied())
+        send();
     comparisons_[slot].copied.wait();
     return reinterpret_cast<const cl_int *>(copies_.data())[slot] != 0;
 }

@@ -13,6 +13,9 @@ public:
     /// Enqueues the comparison of the window's frame with each of the two beside it, unless that has been made.
     /// `ignores_level` says how its motion was found.
     void examine(const Window &window, bool ignores_level);
+    /// Enqueues the copying of new results to the host, which begins_scene() would else do. A GPU pauses for a copy,
+    /// so it is best made beside another.
+    void send() const;
     /// Waits for the device. False for a frame that has not been compared with the one before it.
     [[nodiscard]] bool begins_scene(int64_t frame) const;
     /// The same for kernels, which need not wait: an int for each of the ring's slots.
@@ -21,7 +24,7 @@ public:
 private:
     struct Comparison {
         int64_t frame = -1; ///< The later one.
-        cl::Event copied;
+        mutable cl::Event copied;
     };
 
     const FrameRing &ring_;

@@ -12,8 +12,8 @@ namespace {
 
 /// The level of the pyramid that has one sample for each block.
 constexpr size_t block_level = 3;
-/// A work-group of halve_again makes so many levels, of which the first has a sample for each item.
-constexpr int small_levels = 5;
+/// A work-group of halve_again makes so many levels, of which the second has a sample for each item.
+constexpr int small_levels = 6;
 constexpr size_t small_side = 1 << (small_levels - 1);
 /// Kernels that know the pitch are built once for all widths up to each multiple of this.
 constexpr int width_step = 640;
@@ -77,8 +77,9 @@ void FrameRing::store(int64_t frame) {
     }
     for (int first = first_small; first < end; first += small_levels) {
         set_arguments(halve_again_, 0, buffer_, start(frame), levels_, first, std::min(first + small_levels, end));
-        launcher_.device().launch(halve_again_, cl::NDRange(pyramid_[first].width, pyramid_[first].height),
-                                  {small_side, small_side});
+        launcher_.device().launch(
+            halve_again_, cl::NDRange(divide_up(pyramid_[first].width, 2), divide_up(pyramid_[first].height, 2)),
+            {small_side / 2, small_side / 2});
     }
 }
 

@@ -1,5 +1,5 @@
-// A network's last layer, made on the lanes as they are, and only for the outputs that are used. It has 1x1 taps and one
-// group of inputs, and neither rectifies nor has a skip. The weights lie as in network/cpu.cl. Needs stage.cl.
+// A network's last layer, made on the lanes as they are, and only for the outputs that are used. It has 1x1 taps and
+// one group of inputs, and neither rectifies nor has a skip. The weights lie as in network/cpu.cl. Needs stage.cl.
 
 // The sums of a part fill up to three quarters of the registers.
 #define CLOSING_PARTS ((OUT_END - 1) / (3 * LANES / 2) + 1)

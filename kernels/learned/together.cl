@@ -24,7 +24,7 @@ INLINE bool share_taps(Taps *taps, const Place *place, int step, int side, int s
     taps->weights[0] = taps->weights[6] = 0.0f;
     EACH_OF(5, tap)
         taps->weights[tap + 1] = wholes > least ? (tap > 0 ? place->weights[(tap + 3) % 4] : (Floats)0.0f)
-                                            : (tap < 4 ? place->weights[tap % 4] : (Floats)0.0f);
+                                                : (tap < 4 ? place->weights[tap % 4] : (Floats)0.0f);
     return least > 0 && least + step * (LANES - 1) + side <= size && !holds_in_any(as_uints(wholes - least) > 1u);
 }
 

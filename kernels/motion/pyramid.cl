@@ -1,6 +1,6 @@
 // The smaller levels of a frame's pyramid. Needs lanes.cl.
 //
-// SMALL_SIDE  of halve_again's work-group
+// SMALL_SIDE  of the square that a work-group of halve_again makes of its first level. An item makes 2x2 samples
 
 #define MEAN_OF_FOUR(four) ((0.25f * (four)[0] + 0.25f * (four)[1]) + (0.25f * (four)[2] + 0.25f * (four)[3]))
 
@@ -33,34 +33,48 @@ kernel void halve(global float *ring, ulong frame, PaddedPlane from, PaddedPlane
     }
 }
 
+#define SMALL_ITEMS (SMALL_SIDE / 2)
+
 // Writes a level's part of a work-group's square, which is `side` wide, and the padding beside it.
 INLINE void write_square(global float *ring, PaddedPlane plane, local const float *square, int side) {
     const int2 group = (int2)(get_group_id(0), get_group_id(1)), corner = group * side;
     const int2 size = (int2)(plane.width, plane.height);
     const int2 first = group == 0 ? (int2)(-PAD) : corner, end = corner + side < size ? corner + side : size + PAD;
-    for (int y = first.y + get_local_id(1); y < end.y; y += SMALL_SIDE)
-        for (int x = first.x + get_local_id(0); x < end.x; x += SMALL_SIDE)
+    for (int y = first.y + get_local_id(1); y < end.y; y += SMALL_ITEMS)
+        for (int x = first.x + get_local_id(0); x < end.x; x += SMALL_ITEMS)
             ring[plane.start + index_of(plane, x, y)] = square[(fold(y, size.y, BORDER_CLAMP) - corner.y) * SMALL_SIDE +
                                                                fold(x, size.x, BORDER_CLAMP) - corner.x];
 }
 
-// The same for the levels from `first` to `end`. An item takes one sample of the first.
+// The sample of a square that stands for `wanted`: the last one that lies in the plane, if that does not.
+INLINE int2 in_square(int2 wanted, PaddedPlane plane, int side) {
+    const int2 corner = (int2)(get_group_id(0), get_group_id(1)) * side;
+    return min(wanted, min((int2)side, (int2)(plane.width, plane.height) - corner) - 1);
+}
+
+// The same for the levels from `first` to `end`.
 kernel void halve_again(global float *ring, ulong frame, constant PaddedPlane *levels, int first, int end) {
     local float squares[2][SMALL_SIDE * SMALL_SIDE];
     const int2 item = (int2)(get_local_id(0), get_local_id(1)), group = (int2)(get_group_id(0), get_group_id(1));
     ring += frame;
-    for (int level = first, side = SMALL_SIDE; level < end; level++, side /= 2) {
-        const PaddedPlane from = levels[level - 1], to = levels[level];
-        const int2 corner = group * side, at = min(item, min((int2)side, (int2)(to.width, to.height) - corner) - 1);
-        float four[4];
-        EACH_OF(4, part) {
-            const int2 finer = 2 * at + (int2)(part % 2, part / 2);
-            four[part] = level == first
-                             ? ring[from.start + index_of(from, 2 * corner.x + finer.x, 2 * corner.y + finer.y)]
-                             : squares[(level - 1) % 2][finer.y * SMALL_SIDE + finer.x];
-        }
-        squares[level % 2][item.y * SMALL_SIDE + item.x] = MEAN_OF_FOUR(four);
+    const PaddedPlane from = levels[first - 1];
+    EACH_OF(4, part) {
+        const int2 own = item + SMALL_ITEMS * (int2)(part % 2, part / 2);
+        const int2 at = 2 * (group * SMALL_SIDE + in_square(own, levels[first], SMALL_SIDE));
+        global const float2 *pairs = (global const float2 *)(ring + from.start + index_of(from, at.x, at.y));
+        const float2 upper = pairs[0], lower = pairs[from.pitch / 2];
+        const float four[4] = {upper.x, upper.y, lower.x, lower.y};
+        squares[0][own.y * SMALL_SIDE + own.x] = MEAN_OF_FOUR(four);
+    }
+    for (int made = 0, side = SMALL_SIDE; made < end - first; made++, side /= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
-        write_square(ring, to, squares[level % 2], side);
+        write_square(ring, levels[first + made], squares[made % 2], side);
+        if (made + 1 == end - first || max(item.x, item.y) >= side / 2)
+            continue;
+        const int2 at = 2 * in_square(item, levels[first + made + 1], side / 2);
+        float four[4];
+        EACH_OF(4, part)
+            four[part] = squares[made % 2][(at.y + part / 2) * SMALL_SIDE + at.x + part % 2];
+        squares[1 - made % 2][item.y * SMALL_SIDE + item.x] = MEAN_OF_FOUR(four);
     }
 }
