@@ -47,6 +47,13 @@ INLINE float3 read_smoothed(global const float *first, int pitch, float2 share) 
                     spline_at(first, pitch, across, down));
 }
 
+// The smoothed plane's true gradient at a sample. The one above has less noise, but understates fine detail, and steps
+// that were scaled by it would overshoot, on a fine regular pattern ever more.
+INLINE float2 true_gradient(global const float *first, int pitch) {
+    const float4 values = spline_weights(0.0f), slopes = (float4)(-0.5f, 0.0f, 0.5f, 0.0f);
+    return (float2)(spline_at(first, pitch, slopes, values), spline_at(first, pitch, values, slopes));
+}
+
 // An item's part of b, of H (xx, yy, xy), of V, of the cosines between the gradients, and of their number. Samples are
 // taken times `scale`.
 INLINE float8 compare_level(global const float *frame, global const float *template, PaddedPlane plane, float2 shift,
@@ -57,7 +64,9 @@ INLINE float8 compare_level(global const float *frame, global const float *templ
     float8 sums = 0.0f;
     for (int number = get_global_id(0); number < count.x * count.y; number += get_global_size(0)) {
         const int2 at = first + lattice_point(number, count, room);
-        const float3 f = scale * read_smoothed(frame + index_of(plane, at.x, at.y), plane.pitch, (float2)0.0f);
+        global const float *own = frame + index_of(plane, at.x, at.y);
+        const float3 f = scale * read_smoothed(own, plane.pitch, (float2)0.0f);
+        const float2 rise = scale * true_gradient(own, plane.pitch);
         const float3 g = scale * read_smoothed(template + index_of(plane, at.x + whole.x, at.y + whole.y), plane.pitch,
                                                shift - floor(shift));
         // A difference that neither noise nor a shift explains is a change of brightness, and counts for little.
@@ -65,7 +74,7 @@ INLINE float8 compare_level(global const float *frame, global const float *templ
         const float2 pull = g.xy / (1.0f + error * error / (UNEXPLAINED + 2.0f * (g.x * g.x + g.y * g.y))),
                      b = pull * error;
         const float cosine = (g.x * f.x + g.y * f.y) * rsqrt((g.x * g.x + g.y * g.y) * (f.x * f.x + f.y * f.y));
-        sums += (float8)(b, pull * f.xy, 0.5f * (pull.x * f.y + pull.y * f.x), b.x * b.x + b.y * b.y,
+        sums += (float8)(b, pull * rise, 0.5f * (pull.x * rise.y + pull.y * rise.x), b.x * b.x + b.y * b.y,
                          is_finite(cosine) ? cosine : 0.0f, 1.0f);
     }
     return sums;

@@ -59,6 +59,19 @@ TEST_F(Timelapse, FollowsDrift) {
     }
 }
 
+// As in a muscle or a diatom. At half the size, such a pattern is nearly as fine as samples can show.
+TEST_F(Timelapse, AFineRegularPatternThatIsStillStaysStill) {
+    for (const double period : {5.0, 6.0, 7.0}) {
+        const auto wave = [&](int place) { return std::sin(2 * std::numbers::pi * place / period); };
+        Picture picture = format.blank(0);
+        for (int y = 0; y < side; y++)
+            for (int x = 0; x < side; x++)
+                picture[0].at(x, y) = 40 + 15 * (wave(x) + wave(y));
+        const Clip truth(40, picture);
+        EXPECT_GT(gain(truth, 16), gain(truth, 0) + 4) << period;
+    }
+}
+
 TEST_F(Timelapse, FollowsTissueThatHeaves) {
     const Plane still = transformed(format, tissue(1), [](double photons) { return photons * photons / 2; })[0][0];
     Clip truth(40, format.blank());
