@@ -50,10 +50,10 @@ LongWindow::LongWindow(Device &device, const FrameRing &ring, const Frames &sour
     gates_ = for_cells(place_side, sizeof(cl_float4));
     differences_ = for_cells(block_side, sizeof(float));
 
-    const cl::Program program =
-        ring.launcher().build(text(kernels::denoise::scales, kernels::denoise::places, kernels::denoise::brightness,
-                                   kernels::denoise::footprints, kernels::denoise::choose),
-                              {});
+    const cl::Program program = ring.launcher().build(text(kernels::denoise::scales, kernels::denoise::places,
+                                                           kernels::denoise::surroundings, kernels::denoise::brightness,
+                                                           kernels::denoise::footprints, kernels::denoise::choose),
+                                                      {});
     find_moments_ = cl::Kernel(program, "find_moments");
     judge_places_ = cl::Kernel(program, "judge_places");
     fit_places_ = cl::Kernel(program, "fit_places");

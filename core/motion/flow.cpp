@@ -20,8 +20,8 @@ cl::Program build(const Launcher &launcher) {
     Defines defines;
     defines.set("IGNORES_LEVEL", 1).set("LANES", launcher.lanes());
     defines.set("PARTS_MARGIN", parts_margin).set("TERM_PARTS", term_parts).set("GUESS_PARTS", guess_parts);
-    return launcher.build(text(motion::lanes, motion::search, motion::flow, motion::comparison, motion::refining,
-                               motion::pooling, motion::reverse),
+    return launcher.build(text(motion::lanes, motion::matching, motion::search, motion::flow, motion::comparison,
+                               motion::refining, motion::pooling, motion::reverse),
                           defines);
 }
 

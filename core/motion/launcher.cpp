@@ -19,14 +19,14 @@ PaddedPlane PaddedPlane::at(size_t start, int width, int height) {
 
 Launcher::Launcher(const Device &device, bool shared_blocks)
     : device_(device), side_items_(shared_blocks ? block_side : 1),
-      common_(
-          build(text(kernels::motion::planes, kernels::motion::search, kernels::motion::cuts, kernels::noise::sample,
-                     kernels::denoise::stabilise, kernels::learned::smooth, kernels::learned::replace),
-                Defines()
-                    .set("IGNORES_LEVEL", 0)
-                    .set("CUT_COLUMNS", cut_columns)
-                    .set("CUT_ROWS", cut_rows)
-                    .set("CUT_TEAM", cut_team()))) {}
+      common_(build(text(kernels::motion::planes, kernels::motion::matching, kernels::motion::search,
+                         kernels::motion::cuts, kernels::noise::sample, kernels::denoise::stabilise,
+                         kernels::learned::smooth, kernels::learned::replace),
+                    Defines()
+                        .set("IGNORES_LEVEL", 0)
+                        .set("CUT_COLUMNS", cut_columns)
+                        .set("CUT_ROWS", cut_rows)
+                        .set("CUT_TEAM", cut_team()))) {}
 
 cl::Program Launcher::build(std::string_view source, Defines defines) const {
     defines.set("SIDE_ITEMS", side_items_)

@@ -1,7 +1,7 @@
 // What is taken from a plane, and how that is balanced so that the mean stays. Needs lanes.cl and restore.cl.
 //
 // SQUARE_SIDE, SQUARE_ITEMS_DOWN  the columns and the items down of find_removed's work-group
-// HAS_REGIONS                     0 if no Balancing is local
+// HAS_REGIONS                     0 if every Balancing is all 0
 
 #define SQUARE_ITEMS (SQUARE_SIDE / LANES * SQUARE_ITEMS_DOWN)
 #if RESTORES
@@ -50,7 +50,7 @@ typedef struct {
 } Balancings;
 
 INLINE Floats room_of(Floats result, Balancing how) {
-    return how.to_room > 0.0f ? limited(result * how.to_room, 0.0f, 1.0f) : (Floats)1.0f;
+    return HAS_REGIONS && how.to_room > 0.0f ? limited(result * how.to_room, 0.0f, 1.0f) : (Floats)1.0f;
 }
 
 INLINE int2 count_squares(PaddedPlane plane) {
@@ -58,7 +58,7 @@ INLINE int2 count_squares(PaddedPlane plane) {
 }
 
 INLINE Floats clipped(Floats samples, Floats removed, Balancing how) {
-    return how.to_room > 0.0f ? lesser(samples, removed) : removed;
+    return HAS_REGIONS && how.to_room > 0.0f ? lesser(samples, removed) : removed;
 }
 
 // Measures what is removed from each plane (dimension 2), and writes it if spots are put back. For each square: its
@@ -96,7 +96,8 @@ kernel void find_removed(global const float *restrict ring, global const float *
         const Floats own = clipped(sample, unclipped, how);
         if (RESTORES && wanted < size.y)
             FLOATS_AT(removed + at) = own;
-        const Floats parts[4] = {own, sizes_of(own), room_of(sample - own, how), how.is_kept ? own - unclipped : own};
+        const Floats parts[4] = {own, sizes_of(own), room_of(sample - own, how),
+                                 HAS_REGIONS && how.is_kept ? own - unclipped : own};
         EACH_OF(4, part)
             sums[part] += x + LANE_NUMBERS < (wanted < size.y ? size.x : 0) ? parts[part] : (Floats)0.0f;
     }

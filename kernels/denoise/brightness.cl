@@ -1,4 +1,4 @@
-// Gives each place of a long window's mean the brightness that it has in the frame. Needs places.cl.
+// Gives each place of a long window's mean the brightness that it has in the frame. Needs surroundings.cl.
 //
 // Where a place varies over the window by more than noise would, a line is fitted to the frame's
 // residual against the mean, over a Gaussian of 2.4 samples round it:
@@ -8,9 +8,7 @@
 // So the mean gives the shapes, and the frame's own photons give their brightness. Whether a place is fitted depends on
 // the whole window and not on the frame, which favours no moment and no sign.
 
-// In deviations of chance. A place is half fitted if its variance exceeds the noise's by this much.
-#define VARIES 4.0f
-// A region needs less, as following its mean adds little noise.
+// A region needs less evidence than VARIES, as following its mean adds little noise.
 #define REGION_VARIES 1.5f
 // A place that shows under this share of the evidence beside it has only the blur of its neighbour's activity.
 #define BLURRED_SHARE 0.55f
@@ -21,31 +19,14 @@
 // So does the rest of one frame's change, from this many deviations, or from fewer at a place that varies.
 #define SUDDEN 5.0f
 #define SUDDEN_DISCOUNT 2.0f
-// Places vary alike if the weakest has this share of the variance of the strongest, each relative to its light.
-#define ALIKE 0.25f
-// They must also vary together, which a crowd of busy cells does not: the coarsest scale keeps this share of the
-// middle one's variance.
-#define TOGETHER 0.65f
 // The rim of a cell shows too little evidence of its own. It gets this share of a fit if the cell is alone, which it is
 // if what does not vary round it has under ALONE of its height.
 #define RIM_SHARE 0.1f
 #define ALONE 0.4f
-// A line would lend the change of a cell that is not alone to those that it touches. So from this much evidence of
-// answers, their footprints are followed. Tissue that heaves shows as much without any change.
-#define ANSWERS 3.75f
-// From this much, a bright place that does not answer is another cell, and no part of this one that chance has missed.
-#define CLEAR_ANSWERS 6.0f
-// A level is that of a cell from this share of the way from the ground to the top.
-#define CELL_HEIGHT 0.7f
-// Footprints are blurred too, which matters where much of a cell lies at a contact. Cells are that small if the mean
-// varies between places by less than SMALL of what it does within them, and their edges are sharp if SHARP of the
-// latter lies within the places' quarters. Below EVEN they are packed as well.
-#define SMALL 0.6f
-#define SHARP 0.3f
-#define EVEN 0.07f
-// There the frame's own detail passes instead. It counts twice, which takes back what its blur moves across an edge.
+// Where footprints would lend, the frame's own detail passes instead. It counts twice, which takes back what its blur
+// moves across an edge.
 #define SHARPENED 2.0f
-// Beside such answers a place needs this many deviations less, or a large dim cell would be fitted only in parts.
+// Beside ANSWERS a place needs this many deviations less, or a large dim cell would be fitted only in parts.
 #define ANSWER_DISCOUNT 2.0f
 // Restless detail is mostly something small that moves, which the mean would hold back. But tissue that heaves is never
 // quite still, and needs this much.
@@ -56,97 +37,6 @@
 #define PLAIN 0.6f
 // Denoising a mean of fewer frames than this dims its cells by several percent, so all of them are fitted.
 #define FEW_FRAMES 8.0f
-
-INLINE float fitted_share(float evidence) {
-    return unit_range(evidence - VARIES + 0.5f);
-}
-
-INLINE float share_beyond(float value, float limit) {
-    return unit_range(2.0f * value / limit - 1.5f);
-}
-
-// What the 5x5 places round one show. Those `beside` it are the 3x3.
-typedef struct {
-    Moments moments;
-    float ground, top;               // The least and the greatest level.
-    float nearby, beside, least;     // The most evidence, the most beside it, and the least on any scale.
-    float region;                    // The mean evidence on the coarsest scale.
-    float within, finest;            // The mean's variance within places, and within their quarters.
-    float far_answers, near_answers; // The most, and the most within two places.
-    float quiet_top;                 // The greatest level that does not answer.
-    float restless, answers;         // The most beside it.
-    float quiet_height; // How far those that do not vary lie above the ground, as a share of the top's height.
-    float darker;       // How far those that vary lie below the others, in deviations.
-    float alike;        // Whether all vary strongly, together, and in proportion to their light.
-} Surroundings;
-
-INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
-    const Place own = places[at.y * size.x + at.x];
-    const float to_deviations = rsqrt(own.variance);
-    Surroundings around = {
-        .ground = own.darkest, .top = own.moments.x, .beside = 1.0f, .quiet_top = -INFINITY, .least = INFINITY};
-    Moments sums = 0.0f;
-    float2 active = (float2)(0.0f, 1e-3f), quiet = active; // Sums of heights above this place, and of their weights.
-    float weakest = INFINITY, strongest = 0.0f;
-    float2 excesses = 0.0f; // On the middle scale and on the coarsest.
-    NO_UNROLL
-    for (int near = 0; near < 25; near++) {
-        const int2 step = (int2)(near % 5 - 2, near / 5 - 2);
-        const Place other = ENTRY(places, size, at + step);
-        const float2 steps = other.moments.xy - own.moments.xy, height = (float2)(steps.x * to_deviations, 1.0f);
-        const float varies = fitted_share(other.evidence),
-                    excess = (other.strong - 1.0f) * own.variance / other.variance;
-        sums += (Moments)(steps, other.moments.zw + steps.x * steps) * (1.0f / 25.0f);
-        active += varies * height;
-        quiet += (1.0f - varies) * height;
-        excesses += (float2)(excess, other.wide_excess * own.variance);
-        weakest = min(weakest, excess);
-        strongest = max(strongest, excess);
-        around.ground = min(around.ground, other.darkest);
-        around.within += other.moments.z * (1.0f / 25.0f);
-        around.finest += other.finest_spread * (1.0f / 25.0f);
-        around.far_answers = max(around.far_answers, other.answers);
-        if (step.x * step.x + step.y * step.y <= 4)
-            around.near_answers = max(around.near_answers, other.answers);
-        around.quiet_top = other.answers < ANSWERS ? max(around.quiet_top, other.moments.x) : around.quiet_top;
-        around.top = max(around.top, other.moments.x);
-        around.nearby = max(around.nearby, other.evidence);
-        around.least = min(around.least, max(other.evidence, other.region_evidence));
-        around.region += other.region_evidence * (1.0f / 25.0f);
-        if (step.x * step.x + step.y * step.y <= 2) {
-            around.beside = max(around.beside, other.evidence);
-            around.restless = max(around.restless, other.restless);
-            around.answers = max(around.answers, other.answers);
-        }
-    }
-    around.moments = centred(sums, own.moments.xy);
-    around.quiet_height =
-        (own.moments.x + quiet.x / quiet.y / to_deviations - around.ground) / (around.top - around.ground);
-    around.darker = quiet.x / quiet.y - active.x / active.y;
-    around.alike = weakest > 0.0f ? share_beyond(weakest, 1.0f) * share_beyond(weakest / strongest, ALIKE) *
-                                        share_beyond(excesses.y / excesses.x, TOGETHER)
-                                  : 0.0f;
-    return around;
-}
-
-// Whether a level is that of a cell, and not of the ground or a rim.
-INLINE float is_cell(Surroundings around, float level) {
-    return share_beyond((level - around.ground) / (around.top - around.ground), CELL_HEIGHT);
-}
-
-INLINE float answering(float answers, float needed) {
-    return unit_range(answers - needed + 0.5f);
-}
-
-// Whether the cells here are so small, sharp and close that even footprints would lend their answers.
-INLINE float lending(Surroundings around, float faint) {
-    const float between = around.moments.z / around.within - 1.0f;
-    const float even = (1.0f - share_beyond(between, EVEN)) * answering(around.near_answers, ANSWERS);
-    const float small = (1.0f - share_beyond(between, SMALL)) * share_beyond(around.finest / around.within, SHARP) *
-                        answering(around.near_answers, CLEAR_ANSWERS);
-    return share_beyond(around.within, 2.0f * faint) * is_cell(around, max(around.moments.x, around.quiet_top)) *
-           max(even, small) * (1.0f - around.alike);
-}
 
 // The slope, and the value at a level of 0. A line that is wholly `tied` is 0 at the ground, and a free one has the
 // mean residual at the mean level.

@@ -4,7 +4,7 @@
 //     error + 2 slope' d + d' bend d,    error = mean of e^2,  slope = mean of g e.
 //
 // `bend` is the mean product of the two frames' gradients, so their noise, which is independent, biases no term but the
-// error. A block's samples are taken in a unit of its own, which keeps their squares in range. Needs search.cl and
+// error. A block's samples are taken in a unit of its own, which keeps their squares in range. Needs matching.cl and
 // flow.cl.
 //
 // TERM_PARTS  the floats of a comparison

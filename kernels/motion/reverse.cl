@@ -1,6 +1,7 @@
 // The flow to the next frame, from that frame's flow back. A cell takes the vector that leads to it, turned round. Two
 // steps back along the flow find that vector, from a seed that moves about as it does. What enters the picture or comes
-// out from behind something has no true vector, so seeds are also taken from further off. Needs search.cl and flow.cl.
+// out from behind something has no true vector, so seeds are also taken from further off. Needs matching.cl and
+// flow.cl.
 
 // In cells.
 #define SEED_DISTANCE 4

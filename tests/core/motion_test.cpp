@@ -28,8 +28,9 @@ protected:
     }
 
     quell::MotionSearch make_search(reference::MotionShape shape, int neighbours = 1, int slots = 1) {
-        const cl::Program program = reel->ring().launcher().build(
-            quell::kernels::motion::search, quell::Defines().set("IGNORES_LEVEL", shape.ignores_level));
+        const cl::Program program =
+            reel->ring().launcher().build(quell::text(quell::kernels::motion::matching, quell::kernels::motion::search),
+                                          quell::Defines().set("IGNORES_LEVEL", shape.ignores_level));
         return {device,
                 reel->ring(),
                 {neighbours, shape.cell == 8 ? 3 : 4, shape.coarsest_side, shape.ignores_level, slots},
