@@ -77,11 +77,11 @@ void Registration::find_drift(cl_long template_start, int64_t frame, bool opens)
     set_arguments(begin_drift_, 0, arrival_.buffer(), templates_, template_start, levels_, coarsest, search_);
     device.launch(begin_drift_, {team_items}, {team_items});
     set_arguments(compare_drift_, 0, arrival_.buffer(), templates_, template_start, arrival_.pyramid()[1], search_);
-    // A step is exact only for a small shift, so the finest level has three.
-    for (int turn = std::min(coarsest, 1); turn >= -1; turn--) {
+    // A step is exact only for a small shift, so the finest level has two.
+    for (int turn = std::min(coarsest, 1); turn >= 0; turn--) {
         device.launch(compare_drift_, {fine_teams * team_items}, {team_items});
         set_arguments(move_drift_, 0, search_, drift_, marks_, mark_slot(frame), mark_slot(last_frame_), cl_int{opens},
-                      doubt_, cl_int{turn == -1});
+                      doubt_, cl_int{turn == 0});
         device.launch(move_drift_, {1}, {1});
     }
 }
