@@ -25,10 +25,11 @@ public:
     Window open(MotionSearch &search, int64_t frame, int64_t earlier, int later) {
         Window window = search.find(frame, earlier, later);
         cuts_.examine(window, search.shape().ignores_level);
+        cuts_.send();
         return window;
     }
 
-    /// The same for MotionSearch::link.
+    /// The same for MotionSearch::link, but the result is not sent to the host yet.
     void link(MotionSearch &search, int64_t frame) {
         search.link(frame);
         cuts_.examine(search.linked(frame, true, false), search.shape().ignores_level);
