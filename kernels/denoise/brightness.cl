@@ -90,14 +90,14 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
     const float strong = is_source * max(share_beyond(own.strong, STRONG), unit_range(sudden - SUDDEN + 0.5f));
     const float region = max(unit_range(around.region - REGION_VARIES + 0.5f), few);
     const float lends = steady * lending(around, faint);
-    const float among_cells = has_cells * (1.0f - fitted_alone) * (1.0f - around.alike);
-    followed[entry] = among_cells * (1.0f - lends) * steady * answering(around.far_answers, ANSWERS);
+    const float unlike = 1.0f - around.alike, among_cells = has_cells * (1.0f - fitted_alone) * unlike;
+    const float follows = among_cells * (1.0f - lends) * steady * answering(around.far_answers, ANSWERS);
+    followed[entry] = follows;
     ties[entry] = (float2)(around.ground, tied);
-    const float restless = share_beyond(around.restless, heaves ? MOVING_IN_HEAVE : RESTLESS);
-    float4 gate = (1.0f - around.alike) * (float4)(share_beyond(own.restless, RESTLESS), strong, 0.0f, restless);
-    gate.z =
-        (1.0f - followed[entry]) * region * (1.0f - (1.0f - around.alike) * has_cells * fitted_share(around.beside));
-    gates[entry] = max(gate, (float4)(SHARPENED * lends, lends, 0.0f, 0.0f));
+    gates[entry] =
+        (float4)(max(unlike * share_beyond(own.restless, RESTLESS), SHARPENED * lends), max(unlike * strong, lends),
+                 (1.0f - follows) * region * (1.0f - unlike * has_cells * fitted_share(around.beside)),
+                 unlike * share_beyond(around.restless, heaves ? MOVING_IN_HEAVE : RESTLESS));
 }
 
 // Linear interpolation of `values`, at a sample of twice their size.

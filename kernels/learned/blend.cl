@@ -6,9 +6,8 @@
 // A weight is in proportion to (1 + d / 8)^-8, where d is how far its logit lies below the highest. That falls much as
 // exp(-d) does, for a small part of a CPU's work. The picture's own logit is 0.
 //
-// CLOSES  the network's last layers that are made here: 0, 1 by closing_cpu.cl, or 2 by closing_tensor.cl, which has
-// the
-//         kernel then
+// CLOSES  the network's last layers that are made here: 0, 1 by closing_cpu.cl, or 2 by closing_tensor.cl, which then
+//         has the kernel
 
 #define CANDIDATES ((OUT_GATES - OUT_LOGITS) / 2)
 
