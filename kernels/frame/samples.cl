@@ -5,6 +5,14 @@
 // WIDENS      1 if results are written as floats, whatever the frame's own encoding. May be left out
 
 #define INLINE static inline __attribute__((always_inline))
+// For all that an item of a long kernel does. PoCL compiles a kernel three times over, but a function that it calls
+// once, unless that asks for the item's place. It is not static, or a local array that is passed to it would be built
+// in, and shared by all threads.
+#if (defined(__x86_64__) || defined(__aarch64__)) && SIDE_ITEMS <= 1
+#define OUT_OF_LINE __attribute__((noinline, min_vector_width(512)))
+#else
+#define OUT_OF_LINE INLINE
+#endif
 #ifdef __AMDGCN__ // Or a loop is unrolled in part before its length is known, and its arrays stay in memory.
 #define UNROLL _Pragma("clang loop unroll(full)")
 #else
@@ -188,7 +196,11 @@ INLINE float extended_sample(global const uchar *frame, int encoding, Plane plan
 
 // An integer sample's value, clipped and ready to be truncated.
 INLINE float rounded_up(Plane plane, float value) {
+#if SIDE_ITEMS > 1
+    return fmin(fmax(value, 0.0f), plane.peak) + 0.5f;
+#else
     return (value > plane.peak ? plane.peak : value > 0.0f ? value : 0.0f) + 0.5f;
+#endif
 }
 
 // Writes the filtered `value` of the sample that was `stored`. Integers are rounded and clipped; a float that was not

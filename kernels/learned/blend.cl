@@ -155,7 +155,7 @@ INLINE void read_outputs(Floats out[GROUP_CHANNELS], Outputs outputs, Tile tile,
 }
 
 // For the quads of an item, from a place in `inner` on.
-INLINE void blend_quads(BLEND_PARAMS, Outputs outputs, global const float *ending, int2 place) {
+OUT_OF_LINE void blend_quads(BLEND_PARAMS, Outputs outputs, global const float *ending, int2 place) {
     planes = with_known_pitches(planes);
     Quads sums[COLOURS], noisy[COLOURS];
     EACH_OF(4 * COLOURS, index)

@@ -156,8 +156,8 @@ INLINE Block block_round(global const Block *blocks, int2 count, int2 cell, int 
 
 // Of the blocks round a cell whose first plane lies within `reach` of the level. Flat ones, such as those of bars,
 // count only where no others are `varied`.
-INLINE float4 median_round(global const Block *blocks, int2 block_count, int2 cell, bool varied, float level,
-                           float reach) {
+OUT_OF_LINE float4 median_round(global const Block *blocks, int2 block_count, int2 cell, bool varied, float level,
+                                float reach) {
     float4 values[16];
     int count = 0;
     EACH_LONG(16, index) {

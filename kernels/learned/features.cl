@@ -59,10 +59,13 @@ INLINE void fetch_frame(global const float *picture, global const Piece *hidden,
 }
 
 // The frame has `size` quads, which is a multiple of a cell of the flow.
-INLINE void find_features(Floats channels[8 * FEATURE_PIECES], global const float *ring, global const float *pictures,
-                          global const Piece *hidden, global const float8 *cells, int2 cell_count,
-                          global const float4 *flows, Own own, Others others, Colours planes, Range range, int2 size,
-                          Tile tile, int2 quad, global Piece *changes, Opening opening) {
+#define FEATURE_PARAMS                                                                                                 \
+    global const float *restrict ring, global const float *restrict pictures, global const Piece *restrict hidden,     \
+        global const float8 *restrict cells, int2 cell_count, global const float4 *restrict flows, Own own,            \
+        Others others, Colours planes, Range range, int2 size, global Piece *restrict changes, Tile tile
+#define FEATURE_ARGS ring, pictures, hidden, cells, cell_count, flows, own, others, planes, range, size, changes, tile
+
+INLINE void find_features(FEATURE_PARAMS, Floats channels[8 * FEATURE_PIECES], Opening opening, int2 quad) {
     fetch_frame(pictures + own.picture, hidden + own.hidden, planes, size, quad);
     EACH_OF(NEIGHBOURS, index)
         fetch_frame(pictures + others.of[index].picture, hidden + others.of[index].hidden, planes, size, quad);
@@ -140,17 +143,16 @@ INLINE void find_features(Floats channels[8 * FEATURE_PIECES], global const floa
     }
 }
 
-// For each quad of the tile, whose height is a multiple of the work-group's.
-kernel void write_features(global const float *restrict ring, global const float *restrict pictures,
-                           global const Piece *restrict hidden, global const float8 *restrict cells, int2 cell_count,
-                           global const float4 *restrict flows, Own own, Others others, Colours planes, Range range,
-                           int2 size, global Piece *restrict changes, Tile tile, OPENING_PARAMS) {
-    DECLARE_OPENING;
+OUT_OF_LINE void open_quads(FEATURE_PARAMS, Opening opening, int2 place) {
     planes = with_known_pitches(planes);
-    const int2 quad = tile.origin + (int2)(ITEM_LEFT, get_global_id(1));
     Floats channels[8 * FEATURE_PIECES];
-    if (ITEM_LEFT < tile.size.x)
-        find_features(channels, ring, pictures, hidden, cells, cell_count, flows, own, others, planes, range, size,
-                      tile, quad, changes, opening);
-    finish_opening(opening, tile, quad, channels);
+    if (place.x < tile.size.x)
+        find_features(FEATURE_ARGS, channels, opening, tile.origin + place);
+    finish_opening(opening, tile, tile.origin + place, channels);
+}
+
+// For each quad of the tile, whose height is a multiple of the work-group's.
+kernel void write_features(FEATURE_PARAMS, OPENING_PARAMS) {
+    DECLARE_OPENING;
+    open_quads(FEATURE_ARGS, opening, (int2)(ITEM_LEFT, get_global_id(1)));
 }

@@ -78,9 +78,8 @@ INLINE void read_run(Vector inputs[RUN][GROUP_VECTORS], global const Piece *in, 
     }
 }
 
-// One kernel for any taps, as each would take its time to compile.
-kernel void convolve(KERNEL_PARAMS, int taps) {
-    const int stride = STRIDE(taps), y = get_global_id(1), start = get_global_id(0) * STRIP;
+OUT_OF_LINE void convolve_strip(KERNEL_PARAMS, int taps, int start, int y) {
+    const int stride = STRIDE(taps);
     const int part_size = layer.in_groups * taps * taps * GROUP_CHANNELS, out_step = GROUP_PIECES << layer.enlarges;
     for (int left = start; left < min(start + STRIP, layer.size.x); left += RUN) {
         float16 done[RUN][2];
@@ -126,4 +125,9 @@ kernel void convolve(KERNEL_PARAMS, int taps) {
             }
         }
     }
+}
+
+// One kernel for any taps, as each would take its time to compile.
+kernel void convolve(KERNEL_PARAMS, int taps) {
+    convolve_strip(in, weights, skip, out, layer, taps, get_global_id(0) * STRIP, get_global_id(1));
 }

@@ -92,9 +92,7 @@ INLINE void fetch_share(global const Piece *in, global const Piece *skip, global
             fetch_soon(skip + first + index * GROUP_PIECES);
 }
 
-kernel void convolve_winograd(KERNEL_PARAMS) {
-    local Vector spread[36 * TAP_PITCH];
-    const int left = get_global_id(0) * STRIP, top = get_global_id(1) * 4;
+OUT_OF_LINE void convolve_squares(KERNEL_PARAMS, local Vector *restrict spread, int left, int top) {
     transform_inputs(spread, in, layer, left, top);
     for (int part = 0; part < 2 * layer.out_groups; part += PARTS) {
         float16 products[PARTS][SQUARES][6 * 6];
@@ -123,4 +121,9 @@ kernel void convolve_winograd(KERNEL_PARAMS) {
             for (int later = 0; later < PARTS; later++)
                 write_square(out, skip, layer, part + later, left + 4 * square, top, products[later][square]);
     }
+}
+
+kernel void convolve_winograd(KERNEL_PARAMS) {
+    local Vector spread[36 * TAP_PITCH];
+    convolve_squares(in, weights, skip, out, layer, spread, get_global_id(0) * STRIP, get_global_id(1) * 4);
 }
