@@ -10,7 +10,7 @@
 namespace quell {
 namespace {
 
-constexpr int rows_per_item = 8;
+constexpr int rows_per_item = 16;
 
 int channel_count(cl_channel_order order) {
     switch (order) {

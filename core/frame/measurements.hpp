@@ -15,7 +15,7 @@ public:
     Measurements &operator=(Measurements &&) = default;
 
     void add(const char *quantity, int plane, double value) {
-        Entry &entry = entries_.emplace_back(Entry{text(quantity, ".", plane), text(value), {}});
+        Entry &entry = entries_.emplace_back(Entry{quantity + ("." + std::to_string(plane)), decimal(value), {}});
         entry.view = {entry.name.c_str(), value, entry.digits.c_str()};
     }
 

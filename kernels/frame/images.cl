@@ -23,6 +23,12 @@ INLINE ulong texel_byte(Array array, int x, int y) {
     return array.offset + (ulong)y * array.row_bytes + x * array.channels * SAMPLE_BYTES;
 }
 
+// Runs the statement that follows once, with `channels` a constant in it.
+#define EACH_CHANNEL_COUNT(channels, array)                                                                            \
+    UNROLL                                                                                                             \
+    for (int channels = 1; channels <= 4; channels *= 2)                                                               \
+        if (channels == array.channels)
+
 kernel void images_to_buffer(global uchar *buffer, ulong offset, Arrays arrays IMAGE_PARAMS) {
     const int index = get_global_id(2), x = get_global_id(0), top = get_global_id(1) * ROWS_PER_ITEM;
     const Array array = pick_array(arrays, index);
@@ -37,14 +43,15 @@ kernel void images_to_buffer(global uchar *buffer, ulong offset, Arrays arrays I
         for (int row = 0; row < ROWS_PER_ITEM; row++)
             texels[row] = read_texel(fixed, (int2)(x, min(top + row, array.height - 1)) IMAGE_ARGS);
     }
-    UNROLL
-    for (int row = 0; row < ROWS_PER_ITEM; row++) {
-        const float4 values = IS_FLOAT(ENCODING) ? texels[row] : texels[row] * unit_of(ENCODING) + 0.5f;
-        UNROLL
-        for (int channel = 0; channel < 4; channel++)
-            if (channel < array.channels && top + row < array.height)
-                encode(buffer + offset + texel_byte(array, x, top + row) + channel * SAMPLE_BYTES, ENCODING, 0,
-                       lane_of(values, channel));
+    EACH_CHANNEL_COUNT(channels, array) {
+        global uchar *at = buffer + offset + texel_byte(array, x, top);
+        EACH_OF(ROWS_PER_ITEM, row) {
+            const float4 values = IS_FLOAT(ENCODING) ? texels[row] : texels[row] * unit_of(ENCODING) + 0.5f;
+            EACH_OF(4, channel)
+                if (channel < channels && row < array.height - top)
+                    encode(at + channel * SAMPLE_BYTES, ENCODING, 0, lane_of(values, channel));
+            at += (uint)array.row_bytes;
+        }
     }
 }
 
@@ -64,27 +71,28 @@ kernel void buffer_to_images(global const uchar *buffer, ulong offset, Arrays ar
     if (x >= array.width || top >= array.height)
         return;
     float4 texels[ROWS_PER_ITEM]; // All loads first and with no branch between them, so that they overlap.
-    UNROLL
-    for (int channels = 1; channels <= 4; channels *= 2) {
-        if (channels != array.channels)
-            continue;
-        UNROLL
-        for (int row = 0; row < ROWS_PER_ITEM; row++)
-            texels[row] =
-                buffered_texel(buffer + offset + texel_byte(array, x, min(top + row, array.height - 1)), channels);
+    EACH_CHANNEL_COUNT(channels, array) {
+        global const uchar *at = buffer + offset + texel_byte(array, x, top);
+        EACH_OF(ROWS_PER_ITEM, row) {
+            texels[row] = buffered_texel(at, channels);
+            at += row + 1 < array.height - top ? (uint)array.row_bytes : 0;
+        }
     }
-    UNROLL
-    for (int row = 0; row < ROWS_PER_ITEM; row++) {
-        const int2 at = (int2)(x, top + row);
-        if (at.y >= array.height)
-            break;
-        if (index == 0)
-            write_imagef(image0, at, texels[row]);
-        else if (index == 1)
-            write_imagef(image1, at, texels[row]);
-        else if (index == 2)
-            write_imagef(image2, at, texels[row]);
-        else
-            write_imagef(image3, at, texels[row]);
+    EACH_OF(4, fixed) {
+        if (fixed != index)
+            continue;
+        EACH_OF(ROWS_PER_ITEM, row) {
+            const int2 at = (int2)(x, top + row);
+            if (at.y >= array.height)
+                break;
+            if (fixed == 0)
+                write_imagef(image0, at, texels[row]);
+            else if (fixed == 1)
+                write_imagef(image1, at, texels[row]);
+            else if (fixed == 2)
+                write_imagef(image2, at, texels[row]);
+            else
+                write_imagef(image3, at, texels[row]);
+        }
     }
 }
