@@ -69,7 +69,7 @@ void Output::prepare(bool for_classic) {
     const quell_format &format = ring_.layout().format();
     Defines defines;
     storage_.define(defines);
-    defines.set("LANES", ring_.launcher().lanes())
+    defines.set("LANES", ring_.launcher().sample_lanes())
         .set("RESTORES", for_classic)
         .set("HAS_REGIONS", for_classic || ring_.layout().colour_plane_count() == 1)
         .set("SQUARE_SIDE", square_side)
@@ -115,9 +115,9 @@ void Output::write(const Window &window, Run run, const FrameNoise &noise, const
     const size_t count = std::bit_width(working);
     set_arguments(find_removed_, 0, ring_.buffer(), window.frames, window.starts.current, ring_.planes(), working,
                   ring_.brightness(window.frame), result, restorings, balancings, removed_, squares_, squares_stride_);
-    const size_t items_across = square_side / launcher.lanes(), items = items_across * square_items_down;
+    const size_t items_across = square_side / launcher.sample_lanes(), items = items_across * square_items_down;
     launcher.device().launch(find_removed_,
-                             cl::NDRange(divide_up(format.width, launcher.lanes()),
+                             cl::NDRange(divide_up(format.width, launcher.sample_lanes()),
                                          divide_up(format.height, square_side) * square_items_down, count),
                              {items_across, square_items_down, 1});
     // Flicker and dirt do change the mean.

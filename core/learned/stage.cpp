@@ -92,11 +92,12 @@ cl::Program Stage::build(const StageWeights &weights) const {
     const std::string_view opening = !opened           ? learned::opening
                                      : tensors.empty() ? learned::opening_cpu
                                                        : learned::opening_tensor;
-    return shared_.quads.build(
-        text(kernels::motion::lanes, kernels::network::activations, tensors, learned::stage, learned::scale,
-             learned::changes, learned::follow, lanes_ > 1 ? learned::together : "", opening, learned::features,
-             closed == 1 ? learned::closing_cpu : "", learned::blend, closes_tiles() ? learned::closing_tensor : ""),
-        defines);
+    return shared_.quads.build(text(kernels::motion::lanes, learned::transposing, kernels::network::activations,
+                                    tensors, learned::stage, learned::scale, learned::changes, learned::follow,
+                                    lanes_ > 1 ? learned::together : "", opening, learned::features,
+                                    closed == 1 ? learned::closing_cpu : "", learned::blend,
+                                    closes_tiles() ? learned::closing_tensor : ""),
+                               defines);
 }
 
 void Stage::run(int64_t frame, std::span<const int> offsets, const Results &from, const Results &to,

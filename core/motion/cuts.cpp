@@ -15,22 +15,26 @@ Cuts::Cuts(Device &device, const FrameRing &ring)
     : ring_(ring), comparisons_(ring.shape().slots), flags_(device.table(std::vector<cl_int>(comparisons_.size()))),
       copies_(device, comparisons_.size() * sizeof(cl_int)), find_(ring.launcher().kernel("find_cut")) {}
 
-void Cuts::examine(const Window &window, bool ignores_level) {
+float Cuts::take_on(int64_t frame, bool ignores_level) {
     const PaddedPlane &plane = ring_.plane(0);
-    if ((plane.width / block_side) * (plane.height / block_side) < least_blocks_for_cut)
-        return;
+    Comparison &comparison = comparisons_[ring_.slot(frame)];
+    if ((plane.width / block_side) * (plane.height / block_side) < least_blocks_for_cut || comparison.frame == frame)
+        return 0;
+    comparison = {frame, {}};
+    return ignores_level ? cut_share_at_any_level : cut_share;
+}
+
+void Cuts::examine(const Window &window) {
     for (const int offset : {-1, 1}) {
         const int64_t later = window.frame + std::max(offset, 0);
-        const int neighbour = window.find(offset), slot = ring_.slot(later);
-        if (neighbour < 0 || comparisons_[slot].frame == later)
+        const int neighbour = window.find(offset);
+        const float share = neighbour < 0 ? 0 : take_on(later, false);
+        if (share == 0)
             continue;
-        comparisons_[slot] = {later, {}};
-        set_arguments(find_, 0, window.frames, window.starts.current, window.starts.neighbours[neighbour], plane,
-                      window.vectors, window.motion, neighbour, ignores_level ? cut_share_at_any_level : cut_share,
-                      flags_, slot);
-        const Device &device = ring_.launcher().device();
-        const size_t items = cut_columns * cut_rows * ring_.launcher().cut_team();
-        device.launch(find_, {items}, {items});
+        set_arguments(find_, 0, window.frames, window.starts.current, window.starts.neighbours[neighbour],
+                      ring_.plane(0), window.vectors, window.motion, neighbour, share, flags_, ring_.slot(later));
+        const size_t items = ring_.launcher().cut_items();
+        ring_.launcher().device().launch(find_, {items}, {items});
     }
 }
 

@@ -11,8 +11,10 @@ public:
     Cuts(Device &device, const FrameRing &ring);
 
     /// Enqueues the comparison of the window's frame with each of the two beside it, unless that has been made.
-    /// `ignores_level` says how its motion was found.
-    void examine(const Window &window, bool ignores_level);
+    void examine(const Window &window);
+    /// For a kernel that compares a frame with the one before it by the way. Returns the share that judge_cut in
+    /// motion/cuts.cl takes, or 0 if there is nothing to do. `ignores_level` says how the motion was found.
+    [[nodiscard]] float take_on(int64_t frame, bool ignores_level);
     /// Enqueues the copying of new results to the host, which begins_scene() would else do. A GPU pauses for a copy,
     /// so it is best made beside another.
     void send() const;

@@ -13,15 +13,17 @@ constexpr size_t parts_margin = 32, term_parts = 9, guess_parts = 5;
 /// As motion/pooling.cl takes them.
 constexpr float alike = 0.05F, alike_if_stiff = 1;
 /// The first arguments of both kernels in motion/comparison.cl.
-constexpr cl_uint compared_arguments = 6;
+constexpr cl_uint compared_arguments = 5;
 
-cl::Program build(const Launcher &launcher) {
+cl::Program build(const FrameRing &ring) {
+    const Launcher &launcher = ring.launcher();
     namespace motion = kernels::motion;
     Defines defines;
-    defines.set("IGNORES_LEVEL", 1).set("LANES", launcher.lanes());
+    defines.set("IGNORES_LEVEL", 1).set("LANES", launcher.lanes()).set("PITCH", ring.known_pitch(0));
+    defines.set("CUT_ITEMS", launcher.group_items());
     defines.set("PARTS_MARGIN", parts_margin).set("TERM_PARTS", term_parts).set("GUESS_PARTS", guess_parts);
-    return launcher.build(text(motion::lanes, motion::matching, motion::search, motion::flow, motion::comparison,
-                               motion::refining, motion::pooling, motion::reverse),
+    return launcher.build(text(motion::lanes, motion::matching, motion::search, motion::cuts, motion::flow,
+                               motion::comparison, motion::refining, motion::pooling, motion::reverse),
                           defines);
 }
 
@@ -39,8 +41,8 @@ Flow::Flow(Device &device, Reel &reel, std::vector<int> offsets, bool is_stiff)
       offsets_(with_adjacent(std::move(offsets))), fields_{divide_up(reel.ring().plane(0).width, block_side),
                                                            divide_up(reel.ring().plane(0).height, block_side),
                                                            reel.ring().shape().slots, place_of(-1), place_of(1)},
-      program_(build(reel.ring().launcher())),
-      search_(device, reel.ring(), {2, 4, coarsest_side, true, fields_.slots}, {program_, "find_motion"}),
+      program_(build(reel.ring())),
+      search_(device, reel.ring(), {2, 4, coarsest_side, fields_.slots}, {program_, "find_motion"}),
       found_(offsets_.size() * fields_.slots, -1),
       flows_(device.allocate(sizeof(cl_float4) * fields_.columns * fields_.rows * found_.size(), "the flow")),
       terms_(allocate_parts(device, term_parts)), guesses_(allocate_parts(device, guess_parts)),
@@ -48,7 +50,7 @@ Flow::Flow(Device &device, Reel &reel, std::vector<int> offsets, bool is_stiff)
       refine_(program_, "refine_flow"), pool_(program_, "pool_flow"), reverse_(program_, "reverse_flow") {
     compare_further_.setArg(compared_arguments, flows_);
     set_arguments(refine_, 0, terms_, guesses_, fields_);
-    set_arguments(pool_, 1, guesses_, flows_, fields_, is_stiff ? alike_if_stiff : alike);
+    set_arguments(pool_, 1, guesses_, reel.cuts().flags(), flows_, fields_, is_stiff ? alike_if_stiff : alike);
 }
 
 cl::Buffer Flow::allocate_parts(Device &device, size_t parts) const {
@@ -80,10 +82,11 @@ void Flow::link(int64_t frame) {
     std::vector<Way> ways;
     if (!add(ways, frame, -1))
         return;
-    reel_.link(search_, frame);
+    search_.link(frame);
     const MotionField motion = search_.field_of(frame);
-    set_arguments(compare_adjacent_, compared_arguments, search_.vectors(), motion);
-    launch(ways, compare_adjacent_);
+    set_arguments(compare_adjacent_, compared_arguments, search_.vectors(), motion, reel_.cuts().flags(),
+                  reel_.cuts().take_on(frame, true));
+    launch(ways, compare_adjacent_, reel_.ring().launcher().group_blocks());
     if (!looks_ahead_)
         return;
     found_[index_of(frame - 1, 1)] = frame - 1;
@@ -112,14 +115,14 @@ void Flow::find(std::span<const Wanted> wanted) {
     launch(further, compare_further_);
 }
 
-void Flow::launch(std::span<const Way> some, cl::Kernel &compare) {
+void Flow::launch(std::span<const Way> some, cl::Kernel &compare, int more_columns) {
     if (some.empty())
         return;
     std::array<Way, max_window_neighbours> ways{};
     std::ranges::copy(some, ways.begin());
     const FrameRing &ring = reel_.ring();
-    set_arguments(compare, 0, ring.buffer(), ways, ring.plane(0), reel_.cuts().flags(), terms_, fields_);
-    ring.launcher().on_blocks(compare, fields_.columns, fields_.rows, static_cast<int>(some.size()));
+    set_arguments(compare, 0, ring.buffer(), ways, ring.plane(0), terms_, fields_);
+    ring.launcher().on_blocks(compare, fields_.columns + more_columns, fields_.rows, static_cast<int>(some.size()));
     set_arguments(pool_, 0, ways);
     const size_t lanes = ring.launcher().lanes();
     const cl::NDRange items(divide_up<size_t>(fields_.columns, lanes), fields_.rows, some.size());

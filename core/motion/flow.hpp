@@ -50,8 +50,8 @@ private:
     bool add(std::vector<Way> &ways, int64_t frame, int offset);
     /// Finds the flow between a frame and the one before it.
     void link(int64_t frame);
-    /// With a kernel of motion/comparison.cl, whose last arguments are set.
-    void launch(std::span<const Way> some, cl::Kernel &compare);
+    /// With a kernel of motion/comparison.cl, whose last arguments are set, and which may want more columns of blocks.
+    void launch(std::span<const Way> some, cl::Kernel &compare, int more_columns = 0);
     [[nodiscard]] cl::Buffer allocate_parts(Device &device, size_t parts) const;
 
     Reel &reel_;

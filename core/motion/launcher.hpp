@@ -8,8 +8,6 @@ namespace quell {
 constexpr int block_side = 8;
 /// Room for a block that overhangs the plane, and for the search for similar ones round it.
 constexpr int plane_padding = 32;
-/// The lattice of motion/cuts.cl.
-constexpr size_t cut_columns = 16, cut_rows = 8;
 
 /// A plane of floats with `plane_padding` more on each side. Mirrors its namesake in motion/blocks.cl.
 struct PaddedPlane {
@@ -30,18 +28,23 @@ public:
     [[nodiscard]] const Device &device() const { return device_; }
     /// The columns that an item of motion/lanes.cl takes.
     [[nodiscard]] int lanes() const { return side_items_ > 1 ? 1 : device_.traits().vector; }
-    /// CUT_TEAM in motion/cuts.cl. Only NVIDIA's GPUs are sure to allow so large a work-group.
-    [[nodiscard]] int cut_team() const { return device_.traits().nvidia ? side_items_ : 1; }
+    /// The same where there is little to do for a sample, so that a GPU would mostly be working out addresses.
+    [[nodiscard]] int sample_lanes() const { return side_items_ > 1 ? 4 : lanes(); }
+    /// The items of find_cut's work-group. Only NVIDIA's GPUs are sure to allow eight for each block.
+    [[nodiscard]] int cut_items() const;
     /// A kernel that needs no defines of its own. These share one program, as each costs time to load.
     [[nodiscard]] cl::Kernel kernel(const char *name) const { return {common_, name}; }
     /// Builds `source` after the headers that it needs.
     [[nodiscard]] cl::Program build(std::string_view source, Defines defines) const;
 
+    /// The blocks along each side of a work-group of on_blocks().
+    [[nodiscard]] int group_blocks() const { return side_items_ > 1 ? 4 : 1; }
+    [[nodiscard]] int group_items() const { return group_blocks() * group_blocks() * side_items_; }
     /// Launches a kernel on blocks, `across` of them along dimension 0.
     void on_blocks(const cl::Kernel &kernel, int across, int down, int deep = 1) const;
     /// Launches a kernel with an item for each column and for each ITEM_ROWS rows.
     void on_samples(const cl::Kernel &kernel, int width, int height, int deep = 1) const;
-    /// The same for a kernel that has lanes.
+    /// The same for a kernel that has sample_lanes().
     void on_lanes(const cl::Kernel &kernel, int width, int height, int deep) const;
     /// on_samples() for a plane with its padding.
     void on_padded(const cl::Kernel &kernel, const PaddedPlane &plane) const {

@@ -14,6 +14,7 @@ public:
 
     [[nodiscard]] const FrameRing &ring() const { return ring_; }
     [[nodiscard]] const Cuts &cuts() const { return cuts_; }
+    [[nodiscard]] Cuts &cuts() { return cuts_; }
 
     /// Enqueues the copying of a frame from the source, unless the ring holds it.
     void store(int64_t frame) {
@@ -24,15 +25,9 @@ public:
     /// As MotionSearch::find, and enqueues the search for cuts beside the frame.
     Window open(MotionSearch &search, int64_t frame, int64_t earlier, int later) {
         Window window = search.find(frame, earlier, later);
-        cuts_.examine(window, search.shape().ignores_level);
+        cuts_.examine(window);
         cuts_.send();
         return window;
-    }
-
-    /// The same for MotionSearch::link, but the result is not sent to the host yet.
-    void link(MotionSearch &search, int64_t frame) {
-        search.link(frame);
-        cuts_.examine(search.linked(frame, true, false), search.shape().ignores_level);
     }
 
 private:

@@ -33,7 +33,7 @@ FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &sou
     };
     while (is_too_fine() || pyramid_.size() <= block_level) {
         search_levels_ += is_too_fine();
-        pyramid_.push_back(add_plane(divide_up(pyramid_.back().width, 2), divide_up(pyramid_.back().height, 2), 1));
+        pyramid_.push_back(add_level(divide_up(pyramid_.back().width, 2), divide_up(pyramid_.back().height, 2)));
     }
     buffer_ = device.allocate(frame_size_ * shape.slots * sizeof(float), "the neighbouring frames");
     one_ = device.one();
@@ -41,7 +41,7 @@ FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &sou
 
     Defines defines;
     source.define_source(defines);
-    defines.set("LANES", launcher.lanes())
+    defines.set("LANES", launcher.sample_lanes())
         .set("SMALL_SIDE", small_side)
         .set("BORDER", shape.border)
         .set("OPPONENTS", shape.opponents)
@@ -59,6 +59,20 @@ PaddedPlane FrameRing::add_plane(int width, int height, int step) {
     plane.width = width;
     frame_size_ += plane.size();
     return plane;
+}
+
+/// Where the pitch is known, all levels have it. The second then lies on the left, and the others below one another on
+/// its right.
+PaddedPlane FrameRing::add_level(int width, int height) {
+    if (!has_known_pitches())
+        return add_plane(width, height, 1);
+    const PaddedPlane &last = pyramid_.back();
+    const size_t start = pyramid_.size() == 1   ? planes_size_
+                         : pyramid_.size() == 2 ? last.start + PaddedPlane::at(0, last.width, 0).pitch
+                                                : last.start + last.size();
+    const PaddedPlane level = {start, last.pitch, width, height};
+    frame_size_ = std::max(frame_size_, start + level.size());
+    return level;
 }
 
 void FrameRing::store(int64_t frame) {

@@ -79,6 +79,7 @@ private:
     }
     /// It has room for a width that is a multiple of `step`.
     PaddedPlane add_plane(int width, int height, int step);
+    PaddedPlane add_level(int width, int height);
 
     const Launcher &launcher_;
     const Frames &source_;

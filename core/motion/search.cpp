@@ -90,7 +90,8 @@ void MotionSearch::launch(const FrameStarts &starts, cl_ulong finest_start) {
             last--;
         set_arguments(find_, 0, ring_.buffer(), starts, levels_, first, last, vectors_, finest_start);
         const MotionField &field = fields_[last];
-        launcher.on_blocks(find_, field.columns, (is_gpu && first == coarsest ? 4 : 1) * field.rows, starts.count);
+        const int side = first == coarsest ? launcher.group_blocks() : 1;
+        launcher.on_blocks(find_, side * field.columns, side * field.rows, starts.count);
     }
 }
 

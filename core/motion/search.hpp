@@ -9,10 +9,9 @@ class MotionSearch {
 public:
     struct Shape {
         int most_neighbours;
-        int log2_cell;              ///< Cells that share a vector are 8 or 16 samples wide.
-        int coarsest_side;          ///< The search starts on the first level of the pyramid that is no larger.
-        bool ignores_level = false; ///< As the kernel was built.
-        int slots = 1;              ///< A window stays valid until a frame this much later is searched.
+        int log2_cell;     ///< Cells that share a vector are 8 or 16 samples wide.
+        int coarsest_side; ///< The search starts on the first level of the pyramid that is no larger.
+        int slots = 1;     ///< A window stays valid until a frame this much later is searched.
     };
 
     /// `find` is the kernel of motion/search.cl.

@@ -13,6 +13,8 @@
 #endif
 // One item adds no more values than this.
 #define LAST_ADDED 16
+// A GPU waits for so many loads of an item at once.
+#define SQUARES_AT_ONCE 16
 
 // Adds up one value from each item of the work-group, for its first item.
 INLINE float4 add_over_group(local float4 *values, int item, float4 value) {
@@ -76,7 +78,7 @@ kernel void find_removed(global const float *restrict ring, global const float *
     const int2 square = (int2)(get_group_id(0), get_group_id(1)), corner = square * SQUARE_SIDE;
     const int2 size = min((int2)(plane.width, plane.height) - corner, (int2)SQUARE_SIDE);
     const bool exists = (mask >> index & 1) && size.x > 0 && size.y > 0;
-    if (LANES == 1 && !exists)
+    if (SIDE_ITEMS > 1 && !exists)
         return;
     const int x = get_local_id(0) * LANES, item = get_local_id(1) * get_local_size(0) + get_local_id(0);
     Floats sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};
@@ -119,8 +121,12 @@ kernel void measure_balance(PaddedPlanes planes, int mask, global float4 *square
     PICK(PaddedPlane, plane, planes.of, index);
     const int2 count = mask >> index & 1 ? count_squares(plane) : (int2)0;
     float4 sum = 0.0f;
-    for (int square = item; square < count.x * count.y; square += SQUARE_ITEMS)
-        sum += squares[index * stride + 1 + square].yzzz;
+    for (int first = item; first < count.x * count.y; first += SQUARES_AT_ONCE * SQUARE_ITEMS) {
+        EACH_LONG(SQUARES_AT_ONCE, turn) {
+            const int square = first + turn * SQUARE_ITEMS;
+            sum += square < count.x * count.y ? squares[index * stride + 1 + square].yzzz : (float4)0.0f;
+        }
+    }
     sum = add_over_group(values, item, sum);
     if (item == 0)
         squares[index * stride] = (float4)(sum.y > 0.0f ? sum.x / sum.y : 0.0f, 0.0f, 0.0f, 0.0f);
@@ -141,26 +147,17 @@ INLINE Floats mean_removed_at(global const float4 *squares, int2 count, int2 at)
     return room > 0.0f ? removed / room : (Floats)0.0f;
 }
 
-// What balanced() needs of some samples: those in the ring, those in `frames`, and what is removed before the balance.
-// It is no struct, as Mesa 25.0 loses an array of them that a loop fills.
-typedef Floats Change[3];
-
-INLINE void read_change(Change change, global const float *ring, global const float *frames, ulong frame,
-                        PaddedPlane plane, global const float *result, global const float *removed, Balancing how,
-                        int2 at) {
+// What is to be taken from the ring's samples at a place. `squares` are the plane's own.
+INLINE Floats balanced(global const float *ring, global const float *frames, ulong frame, PaddedPlane plane,
+                       global const float *result, global const float *removed, global const float4 *squares,
+                       Balancing how, int2 at) {
     const long index = plane.start + index_of(plane, at.x, at.y);
     global const float *other = (RESTORES ? removed : result) + index;
     fetch_soon(frames + frame + index + COLUMNS_AHEAD);
     fetch_soon(other + COLUMNS_AHEAD);
-    const Floats sample = FLOATS_AT(frames + frame + index);
-    change[0] = FLOATS_AT(ring + frame + index);
-    change[1] = sample;
-    change[2] = RESTORES ? FLOATS_AT(other) : clipped(sample, finite_or_zero(sample - FLOATS_AT(other)), how);
-}
-
-// What is to be taken from the ring's samples at a place. `squares` are the plane's own.
-INLINE Floats balanced(const Change change, PaddedPlane plane, global const float4 *squares, Balancing how, int2 at) {
-    const Floats original = change[0], sample = change[1], own = change[2], left = sample - own;
+    const Floats original = FLOATS_AT(ring + frame + index), sample = FLOATS_AT(frames + frame + index);
+    const Floats own = RESTORES ? FLOATS_AT(other) : clipped(sample, finite_or_zero(sample - FLOATS_AT(other)), how);
+    const Floats left = sample - own;
     const Floats excess = HAS_REGIONS && how.is_local
                               ? room_of(left, how) * mean_removed_at(squares + 1, count_squares(plane), at)
                               : squares[0].x * sizes_of(own) + (squares[0].y + squares[0].z * left);

@@ -20,26 +20,32 @@ INLINE Floats dither_at(int2 at, float balance) {
 }
 
 // Lanes past either edge repeat it.
-INLINE Floats clamped_at(global const float *plane_start, PaddedPlane plane, int x, int y) {
+INLINE Floats clamped_at(global const float *plane_start, PaddedPlane plane, int x, int y, bool is_inner) {
     global const float *row = plane_start + index_of(plane, 0, fold(y, plane.height, BORDER_CLAMP));
-    if (LANES > 1 && x >= 0 && x + LANES <= plane.width)
-        return FLOATS_AT(row + x);
+    if (is_inner)
+        return FLOATS_FROM(row + x);
     Floats values;
     EACH_LANE(lane)
         FLOAT_IN(values, lane) = row[fold(x + lane, plane.width, BORDER_CLAMP)];
     return values;
 }
 
-// The height of DITHER_SMOOTH's pattern for an item's rows.
-INLINE Floats smooth_dither(global const float *result, PaddedPlane plane, int x, int dither) {
-    if (WRITES_FLOATS(SOURCE) || dither != DITHER_SMOOTH)
-        return 0.0f;
+INLINE Floats rise_at(global const float *plane_start, PaddedPlane plane, int2 at, bool is_inner) {
     Floats rise = 0.0f;
     EACH_OF(2, diagonal) {
         const int reach = diagonal ? -2 : 2;
-        rise += sizes_of(clamped_at(result + plane.start, plane, x + reach, ITEM_TOP + 3) -
-                         clamped_at(result + plane.start, plane, x - reach, ITEM_TOP));
+        rise += sizes_of(clamped_at(plane_start, plane, at.x + reach, at.y + 3, is_inner) -
+                         clamped_at(plane_start, plane, at.x - reach, at.y, is_inner));
     }
+    return rise;
+}
+
+// The height of DITHER_SMOOTH's pattern for an item's rows, from `at` on.
+INLINE Floats smooth_dither(global const float *result, PaddedPlane plane, int2 at, int dither) {
+    if (WRITES_FLOATS(SOURCE) || dither != DITHER_SMOOTH)
+        return 0.0f;
+    const Floats rise = at.x >= 2 && at.x + 2 + LANES <= plane.width ? rise_at(result + plane.start, plane, at, true)
+                                                                     : rise_at(result + plane.start, plane, at, false);
     return rise < MOST_SMOOTH_RISE ? (Floats)(1.0f - 2.0f * DEAD_ZONE) : (Floats)0.0f;
 }
 
@@ -68,21 +74,22 @@ INLINE Floats write_result(global uchar *target, Plane plane, int2 at, Floats st
     write_samples(target, SOURCE, plane, at.x, at.y, stored, shown);
     const Floats written =
         WRITES_FLOATS(SOURCE) ? result : CONVERTED(CONVERTED(limited(result, 0.0f, plane.peak) + 0.5f, Ints), Floats);
-    const Floats loss = (stored - written) * options.to_units;
-    return x < plane.width && are_finite(loss) ? loss * loss : (Floats)0.0f;
+    const Floats change = (stored - written) * options.to_units,
+                 loss = WRITES_FLOATS(SOURCE) ? finite_or_zero(change) : change;
+    return x < plane.width ? loss * loss : (Floats)0.0f;
 }
 
 #define OUTPUT_ITEMS (GROUP_ITEMS / LANES)
 
 // Writes one sum of squared losses for each work-group.
-INLINE void add_losses(local float *items, Floats loss, bool is_wanted, global float *losses) {
+INLINE void add_losses(local float *items, float loss, bool is_wanted, global float *losses) {
     const int item = get_local_id(1) * get_local_size(0) + get_local_id(0);
-#if PTX // A warp adds eight at once.
+#if PTX && SIDE_ITEMS > 1 // A warp adds eight at once.
     const int together = SIDE;
     const float own = add_across(loss, 0);
 #else
     const int together = 1;
-    const float own = sum_of_lanes(loss);
+    const float own = loss;
 #endif
     if (item % together == 0)
         items[item / together] = own;
@@ -103,6 +110,26 @@ INLINE void add_losses(local float *items, Floats loss, bool is_wanted, global f
         global const float4 *restrict squares, int stride, Balancings balancings, Finish options,                      \
         global float *losses, int losses_stride
 
+// An item's rows of a plane. Returns the sum of what write_result does.
+OUT_OF_LINE float write_rows(global const uchar *restrict source, Plane plane, global uchar *restrict target,
+                             global const float *restrict ring, global const float *restrict frames, ulong frame,
+                             PaddedPlane padded, global const float *restrict result,
+                             global const float *restrict removed, global const float4 *restrict squares, Balancing how,
+                             Finish options, int2 first) {
+    const Floats dither = smooth_dither(result, padded, first, options.dither);
+    Floats loss = 0.0f;
+    NO_UNROLL
+    for (int2 at = first; at.y < first.y + ITEM_ROWS && at.y < plane.height; at.y++) {
+        fetch_soon(target + byte_of(plane, at.x + COLUMNS_AHEAD, at.y));
+        fetch_soon(result + padded.start + index_of(padded, at.x + COLUMNS_AHEAD, at.y));
+        const Floats taken = balanced(ring, frames, frame, padded, result, removed, squares, how, at);
+        Floats stored;
+        stored_rows(&stored, 1, source, SOURCE, plane, BORDER_CLAMP, at.x, at.y);
+        loss += write_result(target, plane, at, stored, taken, squares[0].x, options, dither);
+    }
+    return sum_of_lanes(loss);
+}
+
 // Those that are in the mask, by dimension 2.
 kernel void write_planes(OUTPUT_PARAMS) {
     local float items[OUTPUT_ITEMS];
@@ -110,32 +137,14 @@ kernel void write_planes(OUTPUT_PARAMS) {
     PICK(Plane, plane, planes.of, index);
     const bool is_wanted = mask >> index & 1;
     const int2 corner = (int2)(x - LANES * get_local_id(0), ITEM_TOP - ITEM_ROWS * get_local_id(1));
-    if (LANES == 1 && (corner.x >= plane.width || corner.y >= plane.height)) // Its sum of losses stays 0.
+    if (SIDE_ITEMS > 1 && (corner.x >= plane.width || corner.y >= plane.height)) // Its sum of losses stays 0.
         return;
-    Floats loss = 0.0f;
-    if (is_wanted && x < plane.width && ITEM_TOP < plane.height) {
-        PICK(PaddedPlane, padded, padded_planes.of, index);
-        PICK(Balancing, how, balancings.balancing, index);
-        squares += index * stride;
-        Floats stored[ITEM_ROWS], taken[ITEM_ROWS];
-        Change changes[ITEM_ROWS];
-        EACH_LONG(ITEM_ROWS, row) {
-            const int y = min(ITEM_TOP + row, plane.height - 1);
-            fetch_soon(source + source_offset + byte_of(plane, x + COLUMNS_AHEAD, y));
-            fetch_soon(target + byte_of(plane, x + COLUMNS_AHEAD, y));
-            fetch_soon(result + padded.start + index_of(padded, x + COLUMNS_AHEAD, y));
-            stored[row] = stored_samples(source + source_offset, SOURCE, plane, x, y);
-            read_change(changes[row], ring, frames, frame, padded, result, removed, how, (int2)(x, ITEM_TOP + row));
-        }
-        const float balance = squares[0].x;
-        const Floats dither = smooth_dither(result, padded, x, options.dither);
-        EACH_LONG(ITEM_ROWS, row)
-            taken[row] = balanced(changes[row], padded, squares, how, (int2)(x, min(ITEM_TOP + row, plane.height - 1)));
-        EACH_LONG(ITEM_ROWS, row)
-            if (ITEM_TOP + row < plane.height)
-                loss += write_result(target, plane, (int2)(x, ITEM_TOP + row), stored[row], taken[row], balance,
-                                     options, dither);
-    }
+    PICK(PaddedPlane, padded, padded_planes.of, index);
+    PICK(Balancing, how, balancings.balancing, index);
+    float loss = 0.0f;
+    if (is_wanted && x < plane.width && ITEM_TOP < plane.height)
+        loss = write_rows(source + source_offset, plane, target, ring, frames, frame, padded, result, removed,
+                          squares + index * stride, how, options, (int2)(x, ITEM_TOP));
     add_losses(items, loss, is_wanted, losses + index * losses_stride);
 }
 
@@ -158,22 +167,20 @@ kernel void write_rgb(OUTPUT_PARAMS, float4 green, float4 blue, float4 red, floa
     const int x = ITEM_LEFT;
     Floats loss[3] = {0.0f, 0.0f, 0.0f};
     const bool is_wanted = x < planes.of[0].width && ITEM_TOP < planes.of[0].height;
-    const Floats dither = is_wanted ? smooth_dither(result, padded_planes.of[0], x, options.dither) : (Floats)0.0f;
+    const Floats dither =
+        is_wanted ? smooth_dither(result, padded_planes.of[0], (int2)(x, ITEM_TOP), options.dither) : (Floats)0.0f;
     for (int y = ITEM_TOP; y < min(ITEM_TOP + ITEM_ROWS, planes.of[0].height) && x < planes.of[0].width; y++) {
         const int2 at = (int2)(x, y);
         Floats taken[3];
-        EACH_OF(3, index) {
-            const PaddedPlane padded = padded_planes.of[index];
-            const Balancing how = balancings.balancing[index];
-            Change change;
-            read_change(change, ring, frames, frame, padded, result, removed, how, at);
-            taken[index] = balanced(change, padded, squares + index * stride, how, at);
-        }
+        EACH_OF(3, index)
+            taken[index] = balanced(ring, frames, frame, padded_planes.of[index], result, removed,
+                                    squares + index * stride, balancings.balancing[index], at);
         EACH_LONG(3, index) {
             if (!(mask >> index & 1))
                 continue;
             const float4 shares = index == 0 ? green : index == 1 ? blue : red;
-            Floats stored = stored_samples(source + source_offset, SOURCE, planes.of[index], x, y);
+            Floats stored;
+            stored_rows(&stored, 1, source + source_offset, SOURCE, planes.of[index], BORDER_CLAMP, x, y);
             Floats own = light_removed(stored, shares.x * taken[0] + shares.y * taken[1] + shares.z * taken[2], white);
             EACH_LANE(lane)
                 if (FLOAT_IN(stored, lane) == 0.0f && x + lane < planes.of[0].width &&
@@ -184,5 +191,5 @@ kernel void write_rgb(OUTPUT_PARAMS, float4 green, float4 blue, float4 red, floa
     }
     UNROLL
     for (int index = 0; index < 3; index++)
-        add_losses(items[index], loss[index], true, losses + index * losses_stride);
+        add_losses(items[index], sum_of_lanes(loss[index]), true, losses + index * losses_stride);
 }

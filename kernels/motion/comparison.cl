@@ -4,8 +4,8 @@
 //     error + 2 slope' d + d' bend d,    error = mean of e^2,  slope = mean of g e.
 //
 // `bend` is the mean product of the two frames' gradients, so their noise, which is independent, biases no term but the
-// error. A block's samples are taken in a unit of its own, which keeps their squares in range. Needs matching.cl and
-// flow.cl.
+// error. A block's samples are taken in a unit of its own, which keeps their squares in range. Needs matching.cl,
+// cuts.cl and flow.cl.
 //
 // TERM_PARTS  the floats of a comparison
 
@@ -18,8 +18,8 @@
 #define TERM_UNIT 8
 
 // Fills in all but the vector.
-INLINE void measure_terms(float terms[TERM_PARTS], global const float *own, global const float *other, int pitch,
-                          local float *exchange) {
+OUT_OF_LINE void measure_terms(float terms[TERM_PARTS], global const float *own, global const float *other, int pitch,
+                               local float *exchange) {
     Row here[SIDE + 2], there[SIDE + 2];
     EACH_OF(SIDE + 2, row) {
         here[row] = ROW_AT(own + (row - 1) * pitch);
@@ -71,27 +71,34 @@ INLINE int2 own_cell(FlowFields fields) {
     return min((int2)(BLOCK_NUMBER, get_global_id(1)), (int2)(fields.columns, fields.rows) - 1);
 }
 
-// Across a cut, the unit is infinite.
 INLINE void write_terms(global float *terms, FlowFields fields, global const float *ring, PaddedPlane plane, Way way,
-                        int2 vector, bool is_cut, local float *exchange) {
+                        int2 vector, local float *exchange) {
     const int inset = (MATCH_SIDE - SIDE) / 2;
     const int2 cell = own_cell(fields), corner = SIDE * cell;
     const int2 moved = match_corner(plane, corner + vector - inset) + inset;
     float own[TERM_PARTS] = {moved.x - corner.x, moved.y - corner.y};
     measure_terms(own, ring + way.from + plane.start + index_of(plane, corner.x, corner.y),
                   ring + way.to + plane.start + index_of(plane, moved.x, moved.y), plane.pitch, exchange);
-    own[TERM_UNIT] = is_cut ? INFINITY : own[TERM_UNIT];
     if (IS_FIRST_ITEM && BLOCK_NUMBER < fields.columns && get_global_id(1) < fields.rows)
         EACH_OF(TERM_PARTS, part)
             PARTS_OF(terms, fields, TERM_PARTS)[part_index(fields, part, cell.x, cell.y)] = own[part];
 }
 
 // One block for each cell, on the way to the frame before. It takes the best of the search's three nearest vectors.
-kernel void compare_adjacent(global const float *restrict ring, Ways ways, PaddedPlane plane, global const int *cuts,
+// There is one more column of work-groups, and the first of them looks for a cut meanwhile, unless `share` is 0.
+kernel void compare_adjacent(global const float *restrict ring, Ways ways, PaddedPlane plane,
                              global float *restrict terms, FlowFields fields, global const int2 *vectors,
-                             MotionField field) {
+                             MotionField field, global int *cuts, float share) {
     DECLARE_EXCHANGE;
+    local float4 values[CUT_BLOCKS + 1];
     const Way way = ways.of[0];
+    plane = with_known_pitch(plane);
+    if (get_group_id(0) + 1 == get_num_groups(0)) {
+        if (get_group_id(1) + get_global_offset(1) == 0 && share > 0.0f)
+            judge_cut(cuts + way.slot, ring + way.from, ring + way.to, plane, vectors, field, 0, share, values,
+                      exchange);
+        return;
+    }
     const int2 cell = own_cell(fields), side = 2 * (cell & 1) - 1;
     int2 tries[3];
     EACH_OF(3, turn)
@@ -108,21 +115,20 @@ kernel void compare_adjacent(global const float *restrict ring, Ways ways, Padde
             try_vector(&match, turn ? other : tries[0], turn ? RELUCTANCE : 1.0f, is_unopposed, exchange);
         }
     }
-    write_terms(terms, fields, ring, plane, way, match.best, cuts[way.slot], exchange);
+    write_terms(terms, fields, ring, plane, way, match.best, exchange);
 }
 
 // One block for each cell and each way that leads further. It takes the sum of the steps on the way.
-kernel void compare_further(global const float *restrict ring, Ways ways, PaddedPlane plane, global const int *cuts,
+kernel void compare_further(global const float *restrict ring, Ways ways, PaddedPlane plane,
                             global float *restrict terms, FlowFields fields, global const float4 *flows) {
     DECLARE_EXCHANGE;
     PICK(Way, way, ways.of, get_global_id(2));
+    plane = with_known_pitch(plane);
     const int direction = way.offset > 0 ? 1 : -1, place = direction > 0 ? fields.forward : fields.backward;
     float2 steps = 0.0f;
-    int is_cut = 0;
     for (int step = 0; step != way.offset; step += direction) {
         const int from = (way.slot + fields.slots + step) % fields.slots;
-        is_cut |= cuts[direction > 0 ? (from + 1) % fields.slots : from];
         steps += flows[flow_index(fields, place, from, own_cell(fields) + nearest_whole(steps / SIDE))].xy;
     }
-    write_terms(terms, fields, ring, plane, way, nearest_whole(steps), is_cut, exchange);
+    write_terms(terms, fields, ring, plane, way, nearest_whole(steps), exchange);
 }

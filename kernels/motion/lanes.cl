@@ -1,7 +1,7 @@
-// Kernels on samples whose item takes LANES neighbouring columns: a vector on a CPU, and one scalar on a GPU.
+// Kernels on samples whose item takes LANES neighbouring columns: a vector on a CPU, and one or four on a GPU.
 // Code that uses Floats and Ints is the same for both. It chooses with ?: and not with `if`, and a test gives Ints.
 //
-// LANES  1, or where SIDE_ITEMS is 1, 8 or 16
+// LANES  1 or 4, or where SIDE_ITEMS is 1, 8 or 16
 
 #if LANES == 1
 
@@ -13,6 +13,19 @@ typedef uint Uints;
 #define as_floats as_float
 #define as_uints as_uint
 #define CONVERTED(values, type) ((type)(values))
+
+#elif LANES == 4
+
+typedef float4 Floats;
+typedef int4 Ints;
+typedef uint4 Uints;
+#define LANE_NUMBERS ((int4)(0, 1, 2, 3))
+#define FLOATS_AT(pointer) (*(global float4 *)(pointer))
+#define as_floats as_float4
+#define as_uints as_uint4
+#define CONVERTED(values, type) convert_##type(values)
+#define convert_Floats convert_float4
+#define convert_Ints convert_int4
 
 #elif LANES == 8
 
@@ -36,14 +49,19 @@ typedef uint16 Uints;
 
 #endif
 
+// FLOATS_AT is for an item's own columns, and this for any.
+#if LANES == 4
+#define FLOATS_FROM four_at
+#else
+#define FLOATS_FROM FLOATS_AT
+#endif
+
 // PoCL does not always inline convert_float8 and the like.
-#if LANES > 1
+#if LANES >= 8
 #define CONVERTED __builtin_convertvector
 #endif
 
-#define EACH_LANE(lane)                                                                                                \
-    NO_UNROLL                                                                                                          \
-    for (int lane = 0; lane < LANES; lane++)
+#define EACH_LANE(lane) EACH_LONG(LANES, lane)
 // One lane of a variable.
 #define FLOAT_IN(values, lane) (((float *)&(values))[lane])
 #define INT_IN(values, lane) (((int *)&(values))[lane])
@@ -66,7 +84,7 @@ INLINE Floats lesser(Floats a, Floats b) {
 
 // For values from 1e-37 to 1e37.
 INLINE Floats inverse(Floats values) {
-#if PTX && SIDE_ITEMS > 1
+#if PTX && SIDE_ITEMS > 1 && LANES == 1
     return divide(1.0f, values);
 #else
     return 1.0f / values;
@@ -75,7 +93,7 @@ INLINE Floats inverse(Floats values) {
 
 // NaN becomes `least`.
 INLINE Floats limited(Floats values, Floats least, Floats most) {
-    return lesser(values > least ? values : least, most);
+    return SIDE_ITEMS > 1 ? fmin(fmax(values, least), most) : lesser(values > least ? values : least, most);
 }
 
 INLINE Ints are_finite(Floats values) {
@@ -89,6 +107,8 @@ INLINE Floats finite_or_zero(Floats values) {
 INLINE float sum_of_lanes(Floats values) {
 #if LANES == 1
     return values;
+#elif LANES == 4
+    return (values.x + values.y) + (values.z + values.w);
 #elif LANES == 8
     return add_across(values, 0);
 #else
@@ -106,85 +126,52 @@ INLINE Floats every_other(global const float *first, int odd) {
 #endif
 }
 
-#if LANES == 16
-// Two squares of 8x8 side by side. Each round moves the highest bit of a row's number to the lowest of a column's.
-INLINE void transpose_halves(Floats rows[8]) {
-    EACH_OF(3, round) {
-        Floats mixed[8];
-        EACH_OF(4, row) {
-            const Floats a = rows[row], b = rows[row + 4];
-            mixed[2 * row] = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 8, 24, 9, 25, 10, 26, 11, 27);
-            mixed[2 * row + 1] =
-                __builtin_shufflevector(a, b, 4, 20, 5, 21, 6, 22, 7, 23, 12, 28, 13, 29, 14, 30, 15, 31);
-        }
-        EACH_OF(8, row)
-            rows[row] = mixed[row];
-    }
-}
-#endif
-
-// From eight values for each lane to the lanes of each value, and back.
-INLINE void to_lanes(Floats values[8], const float8 own[LANES]) {
-#if LANES == 1
-    EACH_OF(8, index)
-        values[index] = lane_of(index < 4 ? own[0].lo : own[0].hi, index % 4);
-#elif LANES == 8
-    EACH_OF(8, index)
-        values[index] = own[index];
-    transpose(values, 0);
-#else
-    EACH_OF(8, index)
-        values[index] = (Floats)(own[index], own[index + 8]);
-    transpose_halves(values);
-#endif
-}
-
-INLINE void from_lanes(float8 own[LANES], const Floats values[8]) {
-#if LANES == 1
-    own[0] = (float8)(values[0], values[1], values[2], values[3], values[4], values[5], values[6], values[7]);
-#elif LANES == 8
-    to_lanes(own, values);
-#else
-    Floats both[8];
-    EACH_OF(8, index)
-        both[index] = values[index];
-    transpose_halves(both);
-    EACH_OF(16, lane)
-        own[lane] = lane < 8 ? both[lane].lo : both[lane - 8].hi;
-#endif
-}
-
-// Whether the lanes from `x` on lie in the plane and side by side in memory, so that they are read as one vector.
+// Whether the lanes from `x` on lie in the plane and side by side in memory, so that they are read together.
 INLINE bool is_solid(int encoding, Plane plane, int x) {
     return LANES > 1 && plane.step == BYTES_OF(encoding) && x >= 0 && x + LANES <= plane.width;
 }
 
-// As stored_sample. Lanes past the plane's edge repeat it.
-INLINE Floats stored_samples(global const uchar *frame, int encoding, Plane plane, int x, int y) {
-    if (is_solid(encoding, plane, x)) {
-        Floats values;
-        EACH_OF(LANES, lane)
-            FLOAT_IN(values, lane) =
-                decode(frame + byte_of(plane, x, y) + lane * BYTES_OF(encoding), encoding, plane.shift);
-        return values;
+// As stored_sample, for `count` rows from `top` on, of at most ITEM_ROWS. Beyond its edges, `border` repeats the plane.
+// No branch lies between the reads, so that a GPU's overlap.
+INLINE void stored_rows(Floats *values, int count, global const uchar *frame, int encoding, Plane plane, int border,
+                        int x, int top) {
+    global const uchar *rows[ITEM_ROWS];
+    EACH_LONG(count, row) {
+        rows[row] = frame + byte_of(plane, 0, fold(top + row, plane.height, border));
+        fetch_soon(rows[row] + (x + COLUMNS_AHEAD) * plane.step);
     }
-    Floats values;
+    if (is_solid(encoding, plane, x)) {
+        EACH_LONG(count, row) {
+            Floats own;
+            EACH_OF(LANES, lane)
+                FLOAT_IN(own, lane) = decode(rows[row] + (uint)(x * BYTES_OF(encoding)) + lane * BYTES_OF(encoding),
+                                             encoding, plane.shift);
+            values[row] = own;
+        }
+        return;
+    }
+    uint columns[LANES];
     EACH_LANE(lane)
-        FLOAT_IN(values, lane) = stored_sample(frame, encoding, plane, fold(x + lane, plane.width, BORDER_CLAMP), y);
-    return values;
+        columns[lane] = fold(x + lane, plane.width, border) * plane.step;
+    EACH_LONG(count, row)
+        EACH_LANE(lane)
+            FLOAT_IN(values[row], lane) = decode(rows[row] + columns[lane], encoding, plane.shift);
 }
 
-// As extended_sample.
-INLINE Floats extended_samples(global const uchar *frame, int encoding, Plane plane, int border, int x, int y) {
-    if (LANES > 1 && x >= 0 && x + LANES <= plane.width && (border != BORDER_ZERO || is_inside(y, plane.height))) {
-        const Floats values = stored_samples(frame, encoding, plane, x, fold(y, plane.height, border));
-        if (!IS_FLOAT(encoding) || is_finite(sum_of_lanes(values)))
-            return values;
+// As extended_sample, for an item's rows.
+INLINE void extended_rows(Floats values[ITEM_ROWS], global const uchar *frame, int encoding, Plane plane, int border,
+                          int x, int top) {
+    stored_rows(values, ITEM_ROWS, frame, encoding, plane, border, x, top);
+    EACH_LONG(ITEM_ROWS, row) {
+        if (IS_FLOAT(encoding) && !is_finite(sum_of_lanes(values[row])))
+            EACH_LANE(lane)
+                FLOAT_IN(values[row], lane) = extended_sample(frame, encoding, plane, border, x + lane, top + row);
+        const Ints columns = x + LANE_NUMBERS;
+        if (border == BORDER_ZERO)
+            values[row] = columns >= 0 && columns < (is_inside(top + row, plane.height) ? plane.width : 0)
+                              ? values[row]
+                              : (Floats)0.0f;
     }
-    Floats values;
-    EACH_LANE(lane)
-        FLOAT_IN(values, lane) = extended_sample(frame, encoding, plane, border, x + lane, y);
-    return values;
 }
 
 // As write_sample, for the lanes that lie in the plane.

@@ -2,6 +2,7 @@
 //
 // IGNORES_LEVEL  0 to compare squares of samples by their absolute differences. 1 to compare them by the variance of
 //                their differences, which flicker and fades leave as it is
+// PITCH          that of the first plane and of all its smaller copies, or 0 where the kernels serve any
 
 // A cell is matched over a square of this side round its centre, which steadies the result in noise.
 #define MATCH_SIDE (2 * SIDE)
@@ -18,6 +19,18 @@ typedef struct {
     float cost;
     float scale; // Of the samples, so that the squares of their differences are in range.
 } Match;
+
+INLINE PaddedPlane with_known_pitch(PaddedPlane plane) {
+    plane.pitch = PITCH ? PITCH : plane.pitch;
+    return plane;
+}
+
+// NVIDIA's compiler would put off some of the reads before this, and then wait for memory several times over.
+INLINE void read_together(void) {
+#if PTX && SIDE_ITEMS > 1
+    __asm__ volatile("{.reg .b32 mask; activemask.b32 mask; bar.warp.sync mask;}" ::: "memory");
+#endif
+}
 
 INLINE Wide add_size(Wide sum, Wide difference) {
     return IGNORES_LEVEL ? sum + difference * difference : sum + wide_magnitude(difference);
@@ -91,8 +104,12 @@ INLINE void try_vector(Match *match, int2 vector, float handicap, bool is_unoppo
     global const float *first = match->other + index_of(match->plane, corner.x, corner.y);
     Wide sizes = 0.0f, differences = 0.0f;
     if (is_new && !is_unopposed) {
+        Wide others[MATCH_SIDE];
+        EACH_OF(MATCH_SIDE, row)
+            others[row] = WIDE_AT(first + row * match->plane.pitch);
+        read_together();
         EACH_OF(MATCH_SIDE, row) {
-            const Wide difference = WIDE_AT(first + row * match->plane.pitch) * match->scale - match->samples[row];
+            const Wide difference = others[row] * match->scale - match->samples[row];
             sizes = add_size(sizes, difference);
             differences += difference;
         }

@@ -28,10 +28,18 @@ INLINE void pool(Floats centre[2], const Floats own_doubts[2], global const floa
         centre[axis] += sums[axis] * inverse(weights[axis]);
 }
 
+// `cuts` has a flag for each slot whose frame begins a scene.
+INLINE bool crosses_cut(Way way, global const int *cuts, int slots) {
+    int any = 0;
+    for (int step = min(way.offset, 0); step < max(way.offset, 0); step++)
+        any |= cuts[(way.slot + slots + step + 1) % slots];
+    return any;
+}
+
 // One lane for each cell and each way. Two vectors are `alike` while their squared distance is under that share of
 // their doubts.
-kernel void pool_flow(Ways ways, global const float *restrict guesses, global float4 *restrict flows, FlowFields fields,
-                      float alike) {
+kernel void pool_flow(Ways ways, global const float *restrict guesses, global const int *restrict cuts,
+                      global float4 *restrict flows, FlowFields fields, float alike) {
     const int2 cell = (int2)(ITEM_LEFT, get_global_id(1));
     if (cell.x >= fields.columns || cell.y >= fields.rows)
         return;
@@ -39,9 +47,10 @@ kernel void pool_flow(Ways ways, global const float *restrict guesses, global fl
     Floats own[GUESS_PARTS];
     EACH_OF(GUESS_PARTS, part)
         own[part] = part_at(guesses, fields, part, cell.x, cell.y);
+    PICK(Way, way, ways.of, get_global_id(2));
+    own[GUESS_MISMATCH] = crosses_cut(way, cuts, fields.slots) ? (Floats)INFINITY : own[GUESS_MISMATCH];
     EACH_LONG(2, turn)
         pool(own + GUESS_VECTOR, own + GUESS_DOUBT, guesses, fields, cell, turn ? 3 : 1, alike);
-    PICK(Way, way, ways.of, get_global_id(2));
     flows += flow_index(fields, way.place, way.slot, cell);
     EACH_LANE(lane)
         if (cell.x + lane < fields.columns)

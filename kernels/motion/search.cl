@@ -1,16 +1,21 @@
 // Motion between frames, found on a pyramid of the first plane from the coarsest level to the finest. Needs
 // matching.cl.
 
-// The nine squares of a wide search would keep a GPU waiting for a few items. So three rows of a work-group share them.
-// Returns the best of their vectors, for the first row.
-INLINE int2 best_of_rows(const Match *match, local float *costs, local int2 *vectors) {
-    const int column = get_local_id(0), width = get_local_size(0), item = get_local_id(1) * width + column;
-    costs[item] = match->cost;
-    vectors[item] = match->best;
+#define WIDE_SQUARES 9
+// Among the 4x4 of a GPU's work-group.
+#define BLOCK_IN_GROUP ((int)(get_local_id(1) * 4 + get_local_id(0) / SIDE_ITEMS))
+
+// The squares of a wide search would keep a GPU waiting for a few items. So a work-group has one cell, and a block for
+// each square. Returns the best of their vectors.
+INLINE int2 best_of_blocks(const Match *match, local float *costs, local int2 *vectors) {
+    if (IS_FIRST_ITEM) {
+        costs[BLOCK_IN_GROUP] = match->cost;
+        vectors[BLOCK_IN_GROUP] = match->best;
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
-    int best = column;
-    EACH_OF(2, row)
-        best = costs[(row + 1) * width + column] < costs[best] ? (row + 1) * width + column : best;
+    int best = 0;
+    EACH_OF(WIDE_SQUARES, square)
+        best = costs[square] < costs[best] ? square : best;
     return vectors[best];
 }
 
@@ -57,22 +62,22 @@ INLINE void try_squares(Match *match, int first, int count, local float *exchang
 // One block for each cell of level `last` and each neighbour (dimension 2). The vectors round the best guess are tried:
 // up to 4 away on the coarsest level, and else up to 1. The finest level's vectors lie from `finest_start` on.
 //
-// On a GPU, the coarsest level takes a work-group for each row of cells. Others may begin at a `first` that is coarser
+// On a GPU, the coarsest level takes a work-group for each cell. Others may begin at a `first` that is coarser
 // than `last`, as a small level takes less time than a launch. A work-group's 4x4 cells need at most 4x4 of each
 // coarser level, which it finds by itself. So work-groups may write the same vector.
 kernel void find_motion(global const float *ring, FrameStarts starts, constant Level *levels, int first, int last,
                         global int2 *vectors, ulong finest_start) {
     DECLARE_EXCHANGE;
 #if SIDE_ITEMS > 1
-    local float row_costs[32 * 4];
-    local int2 row_vectors[32 * 4];
+    local float block_costs[16];
+    local int2 block_vectors[16];
 #endif
     PICK(ulong, other, starts.neighbours, get_global_id(2));
     const bool is_wide = levels[first + 1].field.columns == 0, is_shared = SIDE_ITEMS > 1 && is_wide;
-    const int2 own = (int2)(BLOCK_NUMBER, is_shared ? get_global_id(1) / 4 : get_global_id(1));
+    const int2 own = (int2)(BLOCK_NUMBER, get_global_id(1)) >> (is_shared ? 2 : 0);
     NO_UNROLL
     for (int level = first; level >= last; level--) {
-        const PaddedPlane plane = levels[level].plane;
+        const PaddedPlane plane = with_known_pitch(levels[level].plane);
         MotionField field = levels[level].field;
         field.start = level ? field.start : finest_start;
         const int2 wanted = (((own & ~3) + 1) >> (level - last)) - 1 + (own & 3);
@@ -81,19 +86,13 @@ kernel void find_motion(global const float *ring, FrameStarts starts, constant L
         start_match(&match, ring + plane.start + starts.current, ring + plane.start + other, plane, cell,
                     field.log2_cell, exchange);
         try_guesses(&match, vectors, levels[level + 1].field, cell, exchange);
-        try_squares(&match,
-                    is_shared ? get_local_id(1) % 3 * 3
-                    : is_wide ? 0
-                              : 4,
-                    is_shared ? 3
-                    : is_wide ? 9
-                              : 1,
-                    exchange);
+        const int first_square = is_shared ? BLOCK_IN_GROUP % WIDE_SQUARES : is_wide ? 0 : WIDE_SQUARES / 2;
+        try_squares(&match, first_square, is_wide && !is_shared ? WIDE_SQUARES : 1, exchange);
 #if SIDE_ITEMS > 1
         if (is_shared)
-            match.best = best_of_rows(&match, row_costs, row_vectors);
+            match.best = best_of_blocks(&match, block_costs, block_vectors);
 #endif
-        if (IS_FIRST_ITEM && cell.x == wanted.x && cell.y == wanted.y && (!is_shared || get_local_id(1) == 0))
+        if (IS_FIRST_ITEM && cell.x == wanted.x && cell.y == wanted.y && (!is_shared || BLOCK_IN_GROUP == 0))
             vectors[vector_index(field, get_global_id(2), cell)] = match.best;
         if (SIDE_ITEMS > 1)
             barrier(CLK_GLOBAL_MEM_FENCE);

@@ -30,10 +30,10 @@ protected:
     quell::MotionSearch make_search(reference::MotionShape shape, int neighbours = 1, int slots = 1) {
         const cl::Program program =
             reel->ring().launcher().build(quell::text(quell::kernels::motion::matching, quell::kernels::motion::search),
-                                          quell::Defines().set("IGNORES_LEVEL", shape.ignores_level));
+                                          quell::Defines().set("IGNORES_LEVEL", shape.ignores_level).set("PITCH", 0));
         return {device,
                 reel->ring(),
-                {neighbours, shape.cell == 8 ? 3 : 4, shape.coarsest_side, shape.ignores_level, slots},
+                {neighbours, shape.cell == 8 ? 3 : 4, shape.coarsest_side, slots},
                 {program, "find_motion"}};
     }
 
@@ -115,15 +115,24 @@ TEST_P(Motion, CutsFollowTheirReferenceAndFlickerIsNone) {
         clip.push_back({mixed});
     }
     clip = with_noise(grey, clip, 5, 1);
-    load(clip);
-    const reference::MotionShape shape = {16, 64, true};
-    quell::MotionSearch search = make_search(shape);
-    for (int frame = 1; frame < std::ssize(clip); frame++) {
-        reel->open(search, frame - 1, 0, 1);
-        const Plane &before = clip[frame - 1][0], &after = clip[frame][0];
-        const bool is_found = reel->cuts().begins_scene(frame);
-        EXPECT_EQ(is_found, reference::is_cut(before, after, reference::search_motion(before, after, shape))) << frame;
-        EXPECT_TRUE(frame > 3 || is_found == (frame == 3)) << frame;
+    for (const bool by_flow : {false, true}) {
+        load(clip);
+        const reference::MotionShape shape = {16, 64, by_flow};
+        quell::MotionSearch search = make_search(shape);
+        quell::Flow flow(device, *reel, {-1});
+        for (int frame = 1; frame < std::ssize(clip); frame++) {
+            if (by_flow)
+                flow.find_adjacent(frame, {0, frame});
+            else
+                reel->open(search, frame, 1, 0);
+            const Plane &before = clip[frame - 1][0], &after = clip[frame][0];
+            const bool is_found = reel->cuts().begins_scene(frame);
+            EXPECT_EQ(is_found,
+                      reference::is_cut(after, before, reference::search_motion(after, before, shape), by_flow))
+                << frame << ", " << by_flow;
+            const bool is_known = frame == 1 || frame == 3 || (frame == 2 && by_flow); // Only the flow ignores flicker.
+            EXPECT_TRUE(!is_known || is_found == (frame == 3)) << frame << ", " << by_flow;
+        }
     }
 }
 

@@ -141,7 +141,7 @@ std::vector<Vector> search_motion(const Plane &own, const Plane &other, MotionSh
     return search_level({own, true}, {other, true}, shape);
 }
 
-bool is_cut(const Plane &own, const Plane &other, const std::vector<Vector> &motion) {
+bool is_cut(const Plane &own, const Plane &other, const std::vector<Vector> &motion, bool ignores_level) {
     const PyramidLevel padded = {other, true};
     std::vector<double> levels, steps, noises;
     for (int block = 0; block < 16 * 8; block++) {
@@ -163,7 +163,8 @@ bool is_cut(const Plane &own, const Plane &other, const std::vector<Vector> &mot
         steps.push_back(step);
         noises.push_back(noise);
     }
-    return spread_about_median(steps) > std::max(0.5 * spread_about_median(levels), 2 * upper_median(noises));
+    const double share = ignores_level ? 0.5 : 0.25;
+    return spread_about_median(steps) > std::max(share * spread_about_median(levels), 2 * upper_median(noises));
 }
 
 } // namespace reference

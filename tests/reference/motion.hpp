@@ -20,7 +20,7 @@ struct MotionShape {
 /// Where each cell of `own` lies in `other`, row by row. The planes are mirrored beyond their edges.
 std::vector<Vector> search_motion(const Plane &own, const Plane &other, MotionShape shape);
 
-/// Whether two frames show different scenes, given the motion of cells of 16 samples that ignores their level.
-bool is_cut(const Plane &own, const Plane &other, const std::vector<Vector> &motion);
+/// Whether two frames show different scenes, given the motion of cells of 16 samples, and how it was found.
+bool is_cut(const Plane &own, const Plane &other, const std::vector<Vector> &motion, bool ignores_level);
 
 } // namespace reference
