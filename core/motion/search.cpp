@@ -12,6 +12,8 @@ struct Level {
 };
 static_assert(sizeof(Level) == 48);
 
+/// Its namesake in motion/search.cl.
+constexpr int wide_squares = 9;
 /// A level with more for each of a GPU's compute units is better off with a launch of its own.
 constexpr int cells_for_unit = 32;
 
@@ -88,7 +90,8 @@ void MotionSearch::launch(const FrameStarts &starts, cl_ulong finest_start) {
         last = first;
         while (is_gpu && first < coarsest && last > 0 && is_small(last - 1))
             last--;
-        set_arguments(find_, 0, ring_.buffer(), starts, levels_, first, last, vectors_, finest_start);
+        set_arguments(find_, 0, ring_.buffer(), starts, levels_, first, last, vectors_, finest_start,
+                      first == coarsest && !is_gpu ? wide_squares : 1);
         const MotionField &field = fields_[last];
         const int side = first == coarsest ? launcher.group_blocks() : 1;
         launcher.on_blocks(find_, side * field.columns, side * field.rows, starts.count);

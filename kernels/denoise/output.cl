@@ -175,18 +175,22 @@ kernel void write_rgb(OUTPUT_PARAMS, float4 green, float4 blue, float4 red, floa
         EACH_OF(3, index)
             taken[index] = balanced(ring, frames, frame, padded_planes.of[index], result, removed,
                                     squares + index * stride, balancings.balancing[index], at);
-        EACH_LONG(3, index) {
+        NO_UNROLL // Or Intel's GPUs have too few registers.
+        for (int index = 0; index < 3; index++) {
+            PICK(Plane, plane, planes.of, index);
             if (!(mask >> index & 1))
                 continue;
             const float4 shares = index == 0 ? green : index == 1 ? blue : red;
             Floats stored;
-            stored_rows(&stored, 1, source + source_offset, SOURCE, planes.of[index], BORDER_CLAMP, x, y);
+            stored_rows(&stored, 1, source + source_offset, SOURCE, plane, BORDER_CLAMP, x, y);
             Floats own = light_removed(stored, shares.x * taken[0] + shares.y * taken[1] + shares.z * taken[2], white);
             EACH_LANE(lane)
                 if (FLOAT_IN(stored, lane) == 0.0f && x + lane < planes.of[0].width &&
-                    is_empty(source + source_offset, planes.of[index], planes.of[3], at + (int2)(lane, 0)))
+                    is_empty(source + source_offset, plane, planes.of[3], at + (int2)(lane, 0)))
                     FLOAT_IN(own, lane) = 0.0f;
-            loss[index] += write_result(target, planes.of[index], at, stored, own, squares[0].x, options, dither);
+            const Floats lost = write_result(target, plane, at, stored, own, squares[0].x, options, dither);
+            EACH_OF(3, each)
+                loss[each] += each == index ? lost : (Floats)0.0f;
         }
     }
     UNROLL

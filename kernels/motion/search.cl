@@ -60,20 +60,21 @@ INLINE void try_squares(Match *match, int first, int count, local float *exchang
 }
 
 // One block for each cell of level `last` and each neighbour (dimension 2). The vectors round the best guess are tried:
-// up to 4 away on the coarsest level, and else up to 1. The finest level's vectors lie from `finest_start` on.
+// up to 4 away on the coarsest level, and else up to 1. A block tries `squares` of nine vectors. The finest level's
+// vectors lie from `finest_start` on.
 //
 // On a GPU, the coarsest level takes a work-group for each cell. Others may begin at a `first` that is coarser
 // than `last`, as a small level takes less time than a launch. A work-group's 4x4 cells need at most 4x4 of each
 // coarser level, which it finds by itself. So work-groups may write the same vector.
 kernel void find_motion(global const float *ring, FrameStarts starts, constant Level *levels, int first, int last,
-                        global int2 *vectors, ulong finest_start) {
+                        global int2 *vectors, ulong finest_start, int squares) {
     DECLARE_EXCHANGE;
 #if SIDE_ITEMS > 1
     local float block_costs[16];
     local int2 block_vectors[16];
 #endif
     PICK(ulong, other, starts.neighbours, get_global_id(2));
-    const bool is_wide = levels[first + 1].field.columns == 0, is_shared = SIDE_ITEMS > 1 && is_wide;
+    const bool is_shared = SIDE_ITEMS > 1 && levels[first + 1].field.columns == 0;
     const int2 own = (int2)(BLOCK_NUMBER, get_global_id(1)) >> (is_shared ? 2 : 0);
     NO_UNROLL
     for (int level = first; level >= last; level--) {
@@ -86,8 +87,8 @@ kernel void find_motion(global const float *ring, FrameStarts starts, constant L
         start_match(&match, ring + plane.start + starts.current, ring + plane.start + other, plane, cell,
                     field.log2_cell, exchange);
         try_guesses(&match, vectors, levels[level + 1].field, cell, exchange);
-        const int first_square = is_shared ? BLOCK_IN_GROUP % WIDE_SQUARES : is_wide ? 0 : WIDE_SQUARES / 2;
-        try_squares(&match, first_square, is_wide && !is_shared ? WIDE_SQUARES : 1, exchange);
+        try_squares(&match, is_shared ? BLOCK_IN_GROUP % WIDE_SQUARES : (WIDE_SQUARES - squares) / 2, squares,
+                    exchange);
 #if SIDE_ITEMS > 1
         if (is_shared)
             match.best = best_of_blocks(&match, block_costs, block_vectors);
