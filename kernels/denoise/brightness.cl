@@ -80,8 +80,7 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
                              fitted_share(own.wide_evidence) * (1.0f - has_cells * fitted_share(around.nearby)));
     const float prominent = share_beyond((own.wide_level - around.ground) * to_deviations, PROMINENT) *
                             (1.0f - share_beyond(around.nearby, 2.0f * VARIES));
-    const float is_touched = max(share_beyond(around.quiet_height, ALONE),
-                                 is_cell(around, around.quiet_top) * answering(around.near_answers, CLEAR_ANSWERS));
+    const float is_touched = max(share_beyond(around.quiet_height, ALONE), answering(around.missing, OTHER_CELL));
     const float fitted_alone = fitted_share(around.beside) * (1.0f - is_touched), rim = RIM_SHARE * fitted_alone;
     const float share = max(max(varies, prominent), max(around.alike, tied * max(rim, few))), weight = share + 1e-3f;
     lines[entry] = (float4)(is_finite(line.x + line.y) ? weight * line : (float2)0.0f, weight, share);

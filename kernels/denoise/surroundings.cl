@@ -10,10 +10,13 @@
 // A line would lend the change of a cell that is not alone to those that it touches. So from this much evidence of
 // answers, their footprints are followed. Tissue that heaves shows as much without any change.
 #define ANSWERS 3.75f
-// From this much, a bright place that does not answer is another cell, and no part of this one that chance has missed.
+// A cell answers in proportion to its light. A place whose answers fall this far short of that is another cell, and no
+// part of this one that chance has missed.
+#define OTHER_CELL 2.0f
+// Letting the frame's detail pass costs more than footprints do, and needs such answers. Chance gives 1 of them.
 #define CLEAR_ANSWERS 6.0f
-// A level is that of a cell from this share of the way from the ground to the top.
-#define CELL_HEIGHT 0.7f
+// Cells crowd the surroundings if their mean level is this share of the way from the ground to the top.
+#define CROWDED 0.7f
 // Footprints are blurred too, which matters where much of a cell lies at a contact. Cells are that small if the mean
 // varies between places by less than SMALL of what it does within them, and their edges are sharp if SHARP of the
 // latter lies within the places' quarters. Below EVEN they are packed as well.
@@ -37,18 +40,35 @@ typedef struct {
     float region;                    // The mean evidence on the coarsest scale.
     float within, finest;            // The mean's variance within places, and within their quarters.
     float far_answers, near_answers; // The most, and the most within two places.
-    float quiet_top;                 // The greatest level that does not answer.
+    float source;                    // The level of the place with the latter.
+    float missing;                   // From missing_answers.
     float restless, answers;         // The most beside it.
     float quiet_height; // How far those that do not vary lie above the ground, as a share of the top's height.
     float darker;       // How far those that vary lie below the others, in deviations.
     float alike;        // Whether all vary strongly, together, and in proportion to their light.
 } Surroundings;
 
+// The most by which the answers within two places fall short of what they would be if all were one cell.
+INLINE float missing_answers(global const Place *places, int2 size, int2 at, Surroundings around) {
+    if (around.near_answers <= OTHER_CELL - 0.5f) // Then too little can be missing to matter.
+        return 0.0f;
+    const float to_heights = 1.0f / (around.source - around.ground);
+    float missing = 0.0f;
+    NO_UNROLL
+    for (int near = 0; near < 25; near++) {
+        const int2 step = (int2)(near % 5 - 2, near / 5 - 2);
+        if (step.x * step.x + step.y * step.y > 4)
+            continue;
+        const float height = unit_range((ENTRY(places, size, at + step).moments.x - around.ground) * to_heights);
+        missing = max(missing, around.near_answers * height * height - ENTRY(places, size, at + step).answers);
+    }
+    return missing;
+}
+
 INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
     const Place own = places[at.y * size.x + at.x];
     const float to_deviations = rsqrt(own.variance);
-    Surroundings around = {
-        .ground = own.darkest, .top = own.moments.x, .beside = 1.0f, .quiet_top = -INFINITY, .least = INFINITY};
+    Surroundings around = {.ground = own.darkest, .top = own.moments.x, .beside = 1.0f, .least = INFINITY};
     Moments sums = 0.0f;
     float2 active = (float2)(0.0f, 1e-3f), quiet = active; // Sums of heights above this place, and of their weights.
     float weakest = INFINITY, strongest = 0.0f;
@@ -70,9 +90,10 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
         around.within += other.moments.z * (1.0f / 25.0f);
         around.finest += other.finest_spread * (1.0f / 25.0f);
         around.far_answers = max(around.far_answers, other.answers);
-        if (step.x * step.x + step.y * step.y <= 4)
-            around.near_answers = max(around.near_answers, other.answers);
-        around.quiet_top = other.answers < ANSWERS ? max(around.quiet_top, other.moments.x) : around.quiet_top;
+        if (step.x * step.x + step.y * step.y <= 4 && other.answers > around.near_answers) {
+            around.near_answers = other.answers;
+            around.source = other.moments.x;
+        }
         around.top = max(around.top, other.moments.x);
         around.nearby = max(around.nearby, other.evidence);
         around.least = min(around.least, max(other.evidence, other.region_evidence));
@@ -83,6 +104,7 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
             around.answers = max(around.answers, other.answers);
         }
     }
+    around.missing = missing_answers(places, size, at, around);
     around.moments = centred(sums, own.moments.xy);
     around.quiet_height =
         (own.moments.x + quiet.x / quiet.y / to_deviations - around.ground) / (around.top - around.ground);
@@ -93,11 +115,6 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
     return around;
 }
 
-// Whether a level is that of a cell, and not of the ground or a rim.
-INLINE float is_cell(Surroundings around, float level) {
-    return share_beyond((level - around.ground) / (around.top - around.ground), CELL_HEIGHT);
-}
-
 INLINE float answering(float answers, float needed) {
     return unit_range(answers - needed + 0.5f);
 }
@@ -105,9 +122,10 @@ INLINE float answering(float answers, float needed) {
 // Whether the cells here are so small, sharp and close that even footprints would lend their answers.
 INLINE float lending(Surroundings around, float faint) {
     const float between = around.moments.z / around.within - 1.0f;
-    const float even = (1.0f - share_beyond(between, EVEN)) * answering(around.near_answers, ANSWERS);
-    const float small = (1.0f - share_beyond(between, SMALL)) * share_beyond(around.finest / around.within, SHARP) *
-                        answering(around.near_answers, CLEAR_ANSWERS);
-    return share_beyond(around.within, 2.0f * faint) * is_cell(around, max(around.moments.x, around.quiet_top)) *
-           max(even, small) * (1.0f - around.alike);
+    const float crowded = share_beyond((around.moments.x - around.ground) / (around.top - around.ground), CROWDED);
+    const float even = (1.0f - share_beyond(between, EVEN)) * crowded * answering(around.near_answers, ANSWERS);
+    const float small =
+        (1.0f - share_beyond(between, SMALL)) * share_beyond(around.finest / around.within, SHARP) *
+        max(answering(around.missing, CLEAR_ANSWERS - 1.0f), crowded * answering(around.near_answers, CLEAR_ANSWERS));
+    return share_beyond(around.within, 2.0f * faint) * max(even, small) * (1.0f - around.alike);
 }

@@ -163,16 +163,23 @@ TEST_F(Responses, SmallCellsThatTouchLendLittleToEachOther) {
 
 // The first cell of each pair answers.
 TEST_F(Responses, APairOfSmallCellsIsNoCellAlone) {
-    std::vector<Cell> cells;
-    for (const Cell &pair : cells_in_rows(3, 4))
-        for (const double offset : {-4, 4})
-            cells.push_back({pair.x + offset, pair.y, 4});
-    const auto is_first = [](int index) { return index % 2 == 0; };
-    const auto [kept, lent] = kept_and_lent(cells, 12, false, is_first);
-    EXPECT_GT(kept, 0.85);
-    EXPECT_LT(std::abs(lent), 0.02);
+    const auto in_pairs = [&](double radius, double photons) {
+        std::vector<Cell> cells;
+        for (const Cell &pair : cells_in_rows(3, radius))
+            for (const double offset : {-radius, radius})
+                cells.push_back({pair.x + offset, pair.y, radius});
+        return kept_and_lent(cells, photons, false, [](int index) { return index % 2 == 0; });
+    };
+    for (const auto &[radius, photons] : {std::pair{4, 12}, {5, 4}, {6, 4}}) {
+        const auto [kept, lent] = in_pairs(radius, photons);
+        SCOPED_TRACE(testing::Message() << "radius " << radius << ", " << photons << " photons");
+        EXPECT_GT(kept, 0.85);
+        EXPECT_LT(std::abs(lent), 0.02);
+    }
     // Answers that barely show could as well be those of one cell, of which chance hides a part.
-    expect_shortfall(-std::abs(kept_and_lent(cells, 4, false, is_first).second), -0.02, -0.08);
+    expect_shortfall(-std::abs(in_pairs(4, 4).second), -0.02, -0.03);
+    // Footprints are too coarse for these.
+    expect_shortfall(-std::abs(in_pairs(3, 10).second), -0.02, -0.08);
 }
 
 TEST_F(Responses, WithoutSpanSmallCellsThatTouchLendLittleToEachOther) {

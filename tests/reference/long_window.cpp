@@ -30,6 +30,20 @@ double quarters(const Plane &plane, int x, int y, double sign = 1, int distance 
     return sign * found;
 }
 
+/// If all within two places of (x, y) were one cell, answers would go with the square of the height above the ground.
+/// Returns the most by which one falls short of that.
+double missing_answers(const Plane &answers, const Plane &level, double ground, int x, int y) {
+    std::vector<std::pair<double, double>> places; // Their answers and their heights.
+    for (int down = -2; down <= 2; down++)
+        for (int across = std::abs(down) - 2; across <= 2 - std::abs(down); across++)
+            places.emplace_back(near(answers, x + across, y + down), near(level, x + across, y + down) - ground);
+    const auto [most, top] = std::ranges::max(places);
+    double missing = 0;
+    for (const auto &[own, height] : places)
+        missing = std::max(missing, most * std::pow(unit_range(height / top), 2) - own);
+    return missing;
+}
+
 double surprise(double ratio, int freedom) {
     const double spread = (2.0 / freedom + 0.06 * 0.06) / 9;
     return ratio > 1 ? (std::cbrt(ratio) - 1 + spread) / std::sqrt(spread) : 0;
@@ -127,8 +141,6 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
         }
         return sum / 4;
     });
-    const Plane quiet_levels =
-        on_places([&](int x, int y) { return answers.at(x, y) < 3.75 ? level.at(x, y) : -INFINITY; });
 
     Plane slopes = level, steps = level, weights = level, shares = level, ties = level, followed = level;
     // The slope, and the value at a level of 0, for a residual with this local mean and this mean product.
@@ -170,12 +182,8 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double darker = (quiet_sum / (25.001 - active) - active_sum / (active + 0.001)) / deviation;
 
             const double quiet = (own + quiet_sum / (25.001 - active) - ground) / (extreme(level, x, y, 2, 1) - ground);
-            const auto is_cell = [&](double value) {
-                return beyond((value - ground) / (extreme(level, x, y, 2, 1) - ground), 0.7);
-            };
-            const double quiet_top = extreme(quiet_levels, x, y, 2, 1);
-            const double clear = unit_range(near_answers - 5.5);
-            const double alone = fitted(beside) * (1 - std::max(beyond(quiet, 0.4), is_cell(quiet_top) * clear));
+            const double missing = missing_answers(answers, level, ground, x, y);
+            const double alone = fitted(beside) * (1 - std::max(beyond(quiet, 0.4), unit_range(missing - 1.5)));
 
             const double spread = squares.at(x, y) - own * own, faint = 0.01 * noise.at(own), height = own - ground;
             const double loose = std::max(fitted(extreme(any, x, y, 2, -1)), beyond(darker, 0.6) * fitted(nearby));
@@ -200,8 +208,11 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double sudden = std::abs(rest.at(x, y)) / deviation / std::sqrt(middle.share * folds_at(level, x, y));
             const double between = (around[2] - around[0] * around[0]) / within - 1;
             const double small = (1 - beyond(between, 0.6)) * beyond(within_quarters / within, 0.3);
-            const double lends = (1 - alike) * beyond(within, 2 * faint) * is_cell(std::max(around[0], quiet_top)) *
-                                 std::max((1 - beyond(between, 0.07)) * unit_range(near_answers - 3.25), small * clear);
+            const double crowded = beyond((around[0] - ground) / (extreme(level, x, y, 2, 1) - ground), 0.7);
+            const double clear = std::max(unit_range(missing - 4.5), crowded * unit_range(near_answers - 5.5));
+            const double lends =
+                (1 - alike) * beyond(within, 2 * faint) *
+                std::max((1 - beyond(between, 0.07)) * crowded * unit_range(near_answers - 3.25), small * clear);
             followed.at(x, y) =
                 (1 - lends) * (1 - alike) * has_cells * (1 - alone) * unit_range(extreme(answers, x, y, 2, 1) - 3.25);
             gates.fine.at(x, y) = std::max((1 - alike) * beyond(quarters(details.usual, x, y), 2.6), 2 * lends);
