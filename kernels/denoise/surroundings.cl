@@ -13,10 +13,12 @@
 // A cell answers in proportion to its light. A place whose answers fall this far short of that is another cell, and no
 // part of this one that chance has missed.
 #define OTHER_CELL 2.0f
-// Letting the frame's detail pass costs more than footprints do, and needs such answers. Chance gives 1 of them.
+// Letting the frame's detail pass costs more than footprints do, and needs such answers. Unless cells crowd, one must
+// also lack this share of them, which the trail of something that moves does not.
 #define CLEAR_ANSWERS 6.0f
-// Cells crowd the surroundings if their mean level is this share of the way from the ground to the top.
-#define CROWDED 0.7f
+#define SILENT 0.7f
+// A level is that of a cell from this share of the way from the ground to the top.
+#define CELL_HEIGHT 0.7f
 // Footprints are blurred too, which matters where much of a cell lies at a contact. Cells are that small if the mean
 // varies between places by less than SMALL of what it does within them, and their edges are sharp if SHARP of the
 // latter lies within the places' quarters. Below EVEN they are packed as well.
@@ -48,7 +50,12 @@ typedef struct {
     float alike;        // Whether all vary strongly, together, and in proportion to their light.
 } Surroundings;
 
-// The most by which the answers within two places fall short of what they would be if all were one cell.
+// Whether a level is that of a cell, and not of the ground or a rim.
+INLINE float is_cell(Surroundings around, float level) {
+    return share_beyond((level - around.ground) / (around.top - around.ground), CELL_HEIGHT);
+}
+
+// Where a cell answers: the most by which answers within two places fall short of what they would be within that cell.
 INLINE float missing_answers(global const Place *places, int2 size, int2 at, Surroundings around) {
     if (around.near_answers <= OTHER_CELL - 0.5f) // Then too little can be missing to matter.
         return 0.0f;
@@ -62,7 +69,7 @@ INLINE float missing_answers(global const Place *places, int2 size, int2 at, Sur
         const float height = unit_range((ENTRY(places, size, at + step).moments.x - around.ground) * to_heights);
         missing = max(missing, around.near_answers * height * height - ENTRY(places, size, at + step).answers);
     }
-    return missing;
+    return missing * is_cell(around, around.source);
 }
 
 INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
@@ -122,10 +129,10 @@ INLINE float answering(float answers, float needed) {
 // Whether the cells here are so small, sharp and close that even footprints would lend their answers.
 INLINE float lending(Surroundings around, float faint) {
     const float between = around.moments.z / around.within - 1.0f;
-    const float crowded = share_beyond((around.moments.x - around.ground) / (around.top - around.ground), CROWDED);
+    const float crowded = is_cell(around, around.moments.x);
     const float even = (1.0f - share_beyond(between, EVEN)) * crowded * answering(around.near_answers, ANSWERS);
-    const float small =
-        (1.0f - share_beyond(between, SMALL)) * share_beyond(around.finest / around.within, SHARP) *
-        max(answering(around.missing, CLEAR_ANSWERS - 1.0f), crowded * answering(around.near_answers, CLEAR_ANSWERS));
+    const float small = (1.0f - share_beyond(between, SMALL)) * share_beyond(around.finest / around.within, SHARP) *
+                        answering(around.near_answers, CLEAR_ANSWERS) *
+                        max(crowded, share_beyond(around.missing / around.near_answers, SILENT));
     return share_beyond(around.within, 2.0f * faint) * max(even, small) * (1.0f - around.alike);
 }

@@ -30,20 +30,6 @@ double quarters(const Plane &plane, int x, int y, double sign = 1, int distance 
     return sign * found;
 }
 
-/// If all within two places of (x, y) were one cell, answers would go with the square of the height above the ground.
-/// Returns the most by which one falls short of that.
-double missing_answers(const Plane &answers, const Plane &level, double ground, int x, int y) {
-    std::vector<std::pair<double, double>> places; // Their answers and their heights.
-    for (int down = -2; down <= 2; down++)
-        for (int across = std::abs(down) - 2; across <= 2 - std::abs(down); across++)
-            places.emplace_back(near(answers, x + across, y + down), near(level, x + across, y + down) - ground);
-    const auto [most, top] = std::ranges::max(places);
-    double missing = 0;
-    for (const auto &[own, height] : places)
-        missing = std::max(missing, most * std::pow(unit_range(height / top), 2) - own);
-    return missing;
-}
-
 double surprise(double ratio, int freedom) {
     const double spread = (2.0 / freedom + 0.06 * 0.06) / 9;
     return ratio > 1 ? (std::cbrt(ratio) - 1 + spread) / std::sqrt(spread) : 0;
@@ -55,6 +41,20 @@ double fitted(double evidence) {
 
 double beyond(double value, double limit) {
     return unit_range(2 * value / limit - 1.5);
+}
+
+/// If all within two places of (x, y) were one cell, answers would go with the square of the height above the ground.
+/// Returns the most by which one falls short of that, if the one that answers most is bright.
+double missing_answers(const Plane &answers, const Plane &level, double ground, int x, int y) {
+    std::vector<std::pair<double, double>> places; // Their answers and their heights.
+    for (int down = -2; down <= 2; down++)
+        for (int across = std::abs(down) - 2; across <= 2 - std::abs(down); across++)
+            places.emplace_back(near(answers, x + across, y + down), near(level, x + across, y + down) - ground);
+    const auto [most, top] = std::ranges::max(places);
+    double missing = 0;
+    for (const auto &[own, height] : places)
+        missing = std::max(missing, most * std::pow(unit_range(height / top), 2) - own);
+    return most > 0 ? missing * beyond(top / (extreme(level, x, y, 2, 1) - ground), 0.7) : 0;
 }
 
 Plane denoised(const Plane &mean, PhotonNoise noise, int frames) {
@@ -209,7 +209,9 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double between = (around[2] - around[0] * around[0]) / within - 1;
             const double small = (1 - beyond(between, 0.6)) * beyond(within_quarters / within, 0.3);
             const double crowded = beyond((around[0] - ground) / (extreme(level, x, y, 2, 1) - ground), 0.7);
-            const double clear = std::max(unit_range(missing - 4.5), crowded * unit_range(near_answers - 5.5));
+            const double clear = near_answers > 0 ? unit_range(near_answers - 5.5) *
+                                                        std::max(crowded, beyond(missing / near_answers, 0.7))
+                                                  : 0;
             const double lends =
                 (1 - alike) * beyond(within, 2 * faint) *
                 std::max((1 - beyond(between, 0.07)) * crowded * unit_range(near_answers - 3.25), small * clear);
