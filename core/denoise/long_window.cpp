@@ -45,17 +45,20 @@ LongWindow::LongWindow(Device &device, const FrameRing &ring, const Frames &sour
     changes_ = for_cells(2, sizeof(float));
     ties_ = for_cells(place_side, sizeof(cl_float2));
     followed_ = for_cells(place_side, sizeof(float));
+    twins_ = for_cells(place_side, sizeof(float));
     places_ = for_cells(place_side, place_bytes);
     lines_ = for_cells(place_side, sizeof(cl_float4));
     gates_ = for_cells(place_side, sizeof(cl_float4));
     differences_ = for_cells(block_side, sizeof(float));
 
-    const cl::Program program = ring.launcher().build(text(kernels::denoise::scales, kernels::denoise::places,
-                                                           kernels::denoise::surroundings, kernels::denoise::brightness,
-                                                           kernels::denoise::footprints, kernels::denoise::choose),
-                                                      {});
+    const cl::Program program =
+        ring.launcher().build(text(kernels::denoise::scales, kernels::denoise::places, kernels::denoise::surroundings,
+                                   kernels::denoise::twins, kernels::denoise::brightness, kernels::denoise::footprints,
+                                   kernels::denoise::choose),
+                              {});
     find_moments_ = cl::Kernel(program, "find_moments");
     judge_places_ = cl::Kernel(program, "judge_places");
+    find_twins_ = cl::Kernel(program, "find_twins");
     fit_places_ = cl::Kernel(program, "fit_places");
     follow_footprints_ = cl::Kernel(program, "follow_footprints");
     refit_lines_ = cl::Kernel(program, "refit_lines");
@@ -97,13 +100,17 @@ void LongWindow::fit_brightness(const Window &window, int plane, const NoiseMode
 
     set_arguments(find_moments_, 0, lasting_, window.frames, window.starts.current, padded, noise, moments_, halves);
     launch(find_moments_, halves);
-    set_arguments(judge_places_, 0, shown.scales.table(), variation, shown.means, shown.variances, shown.totals, noise,
-                  ring_.buffer(), ring_.brightness(window.frame), moments_, halves, places_, places);
+    const auto set_shown = [&](cl::Kernel &kernel) {
+        return set_arguments(kernel, 0, shown.scales.table(), variation, shown.means, shown.variances, shown.totals,
+                             noise, ring_.buffer(), ring_.brightness(window.frame), moments_, halves);
+    };
+    set_arguments(judge_places_, set_shown(judge_places_), places_, places);
     launch(judge_places_, places);
-    set_arguments(fit_places_, 0, places_, places, lines_, shown.totals, gates_, ties_, followed_);
+    set_arguments(find_twins_, set_shown(find_twins_), places_, places, twins_);
+    launch(find_twins_, places);
+    set_arguments(fit_places_, 0, places_, twins_, places, lines_, shown.totals, gates_, ties_, followed_);
     launch(fit_places_, places);
-    set_arguments(follow_footprints_, 0, shown.scales.table(), variation, shown.means, shown.variances, shown.totals,
-                  noise, ring_.buffer(), ring_.brightness(window.frame), moments_, halves, followed_, places, changes_);
+    set_arguments(follow_footprints_, set_shown(follow_footprints_), followed_, places, changes_);
     launch(follow_footprints_, halves);
     set_arguments(refit_lines_, 0, places_, ties_, places, moments_, changes_, halves, lines_);
     launch(refit_lines_, places);

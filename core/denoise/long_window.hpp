@@ -34,10 +34,10 @@ private:
     SpikeFilter *spikes_;
     int earlier_frames_;
     Groups groups_;
-    cl::Buffer without_spikes_, lasting_, fitted_, moments_, places_, lines_, gates_, ties_, followed_, changes_,
-        differences_;
-    cl::Kernel find_moments_, judge_places_, fit_places_, follow_footprints_, refit_lines_, add_lines_, compare_,
-        choose_;
+    cl::Buffer without_spikes_, lasting_, fitted_, moments_, places_, lines_, gates_, ties_, followed_, twins_,
+        changes_, differences_;
+    cl::Kernel find_moments_, judge_places_, find_twins_, fit_places_, follow_footprints_, refit_lines_, add_lines_,
+        compare_, choose_;
 };
 
 } // namespace quell

@@ -1,4 +1,4 @@
-// Gives each place of a long window's mean the brightness that it has in the frame. Needs surroundings.cl.
+// Gives each place of a long window's mean the brightness that it has in the frame. Needs twins.cl.
 //
 // Where a place varies over the window by more than noise would, a line is fitted to the frame's
 // residual against the mean, over a Gaussian of 2.4 samples round it:
@@ -49,8 +49,8 @@ INLINE float2 fit_line(Moments moments, float ground, float tied, float faint) {
 
 // One item for each place. Writes its line times a weight, that weight, and the share of the line that is to be added.
 // `gates` gets the three for events.cl, and how far something moves there. The last two are for footprints.cl.
-kernel void fit_places(global const Place *places, int2 size, global float4 *lines, global const float *totals,
-                       global float4 *gates, global float2 *ties, global float *followed) {
+kernel void fit_places(global const Place *places, global const float *twins, int2 size, global float4 *lines,
+                       global const float *totals, global float4 *gates, global float2 *ties, global float *followed) {
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
     if (at.x >= size.x || at.y >= size.y)
         return;
@@ -88,7 +88,7 @@ kernel void fit_places(global const Place *places, int2 size, global float4 *lin
     const float sudden = own.sudden + SUDDEN_DISCOUNT * fitted_share(own.evidence);
     const float strong = is_source * max(share_beyond(own.strong, STRONG), unit_range(sudden - SUDDEN + 0.5f));
     const float region = max(unit_range(around.region - REGION_VARIES + 0.5f), few);
-    const float lends = steady * lending(around, faint);
+    const float lends = steady * max(lending(around, faint), twins_beside(twins, size, at));
     const float unlike = 1.0f - around.alike, among_cells = has_cells * (1.0f - fitted_alone) * unlike;
     const float follows = among_cells * (1.0f - lends) * steady * answering(around.far_answers, ANSWERS);
     followed[entry] = follows;

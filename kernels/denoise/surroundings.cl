@@ -13,10 +13,8 @@
 // A cell answers in proportion to its light. A place whose answers fall this far short of that is another cell, and no
 // part of this one that chance has missed.
 #define OTHER_CELL 2.0f
-// Letting the frame's detail pass costs more than footprints do, and needs such answers. Unless cells crowd, one must
-// also lack this share of them, which the trail of something that moves does not.
+// Letting the frame's detail pass costs more than footprints do, and needs such answers.
 #define CLEAR_ANSWERS 6.0f
-#define SILENT 0.7f
 // A level is that of a cell from this share of the way from the ground to the top.
 #define CELL_HEIGHT 0.7f
 // Footprints are blurred too, which matters where much of a cell lies at a contact. Cells are that small if the mean
@@ -44,6 +42,7 @@ typedef struct {
     float far_answers, near_answers; // The most, and the most within two places.
     float source;                    // The level of the place with the latter.
     float missing;                   // From missing_answers.
+    float quiet_top;                 // The greatest level that does not answer.
     float restless, answers;         // The most beside it.
     float quiet_height; // How far those that do not vary lie above the ground, as a share of the top's height.
     float darker;       // How far those that vary lie below the others, in deviations.
@@ -75,7 +74,8 @@ INLINE float missing_answers(global const Place *places, int2 size, int2 at, Sur
 INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
     const Place own = places[at.y * size.x + at.x];
     const float to_deviations = rsqrt(own.variance);
-    Surroundings around = {.ground = own.darkest, .top = own.moments.x, .beside = 1.0f, .least = INFINITY};
+    Surroundings around = {
+        .ground = own.darkest, .top = own.moments.x, .beside = 1.0f, .quiet_top = -INFINITY, .least = INFINITY};
     Moments sums = 0.0f;
     float2 active = (float2)(0.0f, 1e-3f), quiet = active; // Sums of heights above this place, and of their weights.
     float weakest = INFINITY, strongest = 0.0f;
@@ -101,6 +101,7 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
             around.near_answers = other.answers;
             around.source = other.moments.x;
         }
+        around.quiet_top = other.answers < ANSWERS ? max(around.quiet_top, other.moments.x) : around.quiet_top;
         around.top = max(around.top, other.moments.x);
         around.nearby = max(around.nearby, other.evidence);
         around.least = min(around.least, max(other.evidence, other.region_evidence));
@@ -129,10 +130,9 @@ INLINE float answering(float answers, float needed) {
 // Whether the cells here are so small, sharp and close that even footprints would lend their answers.
 INLINE float lending(Surroundings around, float faint) {
     const float between = around.moments.z / around.within - 1.0f;
-    const float crowded = is_cell(around, around.moments.x);
-    const float even = (1.0f - share_beyond(between, EVEN)) * crowded * answering(around.near_answers, ANSWERS);
+    const float even = (1.0f - share_beyond(between, EVEN)) * answering(around.near_answers, ANSWERS);
     const float small = (1.0f - share_beyond(between, SMALL)) * share_beyond(around.finest / around.within, SHARP) *
-                        answering(around.near_answers, CLEAR_ANSWERS) *
-                        max(crowded, share_beyond(around.missing / around.near_answers, SILENT));
-    return share_beyond(around.within, 2.0f * faint) * max(even, small) * (1.0f - around.alike);
+                        answering(around.near_answers, CLEAR_ANSWERS);
+    return share_beyond(around.within, 2.0f * faint) * is_cell(around, max(around.moments.x, around.quiet_top)) *
+           max(even, small) * (1.0f - around.alike);
 }

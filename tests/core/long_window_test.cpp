@@ -18,7 +18,8 @@ double photons_in_quarter(int x, int y, int frame) {
     const auto disc = [&](int left, int top, double radius) { return std::hypot(x - left, y - top) <= radius ? 1 : 0; };
     const double response = std::exp(-((frame + 4) % 9) / 3.0);
     return 20 + disc(9, 9, 4) * (15 + 12 * response) + disc(38, 24, 7) * 110 - disc(26, 8, 5) * (10 - 6 * response) +
-           disc(6, 26, 1.5) * (frame % 2) * 14 + disc(18, 24, 12) * frame / 16.0;
+           disc(6, 26, 1.5) * (frame % 2) * 14 + disc(18, 24, 12) * frame / 16.0 +
+           disc(40, 5, 2) * (40 + 30 * response) + disc(43, 8, 2) * 50;
 }
 
 /// Each frame is its own mirror image, noise and all, so that no motion can be found.

@@ -178,8 +178,22 @@ TEST_F(Responses, APairOfSmallCellsIsNoCellAlone) {
     }
     // Answers that barely show could as well be those of one cell, of which chance hides a part.
     expect_shortfall(-std::abs(in_pairs(4, 4).second), -0.02, -0.03);
-    // Footprints are too coarse for these.
-    expect_shortfall(-std::abs(in_pairs(3, 10).second), -0.02, -0.08);
+}
+
+// The samples lie otherwise in each pair.
+TEST_F(Responses, TinyCellsInPairsAtAnyAngleLendLittleToEachOther) {
+    for (const auto &[radius, photons] : {std::pair{2.0, 40}, {2.5, 14}, {3.0, 10}, {4.0, 6}}) {
+        std::vector<Cell> cells;
+        for (double angle = 0; const Cell &pair : cells_in_rows(4, radius)) {
+            angle += 2.4;
+            for (const double offset : {-radius, radius})
+                cells.push_back({pair.x + offset * std::cos(angle), pair.y + offset * std::sin(angle), radius});
+        }
+        const auto [kept, lent] = kept_and_lent(cells, photons, false, [](int index) { return index % 2 == 0; });
+        SCOPED_TRACE(testing::Message() << "radius " << radius);
+        EXPECT_GT(kept, 0.85);
+        expect_shortfall(-std::abs(lent), -0.02, -0.055);
+    }
 }
 
 TEST_F(Responses, WithoutSpanSmallCellsThatTouchLendLittleToEachOther) {

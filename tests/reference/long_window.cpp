@@ -3,59 +3,10 @@
 #include <cmath>
 
 #include "reference/classic.hpp"
-#include "reference/planes.hpp"
+#include "reference/places.hpp"
 
 namespace reference {
 namespace {
-
-double near(const Plane &plane, int x, int y) {
-    return read(plane, x, y, Border::clamp);
-}
-
-/// The least or the greatest value within a distance of a sample.
-double extreme(const Plane &plane, int x, int y, int distance, double sign) {
-    double found = -INFINITY;
-    for (int down = -distance; down <= distance; down++)
-        for (int across = -distance; across <= distance; across++)
-            found = std::max(found, sign * near(plane, x + across, y + down));
-    return sign * found;
-}
-
-/// The greatest, times `sign`, of the four samples of half the size that lie `distance` out from a place's corners.
-double quarters(const Plane &plane, int x, int y, double sign = 1, int distance = 0) {
-    double found = -INFINITY;
-    for (const int down : {-distance, 1 + distance})
-        for (const int across : {-distance, 1 + distance})
-            found = std::max(found, sign * near(plane, 2 * x + across, 2 * y + down));
-    return sign * found;
-}
-
-double surprise(double ratio, int freedom) {
-    const double spread = (2.0 / freedom + 0.06 * 0.06) / 9;
-    return ratio > 1 ? (std::cbrt(ratio) - 1 + spread) / std::sqrt(spread) : 0;
-}
-
-double fitted(double evidence) {
-    return unit_range(evidence - 3.5);
-}
-
-double beyond(double value, double limit) {
-    return unit_range(2 * value / limit - 1.5);
-}
-
-/// If all within two places of (x, y) were one cell, answers would go with the square of the height above the ground.
-/// Returns the most by which one falls short of that, if the one that answers most is bright.
-double missing_answers(const Plane &answers, const Plane &level, double ground, int x, int y) {
-    std::vector<std::pair<double, double>> places; // Their answers and their heights.
-    for (int down = -2; down <= 2; down++)
-        for (int across = std::abs(down) - 2; across <= 2 - std::abs(down); across++)
-            places.emplace_back(near(answers, x + across, y + down), near(level, x + across, y + down) - ground);
-    const auto [most, top] = std::ranges::max(places);
-    double missing = 0;
-    for (const auto &[own, height] : places)
-        missing = std::max(missing, most * std::pow(unit_range(height / top), 2) - own);
-    return most > 0 ? missing * beyond(top / (extreme(level, x, y, 2, 1) - ground), 0.7) : 0;
-}
 
 Plane denoised(const Plane &mean, PhotonNoise noise, int frames) {
     BlockNoise of_mean = {[&](int, int, double level) { return noise.at(level) / frames; }, {}};
@@ -141,6 +92,12 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
         }
         return sum / 4;
     });
+    const Plane quiet_levels =
+        on_places([&](int x, int y) { return answers.at(x, y) < 3.75 ? level.at(x, y) : -INFINITY; });
+    const Plane twins = on_places([&](int x, int y) {
+        const double deviation = std::sqrt(noise.at(level.at(x, y)));
+        return fitted(evidence.at(x, y)) > 0 ? has_twin(halved, fine.fast, deviation, count - 1, x, y) : 0;
+    });
 
     Plane slopes = level, steps = level, weights = level, shares = level, ties = level, followed = level;
     // The slope, and the value at a level of 0, for a residual with this local mean and this mean product.
@@ -208,13 +165,12 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double sudden = std::abs(rest.at(x, y)) / deviation / std::sqrt(middle.share * folds_at(level, x, y));
             const double between = (around[2] - around[0] * around[0]) / within - 1;
             const double small = (1 - beyond(between, 0.6)) * beyond(within_quarters / within, 0.3);
-            const double crowded = beyond((around[0] - ground) / (extreme(level, x, y, 2, 1) - ground), 0.7);
-            const double clear = near_answers > 0 ? unit_range(near_answers - 5.5) *
-                                                        std::max(crowded, beyond(missing / near_answers, 0.7))
-                                                  : 0;
+            const double brightest_quiet = std::max(around[0], extreme(quiet_levels, x, y, 2, 1));
+            const double is_cell = beyond((brightest_quiet - ground) / (extreme(level, x, y, 2, 1) - ground), 0.7);
+            const double packed = (1 - beyond(between, 0.07)) * unit_range(near_answers - 3.25);
             const double lends =
-                (1 - alike) * beyond(within, 2 * faint) *
-                std::max((1 - beyond(between, 0.07)) * crowded * unit_range(near_answers - 3.25), small * clear);
+                std::max(extreme(twins, x, y, 1, 1), (1 - alike) * beyond(within, 2 * faint) * is_cell *
+                                                         std::max(packed, small * unit_range(near_answers - 5.5)));
             followed.at(x, y) =
                 (1 - lends) * (1 - alike) * has_cells * (1 - alone) * unit_range(extreme(answers, x, y, 2, 1) - 3.25);
             gates.fine.at(x, y) = std::max((1 - alike) * beyond(quarters(details.usual, x, y), 2.6), 2 * lends);
