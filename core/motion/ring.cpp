@@ -20,6 +20,16 @@ constexpr int width_step = 640;
 
 } // namespace
 
+PaddedPlane halved_with_pitch(const PaddedPlane &last, size_t first_start) {
+    PaddedPlane level = {first_start, last.pitch, divide_up(last.width, 2), divide_up(last.height, 2)};
+    if (last.start < first_start)
+        return level;
+    const auto columns = [](int width) -> size_t { return PaddedPlane::at(0, width, 0).pitch; };
+    const size_t pitch = last.pitch, right = (last.start - first_start) % pitch + columns(last.width);
+    level.start = last.start + (right + columns(level.width) <= pitch ? columns(last.width) : last.size());
+    return level;
+}
+
 FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &source, const Shape &shape)
     : launcher_(launcher), source_(source), shape_(shape), held_(shape.slots, -1), planes_(QUELL_MAX_PLANES) {
     for (int index = 0; index < layout().plane_count(); index++)
@@ -33,7 +43,7 @@ FrameRing::FrameRing(Device &device, const Launcher &launcher, const Frames &sou
     };
     while (is_too_fine() || pyramid_.size() <= block_level) {
         search_levels_ += is_too_fine();
-        pyramid_.push_back(add_level(divide_up(pyramid_.back().width, 2), divide_up(pyramid_.back().height, 2)));
+        pyramid_.push_back(add_level());
     }
     buffer_ = device.allocate(frame_size_ * shape.slots * sizeof(float), "the neighbouring frames");
     one_ = device.one();
@@ -61,17 +71,11 @@ PaddedPlane FrameRing::add_plane(int width, int height, int step) {
     return plane;
 }
 
-/// Where the pitch is known, all levels have it. The second then lies on the left, and the others below one another on
-/// its right.
-PaddedPlane FrameRing::add_level(int width, int height) {
+PaddedPlane FrameRing::add_level() {
+    const PaddedPlane level = halved_with_pitch(pyramid_.back(), planes_size_);
     if (!has_known_pitches())
-        return add_plane(width, height, 1);
-    const PaddedPlane &last = pyramid_.back();
-    const size_t start = pyramid_.size() == 1   ? planes_size_
-                         : pyramid_.size() == 2 ? last.start + PaddedPlane::at(0, last.width, 0).pitch
-                                                : last.start + last.size();
-    const PaddedPlane level = {start, last.pitch, width, height};
-    frame_size_ = std::max(frame_size_, start + level.size());
+        return add_plane(level.width, level.height, 1);
+    frame_size_ = std::max(frame_size_, level.start + level.size());
     return level;
 }
 

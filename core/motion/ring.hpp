@@ -11,6 +11,10 @@ namespace quell {
 /// The mask of Y, U and V, or of G, B and R.
 constexpr unsigned colour_planes = 7;
 
+/// The next level of a pyramid whose levels all have one pitch. The first small one lies at `first_start`, and each
+/// later one beside the `last` if there is room, or else below it.
+PaddedPlane halved_with_pitch(const PaddedPlane &last, size_t first_start);
+
 /// The latest frames of a stream as padded float planes, each with a pyramid of its first plane.
 class FrameRing {
 public:
@@ -79,7 +83,7 @@ private:
     }
     /// It has room for a width that is a multiple of `step`.
     PaddedPlane add_plane(int width, int height, int step);
-    PaddedPlane add_level(int width, int height);
+    PaddedPlane add_level();
 
     const Launcher &launcher_;
     const Frames &source_;

@@ -105,6 +105,28 @@ TEST_P(Motion, AWindowFromTheFlowLeadsToBothAdjacentFrames) {
     }
 }
 
+TEST(Pyramid, SeededLevelsOfOnePitchDoNotOverlap) {
+    for (unsigned seed = 0; seed < 50; seed++) {
+        Random random(seed);
+        quell::PaddedPlane level = quell::PaddedPlane::at(0, between(random, 1, 1500), between(random, 1, 1500));
+        const size_t first_start = level.size();
+        std::vector<bool> is_taken;
+        while (std::max(level.width, level.height) > 1) {
+            level = quell::halved_with_pitch(level, first_start);
+            is_taken.resize(std::max(is_taken.size(), level.start + level.size()));
+            int overlaps = 0;
+            for (size_t y = 0; y < level.size(); y += level.pitch) {
+                for (int x = 0; x < level.width + 2 * quell::plane_padding; x++) {
+                    overlaps += is_taken[level.start + y + x];
+                    is_taken[level.start + y + x] = true;
+                }
+            }
+            EXPECT_EQ(overlaps, 0) << "seed " << seed << ", " << level.width << "x" << level.height;
+            EXPECT_GE(level.start, first_start) << "seed " << seed;
+        }
+    }
+}
+
 TEST_P(Motion, CutsFollowTheirReferenceAndFlickerIsNone) {
     const Clip scene = moving_scene(grey, 3, 40, 210, 3), other = moving_scene(grey, 1, 40, 210, 1, 9);
     Clip clip = {scene[0], scene[1], transformed(grey, scene, [](double sample) { return 1.2 * sample; })[2], other[0]};

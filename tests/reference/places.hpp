@@ -64,8 +64,8 @@ inline double missing_answers(const Plane &answers, const Plane &level, double g
 inline double has_twin(const Plane &levels, const Plane &ratios, double deviation, int freedom, int x, int y) {
     using Sample = std::pair<int, int>;
     const auto in = [](const Plane &plane) { return [&plane](Sample at) { return near(plane, at.first, at.second); }; };
-    const auto [column, row] = std::ranges::max(
-        {Sample{2 * x, 2 * y}, {2 * x + 1, 2 * y}, {2 * x, 2 * y + 1}, {2 * x + 1, 2 * y + 1}}, {}, in(ratios));
+    const std::vector<Sample> parts = {{2 * x, 2 * y}, {2 * x + 1, 2 * y}, {2 * x, 2 * y + 1}, {2 * x + 1, 2 * y + 1}};
+    const auto [column, row] = std::ranges::max(parts, {}, in(ratios));
     std::vector<Sample> circle;
     double mean = 0;
     for (int step = 0; step < 12; step++) {
