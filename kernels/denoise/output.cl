@@ -111,11 +111,10 @@ INLINE void add_losses(local float *items, float loss, bool is_wanted, global fl
         global float *losses, int losses_stride
 
 // An item's rows of a plane. Returns the sum of what write_result does.
-OUT_OF_LINE float write_rows(global const uchar *restrict source, Plane plane, global uchar *restrict target,
-                             global const float *restrict ring, global const float *restrict frames, ulong frame,
-                             PaddedPlane padded, global const float *restrict result,
-                             global const float *restrict removed, global const float4 *restrict squares, Balancing how,
-                             Finish options, int2 first) {
+OUT_OF_LINE float write_rows(global const uchar *source, Plane plane, global uchar *target, global const float *ring,
+                             global const float *frames, ulong frame, PaddedPlane padded, global const float *result,
+                             global const float *removed, global const float4 *squares, Balancing how, Finish options,
+                             int2 first) {
     const Floats dither = smooth_dither(result, padded, first, options.dither);
     Floats loss = 0.0f;
     NO_UNROLL

@@ -5,8 +5,8 @@
 // OPPONENTS  1 to turn the first three planes from G, B and R into brightness and colour differences
 
 // `shares` are those of G, B and R in a plane of the opponents.
-OUT_OF_LINE void unpack_rows(global float *restrict frame, PaddedPlane padded, global const uchar *restrict source,
-                             Planes planes, Plane plane, int index, float3 shares, float white, int x, int top) {
+OUT_OF_LINE void unpack_rows(global float *frame, PaddedPlane padded, global const uchar *source, Planes planes,
+                             Plane plane, int index, float3 shares, float white, int x, int top) {
     Floats values[ITEM_ROWS];
     if (OPPONENTS && index < 3) {
         Floats colours[3][ITEM_ROWS];

@@ -78,7 +78,9 @@ INLINE void read_run(Vector inputs[RUN][GROUP_VECTORS], global const Piece *in, 
     }
 }
 
-OUT_OF_LINE void convolve_strip(KERNEL_PARAMS, int taps, int start, int y) {
+// Not with KERNEL_PARAMS, as Oclgrind cannot run what `restrict` becomes in a function that is inlined.
+OUT_OF_LINE void convolve_strip(global const Piece *in, global const Weights *weights, global const Piece *skip,
+                                global Piece *out, Layer layer, int taps, int start, int y) {
     const int stride = STRIDE(taps);
     const int part_size = layer.in_groups * taps * taps * GROUP_CHANNELS, out_step = GROUP_PIECES << layer.enlarges;
     for (int left = start; left < min(start + STRIP, layer.size.x); left += RUN) {

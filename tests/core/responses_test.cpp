@@ -181,7 +181,7 @@ TEST_F(Responses, APairOfSmallCellsIsNoCellAlone) {
 }
 
 // The samples lie otherwise in each pair.
-TEST_F(Responses, TinyCellsInPairsAtAnyAngleLendLittleToEachOther) {
+TEST_F(Responses, PairsOfSmallCellsAtAnyAngleLendLittleToEachOther) {
     for (const auto &[radius, photons] : {std::pair{2.0, 40}, {2.5, 14}, {3.0, 10}, {4.0, 6}}) {
         std::vector<Cell> cells;
         for (double angle = 0; const Cell &pair : cells_in_rows(4, radius)) {
