@@ -17,7 +17,6 @@ public:
     /// `find` is the kernel of motion/search.cl.
     MotionSearch(Device &device, const FrameRing &ring, const Shape &shape, cl::Kernel find);
 
-    [[nodiscard]] const Shape &shape() const { return shape_; }
     [[nodiscard]] const cl::Buffer &vectors() const { return vectors_; }
     /// Where find() and link() leave a frame's vectors.
     [[nodiscard]] MotionField field_of(int64_t frame) const;

@@ -146,11 +146,11 @@ TEST_P(Motion, CutsFollowTheirReferenceAndFlickerIsNone) {
             if (by_flow)
                 flow.find_adjacent(frame, {0, frame});
             else
-                reel->open(search, frame, 1, 0);
-            const Plane &before = clip[frame - 1][0], &after = clip[frame][0];
+                reel->open(search, frame - 1, 0, 1);
+            // The flow looks back from the later frame, and the window on from the earlier one.
+            const Plane &own = clip[by_flow ? frame : frame - 1][0], &seen = clip[by_flow ? frame - 1 : frame][0];
             const bool is_found = reel->cuts().begins_scene(frame);
-            EXPECT_EQ(is_found,
-                      reference::is_cut(after, before, reference::search_motion(after, before, shape), by_flow))
+            EXPECT_EQ(is_found, reference::is_cut(own, seen, reference::search_motion(own, seen, shape), by_flow))
                 << frame << ", " << by_flow;
             const bool is_known = frame == 1 || frame == 3 || (frame == 2 && by_flow); // Only the flow ignores flicker.
             EXPECT_TRUE(!is_known || is_found == (frame == 3)) << frame << ", " << by_flow;
