@@ -1,6 +1,8 @@
 // Frames in host memory. They go up through a pinned staging copy, unless the device shares that memory.
+#include <algorithm>
 #include <cstdlib>
 
+#include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "cl/pinned.hpp"
 #include "frame/rows.hpp"
@@ -8,6 +10,9 @@
 
 namespace quell {
 namespace {
+
+/// A part goes up while the next is staged. It costs the host as long as the bus takes for half a MiB.
+constexpr size_t least_part_bytes = 1 << 20, most_parts = 8;
 
 class HostTransfer : public Transfer {
 public:
@@ -85,9 +90,14 @@ public:
 
     void upload(const cl::CommandQueue &queue, const quell_frame & /*frame*/, const cl::Buffer &buffer,
                 size_t offset) override {
-        copier_.finish();
-        queue.enqueueWriteBuffer(buffer, CL_FALSE, offset, layout().bytes(), staging_.data(), nullptr, &staging_read_);
-        queue.flush();
+        const size_t bytes = layout().bytes(), part = round_up(divide_up(bytes, most_parts), least_part_bytes);
+        for (size_t first = 0; first < bytes; first += part) {
+            const size_t end = std::min(first + part, bytes);
+            copier_.finish_up_to(staging_.data() + end);
+            queue.enqueueWriteBuffer(buffer, CL_FALSE, offset + first, end - first, staging_.data() + first, nullptr,
+                                     end == bytes ? &staging_read_ : nullptr);
+            queue.flush();
+        }
     }
 
     void download(const cl::CommandQueue &queue, const cl::Buffer &buffer, const quell_frame &frame) override {

@@ -28,47 +28,58 @@ SharedCopier::SharedCopier(size_t bytes) {
     while (helpers_.size() < std::min(bytes / piece_bytes / pieces_for_helper, most_helpers)) {
         helpers_.emplace_back([this](const std::stop_token &stop) {
             std::unique_lock lock(mutex_);
-            while (has_pieces_.wait(lock, stop, [&] { return !pieces_.empty(); }))
-                work(lock);
+            while (has_pieces_.wait(lock, stop, [&] { return taken_ < pieces_.size(); }))
+                copy_next(lock);
         });
     }
 }
 
 void SharedCopier::begin(const std::vector<Rows> &arrays) {
-    std::vector<Rows> pieces;
+    std::vector<Piece> pieces;
     for (const Rows &array : arrays) {
         const int step = divide_up(piece_bytes, array.bytes);
         for (int row = 0; row < array.count; row += step)
-            pieces.push_back({array.to + row * array.to_stride, array.to_stride, array.from + row * array.from_stride,
-                              array.from_stride, array.bytes, std::min(step, array.count - row)});
+            pieces.push_back({{array.to + row * array.to_stride, array.to_stride, array.from + row * array.from_stride,
+                               array.from_stride, array.bytes, std::min(step, array.count - row)}});
     }
-    unfinished_ = pieces.size();
     {
         const std::scoped_lock lock(mutex_);
         pieces_ = std::move(pieces);
+        taken_ = copied_ = 0;
     }
     has_pieces_.notify_all();
 }
 
-void SharedCopier::work(std::unique_lock<std::mutex> &lock) {
-    while (!pieces_.empty()) {
-        const Rows piece = pieces_.back();
-        pieces_.pop_back();
-        lock.unlock();
-        piece.copy();
-        unfinished_--;
-        lock.lock();
+void SharedCopier::copy_next(std::unique_lock<std::mutex> &lock) {
+    Piece &piece = pieces_[taken_++];
+    lock.unlock();
+    piece.rows.copy();
+    lock.lock();
+    piece.is_copied = true;
+    while (copied_ < taken_ && pieces_[copied_].is_copied)
+        copied_++;
+}
+
+void SharedCopier::finish_first(size_t pieces) noexcept {
+    std::unique_lock lock(mutex_);
+    while (copied_ < pieces) {
+        if (taken_ < pieces_.size()) {
+            copy_next(lock);
+        } else { // The others' last pieces take less time than it would to sleep and wake.
+            lock.unlock();
+            std::this_thread::yield();
+            lock.lock();
+        }
     }
 }
 
+void SharedCopier::finish_up_to(const std::byte *end) noexcept {
+    const auto beyond = std::ranges::lower_bound(pieces_, end, {}, [](const Piece &piece) { return piece.rows.to; });
+    finish_first(beyond - pieces_.begin());
+}
+
 void SharedCopier::finish() noexcept {
-    {
-        std::unique_lock lock(mutex_);
-        work(lock);
-    }
-    // The others' last pieces take less time than it would to sleep and wake.
-    while (unfinished_ > 0)
-        std::this_thread::yield();
+    finish_first(pieces_.size());
 }
 
 } // namespace quell

@@ -1,7 +1,6 @@
 // Copying rows in host memory.
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <mutex>
@@ -26,19 +25,27 @@ public:
     /// For copies of about this size.
     explicit SharedCopier(size_t bytes);
 
-    /// The last copy must be finished.
+    /// The arrays' targets follow each other in one block of memory. The last copy must be finished.
     void begin(const std::vector<Rows> &arrays);
+    /// Helps until that block is written up to `end`.
+    void finish_up_to(const std::byte *end) noexcept;
     /// Copies what is left, and waits for the threads.
     void finish() noexcept;
 
 private:
-    /// Until no piece is left to take. The lock is held before and after.
-    void work(std::unique_lock<std::mutex> &lock);
+    struct Piece {
+        Rows rows;
+        bool is_copied = false;
+    };
+
+    /// The lock is held before and after.
+    void copy_next(std::unique_lock<std::mutex> &lock);
+    void finish_first(size_t pieces) noexcept;
 
     std::mutex mutex_;
     std::condition_variable_any has_pieces_;
-    std::vector<Rows> pieces_; ///< That nobody has taken.
-    std::atomic<size_t> unfinished_ = 0;
+    std::vector<Piece> pieces_;
+    size_t taken_ = 0, copied_ = 0; ///< Counted from the first piece, with no gap.
     std::vector<std::jthread> helpers_;
 };
 

@@ -52,7 +52,7 @@ TEST_F(OtherDevice, LargeFramesComeThroughWholeAndAreStagedOnlyForMemoryOfItsOwn
             input.async_depth = depth;
             layer::take_counts();
             EXPECT_TRUE(run_nlmeans(library, input, nlmeans_params(0, 3, 3)) == input.clip);
-            EXPECT_EQ(layer::take_counts()["clEnqueueWriteBuffer"], shares_memory ? 0 : 2);
+            EXPECT_EQ(layer::take_counts()["clEnqueueWriteBuffer"], shares_memory ? 0 : 2 * 3); // Three parts each.
         }
     }
 }
