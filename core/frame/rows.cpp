@@ -1,7 +1,12 @@
 #include "frame/rows.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "base/arithmetic.hpp"
 
@@ -14,14 +19,39 @@ constexpr size_t pieces_for_helper = 4;
 /// More gain nothing, as memory then sets the pace.
 constexpr size_t most_helpers = 3;
 
+template <typename Copy>
+void copy_each(const Rows &rows, const Copy &copy) {
+    if (rows.to_stride == rows.bytes && rows.from_stride == rows.bytes) // Long copies are faster.
+        copy(rows.to, rows.from, static_cast<size_t>(rows.bytes) * rows.count);
+    else
+        for (int row = 0; row < rows.count; row++)
+            copy(rows.to + row * rows.to_stride, rows.from + row * rows.from_stride, rows.bytes);
+}
+
+/// A GPU fetches what is still in a core's cache at a third of the bus's speed.
+void copy_past_cache(const Rows &rows) {
+#ifdef __SSE2__
+    copy_each(rows, [](std::byte *to, const std::byte *from, size_t bytes) {
+        constexpr size_t line = 64;
+        const size_t first = std::min(-reinterpret_cast<uintptr_t>(to) % line, bytes);
+        const size_t end = bytes - (bytes - first) % line;
+        std::memcpy(to, from, first);
+        for (size_t at = first; at < end; at += sizeof(__m128i))
+            _mm_stream_si128(reinterpret_cast<__m128i *>(to + at),
+                             _mm_loadu_si128(reinterpret_cast<const __m128i *>(from + at)));
+        std::memcpy(to + end, from + end, bytes - end);
+    });
+    _mm_sfence();
+#else
+    rows.copy();
+#endif
+}
+
 } // namespace
 
 void Rows::copy() const {
-    if (to_stride == bytes && from_stride == bytes) // Long copies are faster.
-        std::memcpy(to, from, static_cast<size_t>(bytes) * count);
-    else
-        for (int row = 0; row < count; row++)
-            std::memcpy(to + row * to_stride, from + row * from_stride, bytes);
+    copy_each(*this,
+              [](std::byte *target, const std::byte *source, size_t size) { std::memcpy(target, source, size); });
 }
 
 SharedCopier::SharedCopier(size_t bytes) {
@@ -53,7 +83,7 @@ void SharedCopier::begin(const std::vector<Rows> &arrays) {
 void SharedCopier::copy_next(std::unique_lock<std::mutex> &lock) {
     Piece &piece = pieces_[taken_++];
     lock.unlock();
-    piece.rows.copy();
+    copy_past_cache(piece.rows);
     lock.lock();
     piece.is_copied = true;
     while (copied_ < taken_ && pieces_[copied_].is_copied)
