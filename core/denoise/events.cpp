@@ -53,12 +53,18 @@ std::vector<EventLevel> lay_out_levels(const PaddedPlane &plane, const NoiseMode
 } // namespace
 
 Events::Events(Device &device, const FrameRing &ring, cl::Buffer gates) : ring_(ring), gates_(std::move(gates)) {
-    const EventLevel last = lay_out_levels(ring.largest_plane(), {}, false).back();
-    const size_t entries = last.start + last.width * last.height;
+    const std::vector<EventLevel> levels = lay_out_levels(ring.largest_plane(), {}, false);
+    const size_t entries = levels.back().start + levels.back().width * levels.back().height;
     pyramid_ = device.allocate(entries * sizeof(cl_float4), "the events");
     added_ = device.allocate(entries * sizeof(cl_float4), "the events");
-    const cl::Program program =
-        ring.launcher().build(kernels::denoise::events, Defines().set("LONG", gates_() != nullptr));
+    const bool is_long = gates_() != nullptr;
+    namespace denoise = kernels::denoise;
+    const cl::Program program = ring.launcher().build(
+        text(denoise::events, is_long ? "" : text(denoise::waists, denoise::cells)), Defines().set("LONG", is_long));
+    if (!is_long) {
+        cells_ = device.allocate(sizeof(cl_float2) * levels[1].width * levels[1].height, "the events");
+        find_cells_ = cl::Kernel(program, "find_cells");
+    }
     reduce_residuals_ = cl::Kernel(program, "reduce_residuals");
     reduce_level_ = cl::Kernel(program, "reduce_level");
     expand_level_ = cl::Kernel(program, "expand_level");
@@ -84,9 +90,13 @@ void Events::run(const Window &window, int plane, const NoiseModel &model, bool 
         set_arguments(reduce_level_, set_common(reduce_level_), pyramid_, levels[index - 1], levels[index]);
         launch(reduce_level_, levels[index].width, levels[index].height);
     }
+    if (keeps_cells && cells_()) {
+        set_arguments(find_cells_, 0, estimate, full, noise, pyramid_, levels[0], levels[1], cells_);
+        launch(find_cells_, levels[1].width, levels[1].height);
+    }
     for (size_t index = levels.size(); index-- > 0;) {
         set_arguments(expand_level_, 0, pyramid_, gates_, full, added_,
-                      index + 1 < levels.size() ? levels[index + 1] : EventLevel{}, levels[index], noise,
+                      index + 1 < levels.size() ? levels[index + 1] : EventLevel{}, levels[index], cells_,
                       cl_int{keeps_cells});
         launch(expand_level_, levels[index].width, levels[index].height);
     }

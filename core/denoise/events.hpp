@@ -18,8 +18,8 @@ public:
 
 private:
     const FrameRing &ring_;
-    cl::Buffer gates_, pyramid_, added_;
-    cl::Kernel reduce_residuals_, reduce_level_, expand_level_, add_events_;
+    cl::Buffer gates_, pyramid_, added_, cells_;
+    cl::Kernel reduce_residuals_, reduce_level_, find_cells_, expand_level_, add_events_;
 };
 
 } // namespace quell

@@ -55,8 +55,8 @@ LongWindow::LongWindow(Device &device, const FrameRing &ring, const Frames &sour
 
     const cl::Program program =
         ring.launcher().build(text(kernels::denoise::scales, kernels::denoise::places, kernels::denoise::surroundings,
-                                   kernels::denoise::contacts, kernels::denoise::brightness, kernels::denoise::cores,
-                                   kernels::denoise::footprints, kernels::denoise::choose),
+                                   kernels::denoise::waists, kernels::denoise::contacts, kernels::denoise::brightness,
+                                   kernels::denoise::cores, kernels::denoise::footprints, kernels::denoise::choose),
                               {});
     find_moments_ = cl::Kernel(program, "find_moments");
     judge_places_ = cl::Kernel(program, "judge_places");

@@ -21,8 +21,11 @@
 #define RIM_SHARE 0.1f
 #define ALONE 0.4f
 // Where footprints would lend, the frame's own detail passes instead. It counts twice, which takes back what its blur
-// moves across an edge.
+// moves across an edge. The blur of a tiny cell crosses both of its edges, and needs more. Cells are so tiny if under
+// this share of the mean's variance within places lies between their quarters.
 #define SHARPENED 2.0f
+#define SHARPENED_IF_TINY 2.6f
+#define BETWEEN_QUARTERS 0.16f
 // Beside ANSWERS a place needs this many deviations less, or a large dim cell would be fitted only in parts.
 #define ANSWER_DISCOUNT 2.0f
 // Restless detail is mostly something small that moves, which the mean would hold back. But tissue that heaves is never
@@ -88,13 +91,15 @@ kernel void fit_places(global const Place *places, global const float *contacts,
     const float strong = is_source * max(share_beyond(own.strong, STRONG), is_sudden(own));
     const float region = max(unit_range(around.region - REGION_VARIES + 0.5f), few);
     const float lends = lending(around, faint) * (1.0f - by_shape);
+    const float larger_cells = share_beyond(1.0f - around.finest / around.within, BETWEEN_QUARTERS);
+    const float sharpened = SHARPENED_IF_TINY + larger_cells * (SHARPENED - SHARPENED_IF_TINY);
     const float unlike = 1.0f - around.alike, among_cells = has_cells * (1.0f - fitted_alone) * unlike;
     const float follows = among_cells * (1.0f - lends) * answering(around.far_answers, ANSWERS);
     followed[entry] = follows;
     apart[entry] = (float2)(around.ground, unlike * by_shape);
     ties[entry] = (float2)(around.ground, tied);
     gates[entry] =
-        (float4)(max(unlike * share_beyond(own.restless, RESTLESS), SHARPENED * lends), max(unlike * strong, lends),
+        (float4)(max(unlike * share_beyond(own.restless, RESTLESS), sharpened * lends), max(unlike * strong, lends),
                  (1.0f - follows) * region * (1.0f - unlike * has_cells * fitted_share(around.beside)),
                  unlike * share_beyond(around.restless, HEAVES(totals) ? MOVING_IN_HEAVE : RESTLESS));
 }

@@ -21,8 +21,6 @@ typedef struct {
 // After a long window, so does the finest level where the second is let through. The window has found a change there,
 // and has fitted only a part of it.
 #define REST_DISCOUNT 2.2f
-// In deviations of the noise.
-#define FAINTEST_CELL 0.4f
 
 #define EVENT_PARAMS                                                                                                   \
     global const float *frames, ulong frame, PaddedPlane plane, global const float *estimate, Noise noise
@@ -127,28 +125,24 @@ INLINE float blur_weight(int near) {
     return near == 4 ? 0.25f : near % 2 ? 0.125f : 0.0625f;
 }
 
-// From 0 to 1: whether the estimate at an entry of the second level lies above the ground round it, as a cell does.
-// Small cells, and the gaps between cells that touch, show only in the first level.
-INLINE float cell_at(global const float4 *pyramid, Level level, PaddedPlane plane, int x, int y, Noise noise) {
-    const Level first = {0, (plane.width + 1) / 2, (plane.height + 1) / 2, 0.0f, 0.0f, 2};
-    float ground = INFINITY, top = -INFINITY;
+// Whether a place has a cell, and whether it or one beside it has a contact, which is between cells too.
+INLINE float2 cells_at(global const float2 *cells, Level level, int2 at) {
+    const int2 size = (int2)(level.width, level.height);
+    float contact = 0.0f;
     EACH_OF(9, near)
-        ground = min(ground, pyramid[index_in(level, x + 2 * (near % 3 - 1), y + 2 * (near / 3 - 1))].y);
-    EACH_LONG(16, near) {
-        const float own = pyramid[index_in(first, 2 * x + near % 4 - 1, 2 * y + near / 4 - 1)].y;
-        ground = min(ground, own);
-        top = near % 4 % 3 && near / 4 % 3 ? max(top, own) : top;
-    }
-    const float height = (top - ground) / noise.unit;
-    return unit_range(height * rsqrt(relative_variance(noise, ground)) / FAINTEST_CELL - 1.0f);
+        contact = max(contact, ENTRY(cells, size, at + (int2)(near % 3 - 1, near / 3 - 1)).y);
+    return (float2)(max(ENTRY(cells, size, at).x, contact), contact);
 }
 
-// Writes what is to be added so far to a level of `added`, and its gate. That is widened, as an event reaches further
-// than its peak. The coarsest level has a `coarser` one of no width. With `keeps_cells`, cells get their residual
-// whatever its size: shrinking has spread a part of each one's change over its neighbours. The level's own blur
-// would do so again, so what it has beyond the coarser one counts twice.
+// Writes what is to be added so far to a level of `added`, its gate, and how far cells touch there. The gate is
+// widened, as an event reaches further than its peak. The coarsest level has a `coarser` one of no width.
+//
+// With `keeps_cells`, the `cells` get the second level's residual whatever its size: shrinking has spread a part of
+// each one's change over its neighbours. The level's own blur would do so again, so what it has beyond the coarser one
+// counts twice. Small cells that touch get the first level in that way instead.
 kernel void expand_level(global const float4 *pyramid, global const float4 *places, PaddedPlane plane,
-                         global float4 *added, Level coarser, Level level, Noise noise, int keeps_cells) {
+                         global float4 *added, Level coarser, Level level, global const float2 *cells,
+                         int keeps_cells) {
     const int x = get_global_id(0), y = get_global_id(1);
     if (x >= level.width || y >= level.height)
         return;
@@ -166,13 +160,16 @@ kernel void expand_level(global const float4 *pyramid, global const float4 *plac
     }
     if (LONG && level.step == 4)
         above.y = max(above.y, places[y * level.width + x].y);
-    float own = pyramid[index_in(level, x, y)].x;
+    float own = pyramid[index_in(level, x, y)].x, contact = 0.0f;
     if (!LONG && level.step == 4 && keeps_cells) {
-        const float cell = cell_at(pyramid, level, plane, x, y, noise);
-        above.y = max(above.y, cell);
-        own += cell * (own - enlarged(pyramid, coarser, x, y).x);
+        const float2 cell = cells_at(cells, level, (int2)(x, y));
+        contact = cell.y;
+        above.y = max(above.y, cell.x);
+        own += (cell.x - contact) * (own - enlarged(pyramid, coarser, x, y).x);
     }
-    added[index_in(level, x, y)] = (float4)(above.x + above.y * (own - above.x), widest, 0.0f, 0.0f);
+    if (!LONG && above.z > 0.0f)
+        above.x += 2.0f * above.z * (own - enlarged(pyramid, coarser, x, y).x);
+    added[index_in(level, x, y)] = (float4)(above.x + above.y * (own - above.x), widest, contact, 0.0f);
 }
 
 // Smoothing would lower the peak of a bright spot, so what a sample has beyond this many deviations stays with it.

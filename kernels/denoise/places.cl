@@ -22,21 +22,6 @@ typedef float4 Moments;
 // Tissue that heaves is not registered exactly. This is the variance of what is left of its motion, in samples.
 #define SLIP 0.3f
 
-INLINE int2 clamped(int2 at, int2 size) {
-    return min(max(at, (int2)0), size - 1);
-}
-
-INLINE float share_beyond(float value, float limit) {
-    return unit_range(2.0f * value / limit - 1.5f);
-}
-
-INLINE int2 size_of(PaddedPlane plane) {
-    return (int2)(plane.width, plane.height);
-}
-
-// For buffers without padding.
-#define ENTRY(buffer, size, at) (buffer)[clamped(at, size).y * (size).x + clamped(at, size).x]
-
 // Sums are taken about `origin`, which keeps them precise. Returns them about their own means.
 INLINE Moments centred(Moments sums, float2 origin) {
     return (Moments)(origin + sums.xy, sums.zw - sums.x * sums.xy);

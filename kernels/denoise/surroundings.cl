@@ -53,13 +53,29 @@ typedef struct {
     float alike;        // Whether all vary strongly, together, and in proportion to their light.
 } Surroundings;
 
+// The mean's variance between the places, over that within them.
+INLINE float unevenness(Surroundings around) {
+    return around.moments.z / around.within - 1.0f;
+}
+
+INLINE float is_packed(Surroundings around) {
+    return 1.0f - share_beyond(unevenness(around), EVEN);
+}
+
+// How far a level lies from the ground to the top. The gaps between packed cells may be too narrow to lower the ground,
+// but show in the variance within the places.
+INLINE float height_among(Surroundings around, float level) {
+    const float ground = min(around.ground, around.moments.x - is_packed(around) * sqrt(max(around.within, 0.0f)));
+    return (level - ground) / (around.top - ground);
+}
+
 // Whether a level is that of a cell, and not of the ground or a rim.
 INLINE float is_cell(Surroundings around, float level) {
-    return share_beyond((level - around.ground) / (around.top - around.ground), CELL_HEIGHT);
+    return share_beyond(height_among(around, level), CELL_HEIGHT);
 }
 
 INLINE float is_sparse(Surroundings around) {
-    return 1.0f - share_beyond((around.moments.x - around.ground) / (around.top - around.ground), SPARSE);
+    return 1.0f - share_beyond(height_among(around, around.moments.x), SPARSE);
 }
 
 INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
@@ -120,10 +136,10 @@ INLINE float answering(float answers, float needed) {
 // Whether the cells here are so small, sharp and close that even footprints would lend their answers. A sudden change
 // has no footprint yet.
 INLINE float lending(Surroundings around, float faint) {
-    const float between = around.moments.z / around.within - 1.0f;
     const float sudden = around.sudden * (1.0f - is_sparse(around));
-    const float even = (1.0f - share_beyond(between, EVEN)) * max(answering(around.near_answers, ANSWERS), sudden);
-    const float small = (1.0f - share_beyond(between, SMALL)) * share_beyond(around.finest / around.within, SHARP) *
+    const float even = is_packed(around) * max(answering(around.near_answers, ANSWERS), sudden);
+    const float small = (1.0f - share_beyond(unevenness(around), SMALL)) *
+                        share_beyond(around.finest / around.within, SHARP) *
                         max(answering(around.near_answers, CLEAR_ANSWERS), sudden);
     return share_beyond(around.within, 2.0f * faint) * is_cell(around, max(around.moments.x, around.quiet_top)) *
            max(even, small) * (1.0f - around.alike);

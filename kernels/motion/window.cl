@@ -51,6 +51,22 @@ INLINE float unit_range(float value) {
     return value > 1.0f ? 1.0f : value > 0.0f ? value : 0.0f;
 }
 
+// From 0 to 1, and a half at the `limit`.
+INLINE float share_beyond(float value, float limit) {
+    return unit_range(2.0f * value / limit - 1.5f);
+}
+
+INLINE int2 clamped(int2 at, int2 size) {
+    return min(max(at, (int2)0), size - 1);
+}
+
+INLINE int2 size_of(PaddedPlane plane) {
+    return (int2)(plane.width, plane.height);
+}
+
+// For buffers without padding.
+#define ENTRY(buffer, size, at) (buffer)[clamped(at, size).y * (size).x + clamped(at, size).x]
+
 INLINE ulong vector_index(MotionField field, int neighbour, int2 cell) {
     const int2 inside = min(max(cell, (int2)0), (int2)(field.columns, field.rows) - 1);
     return field.start + (long)(neighbour * field.step + inside.y * field.columns + inside.x);

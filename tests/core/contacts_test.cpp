@@ -34,6 +34,17 @@ TEST_F(Responses, SmallCellsThatTouchLendLittleToEachOther) {
     }
 }
 
+// The gaps between them are lost at half the size.
+TEST_F(Responses, TinyPackedCellsLendLittleToEachOther) {
+    for (const auto &[count, span] : {std::pair{24, 32}, {22, 32}, {19, 32}, {24, 0}, {22, 0}, {19, 0}, {16, 0}}) {
+        params.span = span;
+        const auto [kept, lent] = kept_and_lent(cells_in_rows(count, 0.5 * side / count), 16);
+        SCOPED_TRACE(testing::Message() << count << " across, span " << span);
+        EXPECT_GT(kept, 0.85);
+        EXPECT_LT(std::abs(lent), 0.02);
+    }
+}
+
 // With `live`, no earlier answer has shown where one cell ends.
 TEST_F(Responses, TheFirstAnswerOfCellsThatTouchStaysWithThem) {
     params.live = 1;
@@ -88,7 +99,15 @@ TEST_F(Responses, WithoutSpanSmallCellsThatTouchLendLittleToEachOther) {
     for (const bool busy : {false, true}) {
         const auto [kept, lent] = kept_and_lent(cells_in_rows(12, 4), 10, busy);
         EXPECT_GT(kept, 0.85) << busy;
-        expect_shortfall(-std::abs(lent), -0.02, -0.045);
+        EXPECT_LT(std::abs(lent), 0.02) << busy;
+    }
+    for (const auto &[radius, photons] : {std::pair{2.0, 16}, {3.0, 10}, {4.0, 6}}) {
+        const auto [kept, lent] = mean_of_draws([&, radius = radius, photons = photons] {
+            return kept_and_lent(at_any_angle(cells_in_rows(4, radius)), photons, false,
+                                 [](int index) { return index % 2 == 0; });
+        });
+        EXPECT_GT(kept, 0.9) << radius;
+        EXPECT_LT(std::abs(lent), 0.02) << radius;
     }
 }
 

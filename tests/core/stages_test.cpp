@@ -208,7 +208,10 @@ TEST(Stages, CoarseScale) {
 
 TEST(Stages, Events) {
     const Format format("grayf32le", 77, 58);
-    const Plane estimate = moving_scene(format, 1, 0.2, 0.8)[0][0];
+    Plane estimate = moving_scene(format, 1, 0.2, 0.8)[0][0];
+    // Pairs of cells that touch, one of them at the edge.
+    for (const auto &[x, y] : {std::pair{40, 12}, {44, 13}, {20, 40}, {22, 44}, {75, 40}, {75, 44}})
+        add_spot(estimate, x, y, 1.2, 0.4);
     Clip clip = with_noise(format, {{estimate}}, stage_deviation, 4);
     for (const auto &[x, y, width, height] :
          {std::array{9.0, 9.0, 1.0, 0.3}, {70.0, 20.0, 3.0, -0.06}, {30.0, 55.0, 9.0, 0.02}})

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "reference/contacts.hpp"
 #include "reference/planes.hpp"
 
 namespace reference {
@@ -27,21 +28,43 @@ double ground_round(const Plane &estimate, int x, int y, int step) {
     return sum / 8;
 }
 
-/// How far the four entries of the first level under each of the second lie above the ground, from 0 to 1. That is the
-/// darkest of the first level's 4x4 there, and of the second level's entries two away.
-Plane find_cells(const Plane &estimate, const std::function<double(double)> &variance) {
+/// For each entry of the second level, from 0 to 1.
+struct Cells {
+    Plane any, touching;
+};
+
+/// A cell is where the four entries of the first level under one of the second lie above the ground. That is the
+/// darkest of the first level's 4x4 there, and of the second level's entries two away. Cells touch beside a contact.
+Cells find_cells(const Plane &estimate, const std::function<double(double)> &variance) {
     const Plane first = binomial_blur(estimate, 4, Border::clamp), levels = binomial_blur(first, 4, Border::clamp);
-    return plane_of(levels.width, levels.height, [&](int x, int y) {
-        double ground = INFINITY, top = -INFINITY;
+    const Plane grounds = plane_of(levels.width, levels.height, [&](int x, int y) {
+        double ground = INFINITY;
         for (int index = 0; index < 16; index++)
             ground = std::min(ground, read(first, 2 * x - 1 + index % 4, 2 * y - 1 + index / 4, Border::clamp));
-        for (int index = 0; index < 4; index++)
-            top = std::max(top, read(first, 2 * x + index % 2, 2 * y + index / 2, Border::clamp));
         for (const int down : {-2, 0, 2})
             for (const int across : {-2, 0, 2})
                 ground = std::min(ground, read(levels, x + across, y + down, Border::clamp));
-        return unit_range((top - ground) / std::sqrt(variance(ground)) / 0.4 - 1);
+        return ground;
     });
+    const Plane raised = plane_of(levels.width, levels.height, [&](int x, int y) {
+        double top = -INFINITY;
+        for (int index = 0; index < 4; index++)
+            top = std::max(top, read(first, 2 * x + index % 2, 2 * y + index / 2, Border::clamp));
+        return unit_range((top - grounds.at(x, y)) / std::sqrt(variance(grounds.at(x, y))) / 0.4 - 1);
+    });
+    const Plane touching = widened(plane_of(levels.width, levels.height, [&](int x, int y) {
+        const auto most_in = [&](const Plane &plane, int side) {
+            double most = 0;
+            for (int index = 0; index < side * side; index++)
+                most = std::max(most, contact_at(plane, grounds.at(x, y), std::sqrt(variance(levels.at(x, y))) / 4,
+                                                 side * x + index % side, side * y + index / side));
+            return most;
+        };
+        return std::max(most_in(estimate, 4), raised.at(x, y) * most_in(first, 2) / 2);
+    }));
+    const Plane any = plane_of(levels.width, levels.height,
+                               [&](int x, int y) { return std::max(raised.at(x, y), touching.at(x, y)); });
+    return {any, touching};
 }
 
 } // namespace
@@ -85,11 +108,11 @@ Plane with_events(const Plane &frame, const Plane &estimate, const std::function
 
     // What has been added so far moves towards the next finer residual where a gate is open.
     Plane added = binomial_blur(region, 3, Border::clamp);
-    const Plane middle = long_window ? long_window->middle : find_cells(estimate, variance);
-    if (!long_window) // In cells, the second level is sharpened.
-        residuals[2] = plane_of(middle.width, middle.height, [&](int x, int y) {
-            return std::lerp(residuals[2].at(x, y), enlarged(residuals[3], 2, x, y), -middle.at(x, y));
-        });
+    const Cells cells = find_cells(estimate, variance);
+    const Plane &middle = long_window ? long_window->middle : cells.any;
+    const auto detail = [&](int level, int x, int y) {
+        return residuals[level].at(x, y) - enlarged(residuals[level + 1], 2, x, y);
+    };
     for (int index = count; index-- > 0;) {
         const Plane &finer = residuals[index];
         added = plane_of(finer.width, finer.height, [&](int x, int y) {
@@ -100,7 +123,13 @@ Plane with_events(const Plane &frame, const Plane &estimate, const std::function
                 const double fine = enlarged(long_window->fine, 2, x, y);
                 gate = std::max({gate, fine, unit_range(2 * fine)});
             }
-            return std::lerp(enlarged(added, 2, x, y), finer.at(x, y), gate);
+            double so_far = enlarged(added, 2, x, y), own = finer.at(x, y);
+            // In cells the second level is sharpened, and where they touch the first.
+            if (index == 2 && !long_window)
+                own += (cells.any.at(x, y) - cells.touching.at(x, y)) * detail(2, x, y);
+            if (index == 1 && !long_window)
+                so_far += 2 * enlarged(cells.touching, 2, x, y) * detail(1, x, y);
+            return std::lerp(so_far, own, gate);
         });
     }
     return plane_of(width, height, [&](int x, int y) { return estimate.at(x, y) + added.at(x, y); });

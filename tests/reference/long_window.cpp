@@ -181,12 +181,14 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double between = (around[2] - around[0] * around[0]) / within - 1;
             const double small = (1 - beyond(between, 0.6)) * beyond(within_quarters / within, 0.3);
             const double brightest_quiet = std::max(around[0], extreme(quiet_levels, x, y, 2, 1));
-            const double is_cell = beyond((brightest_quiet - ground) / (extreme(level, x, y, 2, 1) - ground), 0.7);
-            const double filled = (around[0] - ground) / (extreme(level, x, y, 2, 1) - ground);
+            const double even = 1 - beyond(between, 0.07);
+            const double gaps = std::min(ground, around[0] - even * std::sqrt(std::max(within, 0.0)));
+            const double is_cell = beyond((brightest_quiet - gaps) / (extreme(level, x, y, 2, 1) - gaps), 0.7);
+            const double filled = (around[0] - gaps) / (extreme(level, x, y, 2, 1) - gaps);
             const auto answers_by = [&](double needed) {
                 return std::max(unit_range(near_answers - needed + 0.5), near_sudden * beyond(filled, 0.55));
             };
-            const double packed = (1 - beyond(between, 0.07)) * answers_by(3.75);
+            const double packed = even * answers_by(3.75);
             const double by_shape = (1 - beyond(filled, 0.55)) * contact;
             const double lends = (1 - alike) * (1 - by_shape) * beyond(within, 2 * faint) * is_cell *
                                  std::max(packed, small * answers_by(6));
@@ -194,7 +196,8 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             apart.shares.at(x, y) = (1 - alike) * by_shape;
             followed.at(x, y) =
                 (1 - lends) * (1 - alike) * has_cells * (1 - alone) * unit_range(extreme(answers, x, y, 2, 1) - 3.25);
-            gates.fine.at(x, y) = std::max((1 - alike) * beyond(quarters(details.usual, x, y), 2.6), 2 * lends);
+            const double sharpened = std::lerp(2.6, 2.0, beyond(1 - within_quarters / within, 0.16));
+            gates.fine.at(x, y) = std::max((1 - alike) * beyond(quarters(details.usual, x, y), 2.6), sharpened * lends);
             const double strong = std::max(beyond(1 + excess.at(x, y), 6), sudden.at(x, y));
             gates.middle.at(x, y) = std::max((1 - alike) * is_source * strong, lends);
             gates.region.at(x, y) = std::max(unit_range(region - 1), few) * (1 - followed.at(x, y)) *
