@@ -4,6 +4,7 @@
 // In deviations of the noise.
 #define FAINTEST_CELL 0.4f
 // A waist must stand out of the noise that the estimate has left, which is about this share of the deviation.
+// Where no cell shows, it must do so twice as far, or an empty field would grow faint spots.
 #define NOISE_LEFT 0.25f
 
 // For four samples in a row, a depth that none of the waists of cross_at() exceeds.
@@ -56,7 +57,8 @@ kernel void find_cells(global const float *estimate, PaddedPlane plane, Noise no
     const float cell = unit_range(height * rsqrt(relative_variance(noise, ground)) / FAINTEST_CELL - 1.0f);
 
     const Relief relief = relief_of(estimate, plane, noise, from_pivot(noise, ground));
-    const float deviation = NOISE_LEFT * sqrt(relative_variance(noise, pyramid[index_in(second, x, y)].y));
+    const float deviation =
+        NOISE_LEFT * (2.0f - cell) * sqrt(relative_variance(noise, pyramid[index_in(second, x, y)].y));
     float contact = contact_in_place(relief, 4 * (int2)(x, y), deviation);
     // Cells that are twice as wide lend half as much.
     const Relief halved = {(global const float *)pyramid + 1,

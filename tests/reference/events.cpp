@@ -53,11 +53,12 @@ Cells find_cells(const Plane &estimate, const std::function<double(double)> &var
         return unit_range((top - grounds.at(x, y)) / std::sqrt(variance(grounds.at(x, y))) / 0.4 - 1);
     });
     const Plane touching = widened(plane_of(levels.width, levels.height, [&](int x, int y) {
+        const double deviation = (2 - raised.at(x, y)) * std::sqrt(variance(levels.at(x, y))) / 4;
         const auto most_in = [&](const Plane &plane, int side) {
             double most = 0;
             for (int index = 0; index < side * side; index++)
-                most = std::max(most, contact_at(plane, grounds.at(x, y), std::sqrt(variance(levels.at(x, y))) / 4,
-                                                 side * x + index % side, side * y + index / side));
+                most = std::max(most, contact_at(plane, grounds.at(x, y), deviation, side * x + index % side,
+                                                 side * y + index / side));
             return most;
         };
         return std::max(most_in(estimate, 4), raised.at(x, y) * most_in(first, 2) / 2);
