@@ -19,6 +19,30 @@ TEST_F(Responses, SilentCellsStaySilentWhenOthersAnswer) {
     }
 }
 
+// They look alike, and by chance the motion leads from one to another. A more reluctant search ends that, but then a
+// tenth or more of an answer shows a frame early.
+TEST_F(Responses, WithoutSpanFaintCellsThatAreApartLendLittleToEachOther) {
+    params.span = 0;
+    const std::vector<Cell> cells = cells_in_rows(8, 1.6);
+    const Plane numbers = numbered(cells);
+    const std::vector<double> response = response_of(2 / 0.3);
+    const auto in_cells = [&](int x, int y) { return numbers.at(x, y) >= 0; };
+    const Clip resting = counted(scene(96, [&](int x, int y, int) { return in_cells(x, y) ? 1.8 : 1; }));
+    const Clip answers = scene(96, [&](int x, int y, int frame) {
+        return in_cells(x, y) && is_third(static_cast<int>(numbers.at(x, y))) ? response[frame] : 0;
+    });
+    const Clip before = denoise(format, resting).clip;
+    const Clip after = denoise(format, sum_of(resting, counted(answers, 2))).clip;
+    double lent = 0, silent = 0;
+    for (int index = 0; const Cell &cell : cells) {
+        if (is_third(index++))
+            continue;
+        lent += slope_against(response, cell.trace(after)) - slope_against(response, cell.trace(before));
+        silent++;
+    }
+    expect_shortfall(-std::abs(lent / silent), -0.02, -0.045);
+}
+
 TEST_F(Responses, LargeDimCellsThatAreApartKeepTheirAnswers) {
     const auto [kept, lent] = kept_and_lent(cells_in_rows(3, 11), 3.2);
     EXPECT_GT(kept, 0.85);
