@@ -6,6 +6,9 @@
 // A waist must stand out of the noise that the estimate has left, which is about this share of the deviation.
 // Where no cell shows, it must do so twice as far, or an empty field would grow faint spots.
 #define NOISE_LEFT 0.25f
+// Contacts count where the gain times the level makes this share of the variance, as under a microscope. Fine patterns
+// in video would lose up to 0.3 dB.
+#define SHOT_NOISE 0.5f
 
 // For four samples in a row, a depth that none of the waists of cross_at() exceeds.
 INLINE float4 deepest_at(global const float *first, int pitch) {
@@ -55,10 +58,15 @@ kernel void find_cells(global const float *estimate, PaddedPlane plane, Noise no
     }
     const float height = (top - ground) / noise.unit;
     const float cell = unit_range(height * rsqrt(relative_variance(noise, ground)) / FAINTEST_CELL - 1.0f);
+    cells[y * second.width + x] = (float2)(cell, 0.0f);
+
+    const float level = pyramid[index_in(second, x, y)].y, variance = relative_variance(noise, level);
+    const float counts_photons = share_beyond(noise.slope * (level / noise.unit) / variance, SHOT_NOISE);
+    if (counts_photons == 0.0f)
+        return;
 
     const Relief relief = relief_of(estimate, plane, noise, from_pivot(noise, ground));
-    const float deviation =
-        NOISE_LEFT * (2.0f - cell) * sqrt(relative_variance(noise, pyramid[index_in(second, x, y)].y));
+    const float deviation = NOISE_LEFT * (2.0f - cell) * sqrt(variance);
     float contact = contact_in_place(relief, 4 * (int2)(x, y), deviation);
     // Cells that are twice as wide lend half as much.
     const Relief halved = {(global const float *)pyramid + 1,
@@ -71,5 +79,5 @@ kernel void find_cells(global const float *estimate, PaddedPlane plane, Noise no
     for (int part = 0; part < 4 && cell > 0.0f; part++)
         contact =
             max(contact, 0.5f * cell * contact_at(halved, 2 * (int2)(x, y) + (int2)(part % 2, part / 2), deviation));
-    cells[y * second.width + x] = (float2)(cell, contact);
+    cells[y * second.width + x].y = counts_photons * contact;
 }

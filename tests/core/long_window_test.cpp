@@ -84,7 +84,7 @@ TEST(LongWindow, FollowsItsReference) {
         return largest_difference({{found}}, {{plane}});
     };
     const Plane with_events = reference::with_events(
-        frames.back(), expected.apart, [&](double level) { return noise.at(level); }, &expected.gates);
+        frames.back(), expected.apart, [&](double level) { return noise.at(level); }, 1, &expected.gates);
     // A fiftieth of the noise. The gates are steep, and so magnify the rounding of floats.
     EXPECT_LT(difference(estimate, expected.apart), 0.1);
     EXPECT_LT(difference(result, with_events), 0.1);

@@ -226,7 +226,7 @@ TEST(Stages, Events) {
     model.spectrum = quell::NoiseModel::white();
     quell::Events(bench.device, bench.ring()).run(window, 0, model, true, planes, bench.result);
 
-    const Plane expected = reference::with_events(clip[0][0], estimate, bent_variance);
+    const Plane expected = reference::with_events(clip[0][0], estimate, bent_variance, model.gain);
     EXPECT_GT(expected.at(9, 9) - estimate.at(9, 9), 0.2);
     expect_close(bench.read_result()[0], expected);
 }

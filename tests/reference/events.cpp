@@ -35,7 +35,7 @@ struct Cells {
 
 /// A cell is where the four entries of the first level under one of the second lie above the ground. That is the
 /// darkest of the first level's 4x4 there, and of the second level's entries two away. Cells touch beside a contact.
-Cells find_cells(const Plane &estimate, const std::function<double(double)> &variance) {
+Cells find_cells(const Plane &estimate, const std::function<double(double)> &variance, double gain) {
     const Plane first = binomial_blur(estimate, 4, Border::clamp), levels = binomial_blur(first, 4, Border::clamp);
     const Plane grounds = plane_of(levels.width, levels.height, [&](int x, int y) {
         double ground = INFINITY;
@@ -61,7 +61,9 @@ Cells find_cells(const Plane &estimate, const std::function<double(double)> &var
                                                  side * y + index / side));
             return most;
         };
-        return std::max(most_in(estimate, 4), raised.at(x, y) * most_in(first, 2) / 2);
+        const double of_photons = gain * levels.at(x, y) / variance(levels.at(x, y));
+        return unit_range(4 * of_photons - 1.5) *
+               std::max(most_in(estimate, 4), raised.at(x, y) * most_in(first, 2) / 2);
     }));
     const Plane any = plane_of(levels.width, levels.height,
                                [&](int x, int y) { return std::max(raised.at(x, y), touching.at(x, y)); });
@@ -70,7 +72,7 @@ Cells find_cells(const Plane &estimate, const std::function<double(double)> &var
 
 } // namespace
 
-Plane with_events(const Plane &frame, const Plane &estimate, const std::function<double(double)> &variance,
+Plane with_events(const Plane &frame, const Plane &estimate, const std::function<double(double)> &variance, double gain,
                   const Gates *long_window) {
     constexpr std::array samples = {10.24, 49.88, 209.1, 846.0}, thresholds = {5.2, 4.9, 4.6, 4.3};
     const auto score = [&](double residual, double level) {
@@ -109,7 +111,7 @@ Plane with_events(const Plane &frame, const Plane &estimate, const std::function
 
     // What has been added so far moves towards the next finer residual where a gate is open.
     Plane added = binomial_blur(region, 3, Border::clamp);
-    const Cells cells = find_cells(estimate, variance);
+    const Cells cells = find_cells(estimate, variance, gain);
     const Plane &middle = long_window ? long_window->middle : cells.any;
     const auto detail = [&](int level, int x, int y) {
         return residuals[level].at(x, y) - enlarged(residuals[level + 1], 2, x, y);

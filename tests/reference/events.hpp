@@ -13,8 +13,8 @@ struct Gates {
 };
 
 /// The estimate with what stands out of the frame's residual put back, and without a long window that of its cells. The
-/// noise is white, with `variance(level)`.
-Plane with_events(const Plane &frame, const Plane &estimate, const std::function<double(double)> &variance,
+/// noise is white, with `variance(level)`, of which `gain` times the level is that of photons.
+Plane with_events(const Plane &frame, const Plane &estimate, const std::function<double(double)> &variance, double gain,
                   const Gates *long_window = nullptr);
 
 } // namespace reference
