@@ -35,7 +35,7 @@ TEST_F(Responses, SmallCellsThatTouchLendLittleToEachOther) {
 }
 
 // The gaps between them are lost at half the size.
-TEST_F(Responses, TinyPackedCellsLendLittleToEachOther) {
+TEST_F(Responses, PackedCellsOfAFewSamplesLendLittleToEachOther) {
     for (const auto &[count, span] : {std::pair{24, 32}, {22, 32}, {19, 32}, {24, 0}, {22, 0}, {19, 0}, {16, 0}}) {
         params.span = span;
         const auto [kept, lent] = kept_and_lent(cells_in_rows(count, 0.5 * side / count), 16);
