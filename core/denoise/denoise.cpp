@@ -96,8 +96,11 @@ void Denoise::prepare(Device &device, const Storage &storage) {
     source_ = &storage.source;
     reel_.emplace(device, storage.source, shape_ring(spec_, params_),
                   overrides_.shared_blocks.value_or(device.traits().gpu));
-    const MotionSearch::Shape search = {2 * preset_.radius, preset_.log2_motion_cell,
-                                        coarsest_side / needs_of(params_).before};
+    const MotionSearch::Shape search = {.most_neighbours = 2 * preset_.radius,
+                                        .log2_cell = preset_.log2_motion_cell,
+                                        .coarsest_side = coarsest_side / needs_of(params_).before,
+                                        .is_time_lapse = spec_.layout.colour_plane_count() == 1 && params_.span == 0 &&
+                                                         params_.preset != QUELL_PRESET_FAST};
     search_.emplace(device, ring(), search, ring().launcher().kernel("find_motion"));
     output_.emplace(device, *reel_, spec_, storage, params_);
     result_ = ring().allocate_planes(device, "the denoised frame");

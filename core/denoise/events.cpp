@@ -7,7 +7,7 @@
 namespace quell {
 namespace {
 
-/// Mirrors Level in denoise/events.cl.
+/// Mirrors Level in denoise/residuals.cl.
 struct EventLevel {
     cl_int start, width, height;
     cl_float samples, threshold;
@@ -59,10 +59,12 @@ Events::Events(Device &device, const FrameRing &ring, cl::Buffer gates) : ring_(
     added_ = device.allocate(entries * sizeof(cl_float4), "the events");
     const bool is_long = gates_() != nullptr;
     namespace denoise = kernels::denoise;
-    const cl::Program program = ring.launcher().build(
-        text(denoise::events, is_long ? "" : text(denoise::waists, denoise::cells)), Defines().set("LONG", is_long));
+    const cl::Program program =
+        ring.launcher().build(text(denoise::residuals, denoise::outliers,
+                                   is_long ? "" : text(denoise::waists, denoise::cells), denoise::events),
+                              Defines().set("LONG", is_long));
     if (!is_long) {
-        cells_ = device.allocate(sizeof(cl_float2) * levels[1].width * levels[1].height, "the events");
+        cells_ = device.allocate(sizeof(cl_float4) * levels[1].width * levels[1].height, "the events");
         find_cells_ = cl::Kernel(program, "find_cells");
     }
     reduce_residuals_ = cl::Kernel(program, "reduce_residuals");
@@ -95,7 +97,7 @@ void Events::run(const Window &window, int plane, const NoiseModel &model, bool 
         launch(find_cells_, levels[1].width, levels[1].height);
     }
     for (size_t index = levels.size(); index-- > 0;) {
-        set_arguments(expand_level_, 0, pyramid_, gates_, full, added_,
+        set_arguments(expand_level_, 0, pyramid_, gates_, full, noise, added_,
                       index + 1 < levels.size() ? levels[index + 1] : EventLevel{}, levels[index], cells_,
                       cl_int{keeps_cells});
         launch(expand_level_, levels[index].width, levels[index].height);

@@ -51,6 +51,7 @@ LongWindow::LongWindow(Device &device, const FrameRing &ring, const Frames &sour
     places_ = for_cells(place_side, place_bytes);
     lines_ = for_cells(place_side, sizeof(cl_float4));
     gates_ = for_cells(place_side, sizeof(cl_float4));
+    moving_ = for_cells(place_side, sizeof(float));
     differences_ = for_cells(block_side, sizeof(float));
 
     const cl::Program program =
@@ -111,7 +112,8 @@ void LongWindow::fit_brightness(const Window &window, int plane, const NoiseMode
     launch(judge_places_, places);
     set_arguments(find_contacts_, 0, lasting_, padded, noise, moments_, halves, places_, places, contacts_);
     launch(find_contacts_, places);
-    set_arguments(fit_places_, 0, places_, contacts_, places, lines_, shown.totals, gates_, ties_, followed_, apart_);
+    set_arguments(fit_places_, 0, places_, contacts_, places, lines_, shown.totals, gates_, moving_, ties_, followed_,
+                  apart_);
     launch(fit_places_, places);
     set_core_arguments(find_cores_, plane, model);
     ring_.launcher().on_samples(find_cores_, padded.width, padded.height);
@@ -133,7 +135,7 @@ void LongWindow::choose(const Window &window, int plane, const NoiseModel &model
     const PaddedPlane &padded = ring_.plane(plane);
     const cl_int2 blocks = count_cells_of(padded, block_side);
     set_arguments(compare_, 0, lasting_, fitted_, result, padded, for_device(model, ring_.is_difference(plane)),
-                  ring_.buffer(), ring_.brightness(window.frame), ring_.subsampling(plane), gates_, differences_,
+                  ring_.buffer(), ring_.brightness(window.frame), ring_.subsampling(plane), moving_, differences_,
                   blocks);
     ring_.launcher().on_blocks(compare_, blocks.s[0], blocks.s[1]);
     set_arguments(choose_, set_core_arguments(choose_, plane, model), window.frames, window.starts.current, fitted_,

@@ -36,8 +36,8 @@ private:
     SpikeFilter *spikes_;
     int earlier_frames_;
     Groups groups_;
-    cl::Buffer without_spikes_, lasting_, fitted_, moments_, places_, lines_, gates_, ties_, followed_, contacts_,
-        apart_, climbs_, changes_, differences_;
+    cl::Buffer without_spikes_, lasting_, fitted_, moments_, places_, lines_, gates_, moving_, ties_, followed_,
+        contacts_, apart_, climbs_, changes_, differences_;
     cl::Kernel find_moments_, judge_places_, find_cores_, find_contacts_, fit_places_, follow_footprints_, refit_lines_,
         add_lines_, compare_, choose_;
 };

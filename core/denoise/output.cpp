@@ -30,7 +30,7 @@ struct Balancing {
     cl_float to_room;
     cl_int is_local, is_kept;
 };
-static_assert(sizeof(Restoring) == 152 && sizeof(Balancing) == 12);
+static_assert(sizeof(Restoring) == 160 && sizeof(Balancing) == 12);
 
 struct Finish {
     cl_float keep, mid_grey;
@@ -96,8 +96,8 @@ void Output::prepare(bool for_classic) {
     defines.set("LINEAR", ring_.shape().linear_white > 0)
         .set("HAS_ALPHA", format.has_alpha && ring_.layout().plane_count() == 4);
     const cl::Program program =
-        ring_.launcher().build(text(kernels::motion::lanes, kernels::motion::seen, kernels::denoise::restore,
-                                    kernels::denoise::balance, kernels::denoise::output),
+        ring_.launcher().build(text(kernels::motion::lanes, kernels::motion::seen, kernels::denoise::outliers,
+                                    kernels::denoise::restore, kernels::denoise::balance, kernels::denoise::output),
                                defines);
     find_removed_ = cl::Kernel(program, "find_removed");
     measure_balance_ = cl::Kernel(program, "measure_balance");

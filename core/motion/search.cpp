@@ -52,6 +52,7 @@ Window MotionSearch::find(int64_t frame, int64_t earlier, int later) {
             if (starts.count < shape_.most_neighbours && -offset <= earlier && offset <= later &&
                 ring_.holds(frame + offset)) {
                 window.offsets.push_back(offset);
+                starts.later |= (shape_.is_time_lapse && offset > 0 && offset <= earlier ? 1 : 0) << starts.count;
                 starts.neighbours[starts.count++] = ring_.start(frame + offset);
             }
         }
@@ -91,7 +92,7 @@ void MotionSearch::launch(const FrameStarts &starts, cl_ulong finest_start) {
         while (is_gpu && first < coarsest && last > 0 && is_small(last - 1))
             last--;
         set_arguments(find_, 0, ring_.buffer(), starts, levels_, first, last, vectors_, finest_start,
-                      first == coarsest && !is_gpu ? wide_squares : 1);
+                      first == coarsest && !is_gpu ? wide_squares : 1, cl_int{shape_.is_time_lapse});
         const MotionField &field = fields_[last];
         const int side = first == coarsest ? launcher.group_blocks() : 1;
         launcher.on_blocks(find_, side * field.columns, side * field.rows, starts.count);

@@ -14,7 +14,7 @@ struct FrameStarts {
     cl_ulong current;
     std::array<cl_ulong, max_window_neighbours> neighbours;
     cl_int count;
-    cl_int unused = 0;
+    cl_int later = 0;
 };
 
 struct MotionField {

@@ -53,6 +53,7 @@ NoiseModel fit_line(const std::vector<Bin> &bins, NoiseShape shape) {
         else if (shape.slope == QUELL_MODEL_GAUSSIAN || significance < least_significance)
             gain = 0;
         model.gain = gain;
+        model.gain_error = shape.slope != QUELL_MODEL_GAUSSIAN && spread > 0 ? 1 / std::sqrt(spread) : 0;
         model.intercept = (variances - gain * levels) / sum - gain * darkest;
         model.least = std::min(0.7 * lowest.variance, variances / sum);
     }

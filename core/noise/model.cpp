@@ -10,6 +10,7 @@ namespace quell {
 NoiseModel NoiseModel::times(double factor) const {
     NoiseModel scaled = *this;
     scaled.gain *= factor;
+    scaled.gain_error *= factor;
     scaled.intercept *= factor;
     scaled.least *= factor;
     return scaled;
@@ -60,7 +61,7 @@ NoiseModel with_known_values(const NoiseModel &measured, const quell_denoise_par
     const bool has_offset = !std::isnan(known.offset);
     const bool has_readnoise = !std::isnan(known.readnoise);
     if (!std::isnan(known.sigma)) {
-        model.gain = 0;
+        model.gain = model.gain_error = 0;
         model.bend = {};
         model.intercept = model.least = known.sigma * known.sigma;
     } else if (counts_light && (has_gain || has_offset || has_readnoise)) {

@@ -23,6 +23,7 @@ struct NoiseModel {
     Curve bend{};             ///< What gamma, clipping and tone curves make of a camera's straight line.
     double level = 0;         ///< A typical level of the picture.
     Bands spectrum = white(); ///< The variance in each band, relative to their mean.
+    double gain_error = 0;    ///< Its standard error, which is large where all of the picture has one level.
 
     static constexpr Bands white() {
         Bands bands{};

@@ -8,8 +8,6 @@
 // So the mean gives the shapes, and the frame's own photons give their brightness. Whether a place is fitted depends on
 // the whole window and not on the frame, which favours no moment and no sign.
 
-// A region needs less evidence than VARIES, as following its mean adds little noise.
-#define REGION_VARIES 1.5f
 // A place that shows under this share of the evidence beside it has only the blur of its neighbour's activity.
 #define BLURRED_SHARE 0.55f
 // A line explains most of a change, but not all. From these variances, in those of the noise, the rest exceeds the
@@ -21,11 +19,11 @@
 #define RIM_SHARE 0.1f
 #define ALONE 0.4f
 // Where footprints would lend, the frame's own detail passes instead. It counts twice, which takes back what its blur
-// moves across an edge. The blur of a tiny cell crosses both of its edges, and needs more. Cells are so tiny if under
-// this share of the mean's variance within places lies between their quarters.
+// moves across an edge.
 #define SHARPENED 2.0f
-#define SHARPENED_IF_TINY 2.6f
-#define BETWEEN_QUARTERS 0.16f
+// Tiny cells need the detail of the full size. So do those that touch in heave, if they are this sharp: the mean is
+// then too blurred to show their cores.
+#define SHARP_IN_HEAVE 0.4f
 // Beside ANSWERS a place needs this many deviations less, or a large dim cell would be fitted only in parts.
 #define ANSWER_DISCOUNT 2.0f
 // Restless detail is mostly something small that moves, which the mean would hold back. But tissue that heaves is never
@@ -48,11 +46,11 @@ INLINE float2 fit_line(Moments moments, float ground, float tied, float faint) {
 }
 
 // One item for each place. Writes its line times a weight, that weight, and the share of the line that is to be added.
-// `gates` gets the three for events.cl, and how far something moves there. The next two are for footprints.cl, and the
-// last for cores.cl.
+// `gates` are for residuals.cl, and `moving` is whether something small moves. The next two are for footprints.cl, and
+// the last for cores.cl.
 kernel void fit_places(global const Place *places, global const float *contacts, int2 size, global float4 *lines,
-                       global const float *totals, global float4 *gates, global float2 *ties, global float *followed,
-                       global float2 *apart) {
+                       global const float *totals, global float4 *gates, global float *moving, global float2 *ties,
+                       global float *followed, global float2 *apart) {
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
     if (at.x >= size.x || at.y >= size.y)
         return;
@@ -89,19 +87,21 @@ kernel void fit_places(global const Place *places, global const float *contacts,
     lines[entry] = (float4)(is_finite(line.x + line.y) ? weight * line : (float2)0.0f, weight, share);
 
     const float strong = is_source * max(share_beyond(own.strong, STRONG), is_sudden(own));
-    const float region = max(unit_range(around.region - REGION_VARIES + 0.5f), few);
-    const float lends = lending(around, faint) * (1.0f - by_shape);
-    const float larger_cells = share_beyond(1.0f - around.finest / around.within, BETWEEN_QUARTERS);
-    const float sharpened = SHARPENED_IF_TINY + larger_cells * (SHARPENED - SHARPENED_IF_TINY);
-    const float unlike = 1.0f - around.alike, among_cells = has_cells * (1.0f - fitted_alone) * unlike;
+    const float region = max(region_varies(around), few);
+    // Tiny cells may answer so evenly that all places vary alike.
+    const float may_lend = lending(around, faint) * (1.0f - by_shape);
+    const float unlike = 1.0f - around.alike, lends = unlike * may_lend,
+                among_cells = has_cells * (1.0f - fitted_alone) * unlike;
     const float follows = among_cells * (1.0f - lends) * answering(around.far_answers, ANSWERS);
     followed[entry] = follows;
     apart[entry] = (float2)(around.ground, unlike * by_shape);
     ties[entry] = (float2)(around.ground, tied);
+    const float slips = HEAVES(totals) ? unlike * by_shape * share_beyond(sharpness_of(around), SHARP_IN_HEAVE) : 0.0f;
     gates[entry] =
-        (float4)(max(unlike * share_beyond(own.restless, RESTLESS), sharpened * lends), max(unlike * strong, lends),
+        (float4)(max(unlike * share_beyond(own.restless, RESTLESS), SHARPENED * lends), max(unlike * strong, lends),
                  (1.0f - follows) * region * (1.0f - unlike * has_cells * fitted_share(around.beside)),
-                 unlike * share_beyond(around.restless, HEAVES(totals) ? MOVING_IN_HEAVE : RESTLESS));
+                 max(may_lend * has_tiny_cells(around), slips));
+    moving[entry] = unlike * share_beyond(around.restless, HEAVES(totals) ? MOVING_IN_HEAVE : RESTLESS);
 }
 
 // Linear interpolation of `values`, at a sample of twice their size.

@@ -9,10 +9,10 @@
 
 // For each block, the squared difference of the results over the variance of the noise. The short window has only a
 // part of a brief change, so it is compared with the nearest picture between the `lasting` mean and the `fitted` one.
-// Where the window's `gates` tell of something small that keeps moving, the results count as different.
+// Where something small keeps `moving`, the results count as different.
 kernel void compare_results(global const float *lasting, global const float *fitted, global const float *brief,
                             PaddedPlane plane, Noise noise, global const float *ring, PaddedPlane brightness,
-                            int2 subsampling, global const float4 *gates, global float *differences, int2 cells) {
+                            int2 subsampling, global const float *moving, global float *differences, int2 cells) {
     DECLARE_EXCHANGE;
     const int2 cell = min((int2)(BLOCK_NUMBER, get_global_id(1)), cells - 1);
     Row mean[SIDE], own[SIDE], other[SIDE], changes = 0.0f, products = 0.0f, squares = 0.0f;
@@ -34,8 +34,8 @@ kernel void compare_results(global const float *lasting, global const float *fit
         squares += (other[row] - share * own[row]) * (other[row] - share * own[row]);
     const float sum = add_across(squares, exchange);
     const int2 places = ((int2)(plane.width, plane.height) + 3) / 4, last = min(2 * cell + 1, places - 1);
-    global const float4 *upper = gates + 2 * cell.y * places.x, *lower = gates + last.y * places.x;
-    const float moves = max(max(upper[2 * cell.x].w, upper[last.x].w), max(lower[2 * cell.x].w, lower[last.x].w));
+    global const float *upper = moving + 2 * cell.y * places.x, *lower = moving + last.y * places.x;
+    const float moves = max(max(upper[2 * cell.x], upper[last.x]), max(lower[2 * cell.x], lower[last.x]));
     if (IS_FIRST_ITEM && BLOCK_NUMBER < cells.x && get_global_id(1) < cells.y)
         differences[cell.y * cells.x + cell.x] =
             is_finite(sum) ? min(max(sum / (AREA * variance), 2.5f * AGREEMENT * moves), 1e3f) : 1e3f;

@@ -16,7 +16,7 @@ kernel void find_contacts(global const float *mean, PaddedPlane plane, Noise noi
         ground = min(ground, other.darkest);
     }
     const Relief whole = relief_of(mean, plane, noise, ground);
-    const Relief halved = {(global const float *)moments, half_size, 4, 4 * half_size.x, 1.0f, ground};
+    const Relief halved = halved_relief((global const float *)moments, half_size, 1.0f, ground);
     const Place own = ENTRY(places, size, at);
     const float deviation = sqrt(own.variance), least = changes > 0.0f ? SMOOTHEST * own.variance : INFINITY;
     NO_UNROLL

@@ -1,147 +1,21 @@
 // Puts back events: whatever an estimate has missed that is too large to be noise, at the size of a spot, a cell or a
-// region. The residual is reduced on a pyramid. Where a level of it stands out, a gate opens, and the residual of the
-// next finer level is added to the estimate. That is the frame's own light, so an event keeps its size and its moment.
-//
-// LONG  1 after a long window, which gives three more gates for each place of 4x4 samples. They hold for the whole
-//       window, and let through the first, the second and the coarsest level. The last stays shut beside cells whose
-//       brightness has been fitted, so that none lends its light to a neighbour. The first may be open by more than 1,
-//       which sharpens what passes.
-
-// A level of the pyramid, without padding.
-typedef struct {
-    int start, width, height;
-    float samples;   // The noise is that of a mean of this many.
-    float threshold; // In deviations. A gate is half open there.
-    int step;        // Samples of the plane for each of the level's.
-} Level;
-
-// Without a long window, a spot or cell that the estimate shows needs this many deviations less. Such places are few,
-// and what is put back there makes no new shape.
-#define OBJECT_DISCOUNT 1.3f
-// After a long window, so does the finest level where the second is let through. The window has found a change there,
-// and has fitted only a part of it.
-#define REST_DISCOUNT 2.2f
-
-#define EVENT_PARAMS                                                                                                   \
-    global const float *frames, ulong frame, PaddedPlane plane, global const float *estimate, Noise noise
-#define EVENT_ARGS frames, frame, plane, estimate, noise
-
-// In units of the noise.
-INLINE float residual_at(int x, int y, EVENT_PARAMS) {
-    const long index = plane.start + index_of(plane, x, y);
-    return (frames[frame + index] - estimate[index]) * (1.0f / noise.unit);
-}
-
-// The variance is taken a third of the way from the estimate to what was seen, which makes the long tail of photon
-// counts about as unlikely as a Gaussian's.
-INLINE float squared_score(Noise noise, float level, float residual, float samples) {
-    const float shift = noise.by_brightness ? 0.0f : residual * noise.unit * (1.0f / 3.0f);
-    return residual * residual * samples / relative_variance(noise, level + shift);
-}
-
-// From 0 to 1: whether the estimate's `height` at an entry of a level is half a deviation above the ring round it.
-INLINE float object_at(int2 at, float height, Level level, EVENT_PARAMS) {
-    const int2 ring[8] = {{4, 0}, {3, 3}, {0, 4}, {-3, 3}, {-4, 0}, {-3, -3}, {0, -4}, {3, -3}};
-    float ground = 0.0f;
-    UNROLL
-    for (int index = 0; index < 8; index++) {
-        const int2 near = at * level.step + (ring[index] + 1) * (level.step / 2);
-        ground += 0.125f * estimate[plane.start + index_of(plane, fold(near.x, plane.width, BORDER_CLAMP),
-                                                           fold(near.y, plane.height, BORDER_CLAMP))];
-    }
-    return unit_range(4.0f * (height - ground) / noise.unit * rsqrt(relative_variance(noise, ground)) - 1.0f);
-}
-
-// An entry of the pyramid is the residual, the estimate's level, the residual that may pass at the coarsest level, and
-// the gate. Returns it with the last.
-INLINE float4 with_gate(float4 entry, int2 at, Level level, float discount, EVENT_PARAMS) {
-    const float excess =
-        sqrt(squared_score(noise, entry.y, entry.x, level.samples)) - level.threshold + discount + 0.5f;
-    const bool may_be_object = !LONG && !noise.by_brightness && excess > -OBJECT_DISCOUNT;
-    entry.w = unit_range(excess + (may_be_object ? OBJECT_DISCOUNT * object_at(at, entry.y, level, EVENT_ARGS) : 0.0f));
-    return entry;
-}
-
-// Reduction is by 1 3 3 1 along each axis, and repeats the edge. But there is no residual outside the plane, or the
-// noise would be larger along it.
-INLINE float4 tap_weights(int tap, int2 at, int width, int height) {
-    const float weight = (tap % 4 % 3 ? 0.375f : 0.125f) * (tap / 4 % 3 ? 0.375f : 0.125f);
-    return (float4)(is_inside(at.x, width) && is_inside(at.y, height) ? weight : 0.0f, weight, weight, 0.0f);
-}
-
-INLINE int index_in(Level level, int x, int y) {
-    return level.start + fold(y, level.height, BORDER_CLAMP) * level.width + fold(x, level.width, BORDER_CLAMP);
-}
-
-// Linear interpolation of a level, at a sample of the next finer one.
-INLINE float4 enlarged(global const float4 *pyramid, Level level, int x, int y) {
-    const int near_x = x >> 1, near_y = y >> 1, far_x = near_x + 2 * (x & 1) - 1, far_y = near_y + 2 * (y & 1) - 1;
-    return 0.5625f * pyramid[index_in(level, near_x, near_y)] + 0.0625f * pyramid[index_in(level, far_x, far_y)] +
-           0.1875f * (pyramid[index_in(level, far_x, near_y)] + pyramid[index_in(level, near_x, far_y)]);
-}
-
-// The long window's gates have the size of the second level.
-INLINE Level places_of(PaddedPlane plane) {
-    return (Level){0, (plane.width + 3) / 4, (plane.height + 3) / 4, 0.0f, 0.0f, 4};
-}
-
-kernel void reduce_residuals(EVENT_PARAMS, global const float *ring, PaddedPlane brightness, int2 subsampling,
-                             global const float4 *places, global float4 *pyramid, Level level) {
-    const int x = get_global_id(0), y = get_global_id(1);
-    if (x >= level.width || y >= level.height)
-        return;
-    float4 sum = 0.0f;
-    UNROLL
-    for (int tap = 0; tap < 16; tap++) {
-        const int2 at = (int2)(2 * x - 1 + tap % 4, 2 * y - 1 + tap / 4);
-        const int column = fold(at.x, plane.width, BORDER_CLAMP), row = fold(at.y, plane.height, BORDER_CLAMP);
-        const float residual = residual_at(column, row, EVENT_ARGS);
-        sum += tap_weights(tap, at, plane.width, plane.height) *
-               (float4)(residual, estimate[plane.start + index_of(plane, column, row)], residual, 0.0f);
-    }
-    if (noise.by_brightness)
-        sum.y = brightness_at(ring, brightness, subsampling, 2 * (int2)(x, y) - SIDE / 2);
-    const float4 gates = LONG ? enlarged(places, places_of(plane), x, y) : (float4)0.0f;
-    sum.z *= gates.z;
-    const float discount = REST_DISCOUNT * unit_range(2.0f * gates.y);
-    pyramid[y * level.width + x] = with_gate(sum, (int2)(x, y), level, discount, EVENT_ARGS);
-}
-
-kernel void reduce_level(EVENT_PARAMS, global float4 *pyramid, Level finer, Level level) {
-    const int x = get_global_id(0), y = get_global_id(1);
-    if (x >= level.width || y >= level.height)
-        return;
-    float4 sum = 0.0f;
-    UNROLL
-    for (int tap = 0; tap < 16; tap++) {
-        const int2 at = (int2)(2 * x - 1 + tap % 4, 2 * y - 1 + tap / 4);
-        sum += tap_weights(tap, at, finer.width, finer.height) * pyramid[index_in(finer, at.x, at.y)];
-    }
-    pyramid[index_in(level, x, y)] = with_gate(sum, (int2)(x, y), level, 0.0f, EVENT_ARGS);
-}
+// region. Where a gate is open, the residual of the next finer level is added to the estimate. That is the frame's own
+// light, so an event keeps its size and its moment. Needs residuals.cl, outliers.cl, and cells.cl unless LONG.
 
 // Of 3x3 samples, by 1 2 1.
 INLINE float blur_weight(int near) {
     return near == 4 ? 0.25f : near % 2 ? 0.125f : 0.0625f;
 }
 
-// Whether a place has a cell, and whether it or one beside it has a contact, which is between cells too.
-INLINE float2 cells_at(global const float2 *cells, Level level, int2 at) {
-    const int2 size = (int2)(level.width, level.height);
-    float contact = 0.0f;
-    EACH_OF(9, near)
-        contact = max(contact, ENTRY(cells, size, at + (int2)(near % 3 - 1, near / 3 - 1)).y);
-    return (float2)(max(ENTRY(cells, size, at).x, contact), contact);
-}
-
-// Writes what is to be added so far to a level of `added`, its gate, and how far cells touch there. The gate is
-// widened, as an event reaches further than its peak. The coarsest level has a `coarser` one of no width.
+// Writes to a level of `added`: what is to be added so far, its gate, and how far the first level and the full size are
+// let through for cells that touch. The gate is widened, as an event reaches further than its peak. The coarsest level
+// has a `coarser` one of no width.
 //
 // With `keeps_cells`, the `cells` get the second level's residual whatever its size: shrinking has spread a part of
 // each one's change over its neighbours. The level's own blur would do so again, so what it has beyond the coarser one
-// counts twice. Small cells that touch get the first level in that way instead.
-kernel void expand_level(global const float4 *pyramid, global const float4 *places, PaddedPlane plane,
-                         global float4 *added, Level coarser, Level level, global const float2 *cells,
+// counts twice. Small cells get the first level in that way.
+kernel void expand_level(global const float4 *pyramid, global const float4 *places, PaddedPlane plane, Noise noise,
+                         global float4 *added, Level coarser, Level level, global const float4 *cells,
                          int keeps_cells) {
     const int x = get_global_id(0), y = get_global_id(1);
     if (x >= level.width || y >= level.height)
@@ -154,22 +28,44 @@ kernel void expand_level(global const float4 *pyramid, global const float4 *plac
         region += blur_weight(near) * other.z;
     }
     float4 above = coarser.width ? enlarged(added, coarser, x, y) : (float4)(region, 0.0f, 0.0f, 0.0f);
-    if (LONG && level.step == 2) {
-        const float gate = enlarged(places, places_of(plane), x, y).x;
-        above.y = max(above.y, max(gate, unit_range(2.0f * gate)));
-    }
-    if (LONG && level.step == 4)
+    float4 own = pyramid[index_in(level, x, y)];
+#if LONG
+    if (level.step == 4)
         above.y = max(above.y, places[y * level.width + x].y);
-    float own = pyramid[index_in(level, x, y)].x, contact = 0.0f;
-    if (!LONG && level.step == 4 && keeps_cells) {
-        const float2 cell = cells_at(cells, level, (int2)(x, y));
-        contact = cell.y;
-        above.y = max(above.y, cell.x);
-        own += (cell.x - contact) * (own - enlarged(pyramid, coarser, x, y).x);
+    if (level.step == 2) {
+        const float4 gates = enlarged(places, places_of(plane), x, y);
+        above.yw = (float2)(max(above.y, max(gates.x, unit_range(2.0f * gates.x))), gates.w);
     }
-    if (!LONG && above.z > 0.0f)
-        above.x += 2.0f * above.z * (own - enlarged(pyramid, coarser, x, y).x);
-    added[index_in(level, x, y)] = (float4)(above.x + above.y * (own - above.x), widest, contact, 0.0f);
+#else
+    if (level.step == 4 && keeps_cells) {
+        const float3 cell = cells_at(cells, level, (int2)(x, y));
+        above.yzw = (float3)(max(above.y, cell.x), cell.yz);
+        own.x += (cell.x - cell.y) * (own.x - enlarged(pyramid, coarser, x, y).x);
+    }
+    if (level.step == 2 && keeps_cells) {
+        const float2 blurred = enlarged(pyramid, coarser, x, y).xy;
+        const float ground = cells[(y >> 1) * coarser.width + (x >> 1)].w;
+        above.x += max(2.0f * above.z, share_for_small_cell(noise, ground, own.y, blurred.y)) * (own.x - blurred.x);
+    }
+#endif
+    added[index_in(level, x, y)] = (float4)(above.x + above.y * (own.x - above.x), widest, above.zw);
+}
+
+// A blur by 1 2 1 moves a quarter of a step across an edge. What a second such blur moves is taken back this many
+// times. At 2 the two would cancel, but the estimate has lent some too.
+#define TAKEN_BACK 2.5f
+
+// The residual with half of its noise, and with no light moved between cells of 3 samples across.
+INLINE float sharp_residual_at(int2 at, EVENT_PARAMS) {
+    float sum = 0.0f;
+    EACH_LONG(25, tap) {
+        const int2 step = (int2)(tap % 5 - 2, tap / 5 - 2), near = clamped(at + step, size_of(plane));
+        const int2 square = step * step;
+        const float once = max(2 - square.x, 0) * max(2 - square.y, 0) / 16.0f;
+        const float twice = max(6 - 2 * square.x, 1) * max(6 - 2 * square.y, 1) / 256.0f;
+        sum += (once + TAKEN_BACK * (once - twice)) * residual_at(near.x, near.y, EVENT_ARGS);
+    }
+    return sum;
 }
 
 // Smoothing would lower the peak of a bright spot, so what a sample has beyond this many deviations stays with it.
@@ -200,6 +96,11 @@ kernel void add_events(EVENT_PARAMS, global const float4 *added, Level level, gl
         }
         change += above.y * (smooth - above.x);
     }
+    if (above.w > 0.0f)
+        change += above.w * (sharp_residual_at((int2)(x, y), EVENT_ARGS) - change);
+    // What a small cell gets back would hide that its sample is an outlier.
+    const float residual = residual_at(x, y, EVENT_ARGS);
+    change += LONG ? 0.0f : real_share(noise, 1.0f, before, noise.unit * residual) * (residual - change);
     result[plane.start + index_of(plane, padded.x, padded.y)] =
         before + (is_finite(change) ? change * noise.unit : 0.0f);
 }

@@ -53,8 +53,9 @@ INLINE void merge(Group *group, int row, Row other, Row weight) {
     group->weight[row] += weight;
 }
 
-// `last_distances` are those of the two neighbours before, one of which is the next nearer on the same side.
-INLINE void merge_neighbour(Group *group, const Row other[SIDE], float strength, float2 *last_distances,
+// It counts for no more than `share`. `last_distances` are those of the two neighbours before, one of which is the next
+// nearer on the same side.
+INLINE void merge_neighbour(Group *group, const Row other[SIDE], float share, float strength, float2 *last_distances,
                             local float *exchange) {
     // A repeated frame, or a block that a codec copied, has the same noise and must not count twice. Fresh noise makes
     // a distance of about 2, at a strength of 1.
@@ -66,7 +67,7 @@ INLINE void merge_neighbour(Group *group, const Row other[SIDE], float strength,
     const float mismatch = PILOT ? distance_between(other, group->pilot, exchange) : distance;
     const float excess = mismatch > EXPECTED ? mismatch - EXPECTED : 0.0f;
     // Past a cut or an occlusion, even terms that happen to agree are no evidence.
-    const float trust = novelty * unit_range(1.0f - excess * (1.0f / UNRELATED));
+    const float trust = share * novelty * unit_range(1.0f - excess * (1.0f / UNRELATED));
     const float bias = BLOCK_BIAS * excess;
     EACH_ROW(row) {
         const Row difference = other[row] - (PILOT ? group->pilot[row] : group->own[row]);

@@ -1,23 +1,10 @@
 // What is put back of a stage's change, because it was signal: samples too far out to be noise, and the tops of bright
-// spots.
+// spots. Needs outliers.cl.
 //
 // RESTORES  0 if every strength is 0
 
-// Noise hardly ever reaches this many deviations, so what does is a real spot or flash, and is put back.
-#define SURPRISING 4.5f
-// After a long window, a false one would stand out from a far cleaner picture, and the limit is this much higher.
+// After a long window, a false outlier would stand out from a far cleaner picture, and the limit is this much higher.
 #define LONG_WINDOW_MARGIN 1.12f
-
-// The share of what was `removed` that is no noise. The variance is taken a third of the way from the result to the
-// sample, which makes the long tail of photon counts about as unlikely as a Gaussian's.
-INLINE float real_share(Noise noise, float strength, float level, float removed) {
-    const float relative = removed * (1.0f / (noise.unit * strength));
-    if (relative * relative <= SURPRISING * SURPRISING * least_variance(noise, level, level + fabs(removed)))
-        return 0.0f;
-    const float variance =
-        relative_variance(noise, level + (removed > 0.0f && !noise.by_brightness ? removed / 3.0f : 0.0f));
-    return unit_range((relative * relative / variance - SURPRISING * SURPRISING) / (2.0f * SURPRISING + 1.0f));
-}
 
 // Shrinking lowers a small bright spot, whose height may be what is measured. So where the result stands this many
 // deviations above all of a circle round it, most of what was removed is put back.

@@ -15,6 +15,9 @@
 // A term of the pilot with less than this share of the variance that it was made from is mostly the noise that it has
 // left.
 #define PILOT_NOISE 0.2f
+// A cell's answer begins at once and fades slowly, and one that showed before its cause would mislead. So the later
+// frames of a time-lapse count for this much.
+#define LATER_SHARE 0.4f
 
 // Blocks of one phase tile the plane. The phases of one launch each add to their own plane of sums, so none needs an
 // atomic.
@@ -87,6 +90,7 @@ kernel void shrink(global const float *frames, FrameStarts starts, PaddedPlane p
         group.weight[row] = 1.0f;
     }
 
+    const float later_share = 1.0f - (1.0f - LATER_SHARE) * counts_photons(noise, group.level, variance);
     float2 last_distances = -1.0f;
     NO_UNROLL
     for (int neighbour = 0; neighbour < starts.count; neighbour++) {
@@ -96,7 +100,8 @@ kernel void shrink(global const float *frames, FrameStarts starts, PaddedPlane p
             other, &group, frames + start,
             keep_within(plane, group.corner + motion_of(vectors, field, neighbour, subsampling, group.corner)),
             exchange);
-        merge_neighbour(&group, other, strength, &last_distances, exchange);
+        merge_neighbour(&group, other, starts.later >> neighbour & 1 ? later_share : 1.0f, strength, &last_distances,
+                        exchange);
     }
 #if SIMILAR
     merge_similar(&group, frames + starts.current, pilot, exchange);

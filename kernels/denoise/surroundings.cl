@@ -2,6 +2,8 @@
 
 // In deviations of chance. A place is half fitted if its variance exceeds the noise's by this much.
 #define VARIES 4.0f
+// A region needs less evidence than VARIES, as following its mean adds little noise.
+#define REGION_VARIES 1.5f
 // A line explains most of one frame's change, but not all. The rest counts from this much, or from less at a place
 // that varies.
 #define SUDDEN 5.0f
@@ -24,6 +26,8 @@
 #define SMALL 0.6f
 #define SHARP 0.3f
 #define EVEN 0.07f
+// Cells are tiny if under this share lies between the quarters.
+#define BETWEEN_QUARTERS 0.36f
 // Cells that touch are kept apart by their shapes if they fill under this share of their surroundings. In closer tissue
 // footprints do so, and add less noise.
 #define SPARSE 0.55f
@@ -44,6 +48,7 @@ typedef struct {
     float nearby, beside, least;     // The most evidence, the most beside it, and the least on any scale.
     float region;                    // The mean evidence on the coarsest scale.
     float within, finest;            // The mean's variance within places, and within their quarters.
+    float finest_squared;            // The mean square of the latter.
     float far_answers, near_answers; // The most, and the most within two places.
     float sudden;                    // The most within two places.
     float quiet_top;                 // The greatest level that does not answer.
@@ -60,6 +65,18 @@ INLINE float unevenness(Surroundings around) {
 
 INLINE float is_packed(Surroundings around) {
     return 1.0f - share_beyond(unevenness(around), EVEN);
+}
+
+// The share of the mean's variance within places that lies within their quarters.
+INLINE float sharpness_of(Surroundings around) {
+    return around.finest / around.within;
+}
+
+// Whether the cells are too small for half the size. Larger ones with narrow gaps are as sharp, but only here and
+// there.
+INLINE float has_tiny_cells(Surroundings around) {
+    const float evenness = around.finest * around.finest / around.finest_squared;
+    return 1.0f - share_beyond(1.0f - sharpness_of(around) * evenness, BETWEEN_QUARTERS);
 }
 
 // How far a level lies from the ground to the top. The gaps between packed cells may be too narrow to lower the ground,
@@ -103,6 +120,7 @@ INLINE Surroundings look_round(global const Place *places, int2 size, int2 at) {
         around.ground = min(around.ground, other.darkest);
         around.within += other.moments.z * (1.0f / 25.0f);
         around.finest += other.finest_spread * (1.0f / 25.0f);
+        around.finest_squared += other.finest_spread * other.finest_spread * (1.0f / 25.0f);
         around.far_answers = max(around.far_answers, other.answers);
         if (step.x * step.x + step.y * step.y <= 4) {
             around.near_answers = max(around.near_answers, other.answers);
@@ -133,14 +151,18 @@ INLINE float answering(float answers, float needed) {
     return unit_range(answers - needed + 0.5f);
 }
 
+INLINE float region_varies(Surroundings around) {
+    return unit_range(around.region - REGION_VARIES + 0.5f);
+}
+
 // Whether the cells here are so small, sharp and close that even footprints would lend their answers. A sudden change
-// has no footprint yet.
+// has no footprint yet, and nor has one that shows only in the mean of a region.
 INLINE float lending(Surroundings around, float faint) {
     const float sudden = around.sudden * (1.0f - is_sparse(around));
-    const float even = is_packed(around) * max(answering(around.near_answers, ANSWERS), sudden);
-    const float small = (1.0f - share_beyond(unevenness(around), SMALL)) *
-                        share_beyond(around.finest / around.within, SHARP) *
+    const float answers = max(answering(around.far_answers, ANSWERS), region_varies(around));
+    const float even = is_packed(around) * max(answers, sudden);
+    const float small = (1.0f - share_beyond(unevenness(around), SMALL)) * share_beyond(sharpness_of(around), SHARP) *
                         max(answering(around.near_answers, CLEAR_ANSWERS), sudden);
     return share_beyond(around.within, 2.0f * faint) * is_cell(around, max(around.moments.x, around.quiet_top)) *
-           max(even, small) * (1.0f - around.alike);
+           max(even, small);
 }

@@ -25,10 +25,19 @@ INLINE Relief relief_of(global const float *mean, PaddedPlane plane, Noise noise
     return relief;
 }
 
-INLINE float height_at(Relief relief, int2 at) {
+// Of one float in each float4 of a copy at half the size.
+INLINE Relief halved_relief(global const float *first, int2 size, float to_units, float ground) {
+    return (Relief){first, size, 4, 4 * size.x, to_units, ground};
+}
+
+INLINE float rise_at(Relief relief, int2 at) {
     const int2 inside = clamped(at, relief.size);
-    const float level = relief.first[(long)inside.y * relief.pitch + inside.x * relief.step];
-    return level > relief.ground ? (level - relief.ground) * relief.to_units : 0.0f;
+    return (relief.first[(long)inside.y * relief.pitch + inside.x * relief.step] - relief.ground) * relief.to_units;
+}
+
+INLINE float height_at(Relief relief, int2 at) {
+    const float rise = rise_at(relief, at);
+    return rise > 0.0f ? rise : 0.0f;
 }
 
 // The samples a `step` ahead and behind.

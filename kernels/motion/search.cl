@@ -2,6 +2,9 @@
 // matching.cl.
 
 #define WIDE_SQUARES 9
+// Chance motion smears faint cells, but not while a neighbour's answer holds the search still. So they would seem to
+// answer too. So in a time-lapse, a vector that no coarser level has found needs more.
+#define RELUCTANCE_AMONG_CELLS 1.1f
 // Among the 4x4 of a GPU's work-group.
 #define BLOCK_IN_GROUP ((int)(get_local_id(1) * 4 + get_local_id(0) / SIDE_ITEMS))
 
@@ -46,7 +49,7 @@ INLINE void try_guesses(Match *match, global const int2 *vectors, MotionField co
 }
 
 // Tries `count` of the 3x3 squares of nine vectors round the best so far. Square 4 is the middle one.
-INLINE void try_squares(Match *match, int first, int count, local float *exchange) {
+INLINE void try_squares(Match *match, int first, int count, float reluctance, local float *exchange) {
     const int2 centre = match->best;
     NO_UNROLL
     for (int turn = 0; turn < count; turn++) {
@@ -55,7 +58,7 @@ INLINE void try_squares(Match *match, int first, int count, local float *exchang
         const int2 middle = measure_around(costs, match, centre + 3 * (int2)(square % 3 - 1, square / 3 - 1), exchange);
         EACH_OF(9, index)
             take_if_least(match, middle + (int2)(index % 3 - 1, index / 3 - 1),
-                          RELUCTANCE * costs[index / 3][index % 3]);
+                          reluctance * costs[index / 3][index % 3]);
     }
 }
 
@@ -67,7 +70,7 @@ INLINE void try_squares(Match *match, int first, int count, local float *exchang
 // than `last`, as a small level takes less time than a launch. A work-group's 4x4 cells need at most 4x4 of each
 // coarser level, which it finds by itself. So work-groups may write the same vector.
 kernel void find_motion(global const float *ring, FrameStarts starts, constant Level *levels, int first, int last,
-                        global int2 *vectors, ulong finest_start, int squares) {
+                        global int2 *vectors, ulong finest_start, int squares, int is_time_lapse) {
     DECLARE_EXCHANGE;
 #if SIDE_ITEMS > 1
     local float block_costs[16];
@@ -87,8 +90,9 @@ kernel void find_motion(global const float *ring, FrameStarts starts, constant L
         start_match(&match, ring + plane.start + starts.current, ring + plane.start + other, plane, cell,
                     field.log2_cell, exchange);
         try_guesses(&match, vectors, levels[level + 1].field, cell, exchange);
+        const bool rests = is_time_lapse && match.best.x == 0 && match.best.y == 0;
         try_squares(&match, is_shared ? BLOCK_IN_GROUP % WIDE_SQUARES : (WIDE_SQUARES - squares) / 2, squares,
-                    exchange);
+                    rests ? RELUCTANCE_AMONG_CELLS : RELUCTANCE, exchange);
 #if SIDE_ITEMS > 1
         if (is_shared)
             match.best = best_of_blocks(&match, block_costs, block_vectors);

@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
     ulong current, neighbours[MAX_NEIGHBOURS];
     int count;
-    int unused;
+    int later; // In a time-lapse, a bit for each later neighbour that has its like among the earlier ones.
 } FrameStarts;
 
 // For each neighbour, one vector for each square cell of a plane: where that cell is found in the neighbour.

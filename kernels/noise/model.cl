@@ -11,6 +11,7 @@ typedef struct {
 
 typedef struct {
     float unit, pivot, slope, least;
+    float steepest; // The slope may be as much as this.
     Ramps bend;
     float least_bend;  // 0 if there is no bend.
     int by_brightness; // The level is the first plane's.
@@ -45,4 +46,10 @@ INLINE float relative_variance(Noise noise, float level) {
 INLINE float least_variance(Noise noise, float low, float high) {
     return line_at(noise, from_pivot(noise, noise.slope < 0.0f ? high : low)) *
            (noise.least_bend > 0.0f ? noise.least_bend : 1.0f);
+}
+
+// From 0 to 1: whether photons may make a third of a level's relative `variance`, as under a microscope. What keeps the
+// answers of cells true would cost fine patterns in other video up to 0.6 dB.
+INLINE float counts_photons(Noise noise, float level, float variance) {
+    return share_beyond(noise.steepest * (level / noise.unit) / variance, 1.0f / 3.0f);
 }

@@ -1,9 +1,27 @@
 // Cells that touch keep their answers, and lend none to each other.
+#include <complex>
+#include <numbers>
+
 #include "support/responses.hpp"
 
 using namespace support;
 
 namespace {
+
+/// Fills a square of that side, at an angle to the samples.
+std::vector<Cell> in_honeycomb(double radius, int side) {
+    const std::complex<double> along = std::polar(2 * radius, 0.4),
+                               aslant = along * std::polar(1.0, std::numbers::pi / 3);
+    std::vector<Cell> cells;
+    for (int row = -40; row < 40; row++) {
+        for (int column = -40; column < 40; column++) {
+            const std::complex<double> place = 1.0 * column * along + 1.0 * row * aslant;
+            if (std::max(std::abs(place.real()), std::abs(place.imag())) < 0.5 * side - radius)
+                cells.push_back({place.real() + 0.5 * side, place.imag() + 0.5 * side, radius});
+        }
+    }
+    return cells;
+}
 
 TEST_F(Responses, CellsThatTouchLendLittleToEachOther) {
     for (const auto &[span, live] : {std::pair{32, 0}, {32, 1}, {0, 0}}) {
@@ -43,6 +61,28 @@ TEST_F(Responses, PackedCellsOfAFewSamplesLendLittleToEachOther) {
         EXPECT_GT(kept, 0.85);
         EXPECT_LT(std::abs(lent), 0.02);
     }
+}
+
+TEST_F(Responses, CellsOfFourSamplesLendLittleHoweverTheyArePacked) {
+    for (const auto &[span, live] : {std::pair{32, 0}, {32, 1}, {0, 0}}) {
+        params.span = span;
+        params.live = live;
+        SCOPED_TRACE(testing::Message() << "span " << span << ", live " << live);
+        // In the rows, each silent cell touches two that answer.
+        for (const auto &[kept, lent] :
+             {kept_and_lent(cells_in_rows(24, 2), 16, false, [](int index) { return (index + index / 24) % 3 == 0; }),
+              kept_and_lent(in_honeycomb(2, side), 16)}) {
+            EXPECT_GT(kept, 0.85);
+            EXPECT_LT(std::abs(lent), 0.02);
+        }
+    }
+}
+
+// Only a speck here and there shows that the field has cells at all.
+TEST_F(Responses, AHoneycombOfCellsOfSevenSamplesLendsLittle) {
+    expect_shortfall(-std::abs(kept_and_lent(in_honeycomb(1.5, side), 30).second), -0.02, -0.055);
+    params.span = 0;
+    EXPECT_LT(std::abs(kept_and_lent(in_honeycomb(1.5, side), 30).second), 0.02);
 }
 
 // With `live`, no earlier answer has shown where one cell ends.

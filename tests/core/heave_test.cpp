@@ -75,7 +75,7 @@ TEST_F(HeavingCells, ThatArePackedKeepTheirAnswersToThemselves) {
 TEST_F(HeavingCells, InLonePairsKeepTheirAnswersToThemselves) {
     for (const int live : {0, 1}) {
         params.live = live;
-        for (const auto &[radius, photons] : {std::pair{2, 24}, {3, 12}, {4, 8}, {5, 6}}) {
+        for (const auto &[radius, photons] : {std::pair{1.5, 40}, {2, 24}, {3, 12}, {4, 8}, {5, 6}}) {
             const auto [kept, lent] = kept_and_lent_in_heave(at_any_angle(cells_in_rows(4, radius)), photons,
                                                              [](int index) { return index % 2 == 1; });
             SCOPED_TRACE(testing::Message() << "radius " << radius << ", live " << live);

@@ -11,12 +11,14 @@ using namespace support;
 
 namespace {
 
-constexpr int window_width = 96, window_height = 64;
+constexpr int window_width = 96, window_height = 112;
 
 /// A quarter of the scene, with a case for each of the window's rules.
 double photons_in_quarter(int x, int y, int frame) {
     const auto disc = [&](int left, int top, double radius) { return std::hypot(x - left, y - top) <= radius ? 1 : 0; };
     const double response = std::exp(-((frame + 4) % 9) / 3.0);
+    if (y >= 34) // Tiny cells, closely packed.
+        return x % 4 % 3 == 0 && y % 4 % 3 == 0 ? 8 : 30 + ((x / 4 + y / 4) % 3 == 0) * 15 * response;
     return 20 + disc(9, 9, 4) * (15 + 12 * response) + disc(38, 24, 7) * 110 - disc(26, 8, 5) * (10 - 6 * response) +
            disc(6, 26, 1.5) * (frame % 2) * 14 + disc(18, 24, 12) * frame / 16.0 +
            disc(40, 5, 2) * (40 + 30 * response) + disc(43, 8, 2) * 50;
@@ -90,7 +92,8 @@ TEST(LongWindow, FollowsItsReference) {
     EXPECT_LT(difference(result, with_events), 0.1);
     EXPECT_GT(difference(estimate, expected.apart), 0) << "The short window was taken everywhere";
     EXPECT_GT(difference(estimate, expected.fitted), 1) << "No cells were kept apart";
-    for (const Plane *gate : {&expected.gates.fine, &expected.gates.middle, &expected.gates.region})
+    for (const Plane *gate :
+         {&expected.gates.full, &expected.gates.fine, &expected.gates.middle, &expected.gates.region})
         EXPECT_TRUE(mean(*gate) > 0 && mean(*gate) < 0.9) << mean(*gate);
 }
 

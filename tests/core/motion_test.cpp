@@ -33,7 +33,7 @@ protected:
                                           quell::Defines().set("IGNORES_LEVEL", shape.ignores_level).set("PITCH", 0));
         return {device,
                 reel->ring(),
-                {neighbours, shape.cell == 8 ? 3 : 4, shape.coarsest_side, slots},
+                {neighbours, shape.cell == 8 ? 3 : 4, shape.coarsest_side, slots, shape.is_time_lapse},
                 {program, "find_motion"}};
     }
 
@@ -53,7 +53,8 @@ protected:
 TEST_P(Motion, TheSearchFollowsItsReference) {
     const Clip clip = with_noise(grey, moving_scene(grey, 2, 40, 210, 7), 6, 1);
     load(clip);
-    for (const reference::MotionShape shape : {reference::MotionShape{16, 64, true}, {16, 16, true}, {8, 32, false}}) {
+    for (const reference::MotionShape shape :
+         {reference::MotionShape{16, 64, true}, {16, 16, true}, {8, 32, false}, {16, 32, false, true}}) {
         const std::vector<reference::Vector> expected = reference::search_motion(clip[0][0], clip[1][0], shape);
         quell::MotionSearch search = make_search(shape);
         const quell::Window window = search.find(0, 0, 1);

@@ -19,8 +19,7 @@ TEST_F(Responses, SilentCellsStaySilentWhenOthersAnswer) {
     }
 }
 
-// They look alike, and by chance the motion leads from one to another. A more reluctant search ends that, but then a
-// tenth or more of an answer shows a frame early.
+// Chance motion would smear them, but not while a neighbour answers.
 TEST_F(Responses, WithoutSpanFaintCellsThatAreApartLendLittleToEachOther) {
     params.span = 0;
     const std::vector<Cell> cells = cells_in_rows(8, 1.6);
@@ -40,7 +39,34 @@ TEST_F(Responses, WithoutSpanFaintCellsThatAreApartLendLittleToEachOther) {
         lent += slope_against(response, cell.trace(after)) - slope_against(response, cell.trace(before));
         silent++;
     }
-    expect_shortfall(-std::abs(lent / silent), -0.02, -0.045);
+    EXPECT_LT(std::abs(lent / silent), 0.02);
+}
+
+TEST_F(Responses, WithoutSpanTheAnswersOfSmallCellsDoNotShowEarly) {
+    params.span = 0;
+    for (const auto &[radius, photons, rise] : {std::array{1.6, 2.0, 2.0}, {1.6, 10.0, 3.0}, {2.0, 20.0, 4.0}}) {
+        const std::vector<Cell> cells = cells_in_rows(6, radius);
+        const Plane numbers = numbered(cells);
+        const auto in_cells = [&](double inside, double outside, const auto &course) {
+            return scene(
+                96, [&](int x, int y, int frame) { return numbers.at(x, y) >= 0 ? inside * course(frame) : outside; });
+        };
+        const Clip resting = counted(in_cells(photons, photons / 2, [](int) { return 1; }));
+        const Clip light = counted(
+            in_cells(rise, 0, [](int frame) { return frame % 16 < 8 ? 0 : std::exp((8 - frame % 16) / 5.0); }), 2);
+        const Clip before = denoise(format, resting).clip, after = denoise(format, sum_of(resting, light)).clip;
+        double early = 0, kept = 0, raw = 0;
+        for (const Cell &cell : cells) {
+            const std::vector<double> with = cell.trace(after), without = cell.trace(before), own = cell.trace(light);
+            for (int frame = 8; frame < 96; frame += 16) {
+                early += with[frame - 1] - without[frame - 1];
+                kept += with[frame] - without[frame];
+                raw += own[frame];
+            }
+        }
+        EXPECT_LT(early / raw, 0.1) << photons;
+        EXPECT_GT(kept / raw, 0.7) << photons;
+    }
 }
 
 TEST_F(Responses, LargeDimCellsThatAreApartKeepTheirAnswers) {

@@ -22,7 +22,8 @@ public:
         : clip(std::move(frames)), source_(device, floats(format), 1, "the input"),
           reel_(device, source_, shape(format, preset), device.traits().gpu),
           search_(device, ring(),
-                  {2 * preset_of(preset).radius, preset_of(preset).log2_motion_cell, ring().shape().coarsest_side},
+                  {2 * preset_of(preset).radius, preset_of(preset).log2_motion_cell, ring().shape().coarsest_side, 1,
+                   format.raw.plane_count == 1},
                   ring().launcher().kernel("find_motion")),
           preset(preset_of(preset)), result(ring().allocate_planes(device, "the result")) {
         const int count = static_cast<int>(clip.size());
@@ -71,7 +72,7 @@ public:
                 const cl_int2 vector = vectors[(index * field.rows + row) * field.columns + column];
                 return reference::Shift{vector.s[0] / (1 << log2), vector.s[1] / (1 << log2)};
             };
-            found.push_back({clip[window.frame + offset][plane], motion});
+            found.push_back({clip[window.frame + offset][plane], motion, offset > 0 && frame().size() == 1});
             index++;
         }
         return found;
@@ -158,6 +159,19 @@ TEST(Stages, ThresholdAndWienerPassesWithNeighbours) {
     }
 }
 
+TEST(Stages, LaterFramesOfATimeLapse) {
+    const Format format("gray", 48, 40);
+    Bench bench(format, noisy_floats(format, 5, 1));
+    quell::Shrinkage shrinkage(bench.device, bench.ring());
+    constexpr quell::Pass pass = {4, false};
+    shrinkage.prepare(pass);
+    shrinkage.run(pass, bench.window, shrinkage.subject(0), bent_noise(), 1, bench.result);
+    const reference::BlockNoise noise = {[](int, int, double mean) { return bent_variance(mean); },
+                                         bent_noise().whitening(), bent_noise().gain};
+    expect_close(bench.read_result()[0],
+                 reference::shrink(bench.frame()[0], bench.neighbours(0), noise, {pass.phases}));
+}
+
 TEST(Stages, StillPilotAndPassWithSimilarBlocks) {
     const Format format("gray", 45, 37);
     Bench bench(format, noisy_floats(format, 1, 2));
@@ -212,6 +226,8 @@ TEST(Stages, Events) {
     // Pairs of cells that touch, one of them at the edge.
     for (const auto &[x, y] : {std::pair{40, 12}, {44, 13}, {20, 40}, {22, 44}, {75, 40}, {75, 44}})
         add_spot(estimate, x, y, 1.2, 0.4);
+    for (int tiny = 0; tiny < 16; tiny++)
+        add_spot(estimate, 48 + tiny % 4 * 3, 28 + tiny / 4 * 3, 0.8, 0.3);
     Clip clip = with_noise(format, {{estimate}}, stage_deviation, 4);
     for (const auto &[x, y, width, height] :
          {std::array{9.0, 9.0, 1.0, 0.3}, {70.0, 20.0, 3.0, -0.06}, {30.0, 55.0, 9.0, 0.02}})

@@ -5,6 +5,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "reference/places.hpp"
+
 namespace reference {
 namespace {
 
@@ -84,13 +86,15 @@ public:
 
     void merge(const Neighbour &neighbour) {
         const Block other = spectrum(neighbour.plane, neighbour.motion(left_, top_));
+        const double share =
+            neighbour.is_later ? 1 - 0.6 * beyond(noise_.gain * mean_ / (deviation_ * deviation_), 1.0 / 3) : 1;
         const double novelty = std::clamp(2 * mean_square_between(other, own_) - 0.6, 0.0, 1.0);
         const double excess = std::max(mean_square_between(other, expected_) - (pass_.pilot ? 1.1 : 2.2), 0.0);
         const double bias = (pass_.pilot ? 0.6 : 0.2) * excess;
         for (int term = 0; term < 64; term++) {
             const double square = std::pow(other[term] - expected_[term], 2);
             const double spread = 1 + bias + 0.3 * bias * square + (pass_.pilot ? 0.025 : 0.0015) * square * square;
-            add(term, other[term], novelty * std::max(1 - excess / 10, 0.0) / spread);
+            add(term, other[term], share * novelty * std::max(1 - excess / 10, 0.0) / spread);
         }
     }
 

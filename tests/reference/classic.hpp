@@ -15,12 +15,14 @@ struct Shift {
 struct Neighbour {
     Plane plane;
     std::function<Shift(int left, int top)> motion; ///< Of the 8x8 block with that corner.
+    bool is_later = false;                          ///< In a time-lapse.
 };
 
 struct BlockNoise {
     /// Of the block with that corner and that mean.
     std::function<double(int left, int top, double mean)> variance;
     std::array<float, 64> whitening; ///< At 8 * horizontal + vertical frequency.
+    double gain = 0;                 ///< Times the mean, it is the variance of the photons.
 };
 
 struct ShrinkPass {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "reference/contacts.hpp"
+#include "reference/places.hpp"
 #include "reference/planes.hpp"
 
 namespace reference {
@@ -30,13 +31,29 @@ double ground_round(const Plane &estimate, int x, int y, int step) {
 
 /// For each entry of the second level, from 0 to 1.
 struct Cells {
-    Plane any, touching;
+    Plane any, touching, tiny;
+    Plane small; ///< For each entry of the first level, how many times its detail counts.
 };
+
+/// Whether the `first` level shows little of the estimate's variance round an entry of the second.
+double is_tiny(const Plane &estimate, const Plane &first, int x, int y) {
+    double sum = 0, squares = 0, details = 0;
+    for (int index = 0; index < 16; index++) {
+        const int column = 4 * x + index % 4, row = 4 * y + index / 4;
+        const double level = near(first, 2 * x - 1 + index % 4, 2 * y - 1 + index / 4);
+        sum += level;
+        squares += level * level;
+        details += std::pow(near(estimate, column, row) - near(first, column / 2, row / 2), 2);
+    }
+    const double shown = squares - sum * sum / 16;
+    return 1 - beyond(shown / (shown + details), 0.1);
+}
 
 /// A cell is where the four entries of the first level under one of the second lie above the ground. That is the
 /// darkest of the first level's 4x4 there, and of the second level's entries two away. Cells touch beside a contact.
 Cells find_cells(const Plane &estimate, const std::function<double(double)> &variance, double gain) {
     const Plane first = binomial_blur(estimate, 4, Border::clamp), levels = binomial_blur(first, 4, Border::clamp);
+    const auto counted = [&](double level, double noise) { return beyond(gain * level / noise, 1.0 / 3); };
     const Plane grounds = plane_of(levels.width, levels.height, [&](int x, int y) {
         double ground = INFINITY;
         for (int index = 0; index < 16; index++)
@@ -50,24 +67,42 @@ Cells find_cells(const Plane &estimate, const std::function<double(double)> &var
         double top = -INFINITY;
         for (int index = 0; index < 4; index++)
             top = std::max(top, read(first, 2 * x + index % 2, 2 * y + index / 2, Border::clamp));
-        return unit_range((top - grounds.at(x, y)) / std::sqrt(variance(grounds.at(x, y))) / 0.4 - 1);
+        return unit_range((top - grounds.at(x, y)) / std::sqrt(variance(grounds.at(x, y))) / 0.4 - 1 +
+                          0.65 * counted(levels.at(x, y), variance(levels.at(x, y))));
     });
-    const Plane touching = widened(plane_of(levels.width, levels.height, [&](int x, int y) {
-        const double deviation = (2 - raised.at(x, y)) * std::sqrt(variance(levels.at(x, y))) / 4;
-        const auto most_in = [&](const Plane &plane, int side) {
-            double most = 0;
-            for (int index = 0; index < side * side; index++)
-                most = std::max(most, contact_at(plane, grounds.at(x, y), deviation, side * x + index % side,
-                                                 side * y + index / side));
-            return most;
-        };
-        const double of_photons = gain * levels.at(x, y) / variance(levels.at(x, y));
-        return unit_range(4 * of_photons - 1.5) *
-               std::max(most_in(estimate, 4), raised.at(x, y) * most_in(first, 2) / 2);
+    const auto on_places = [&](const auto &value) { return plane_of(levels.width, levels.height, value); };
+    const auto contact_in = [&](const Plane &plane, int side, int x, int y) {
+        const double noise = variance(levels.at(x, y)), deviation = (2 - raised.at(x, y)) * std::sqrt(noise) / 4;
+        double most = 0;
+        for (int index = 0; index < side * side; index++)
+            most = std::max(
+                most, contact_at(plane, grounds.at(x, y), deviation, side * x + index % side, side * y + index / side));
+        return most * counted(levels.at(x, y), noise);
+    };
+    const Plane touching = widened(on_places([&](int x, int y) {
+        return std::max(contact_in(estimate, 4, x, y), 0.75 * raised.at(x, y) * contact_in(first, 2, x, y));
     }));
-    const Plane any = plane_of(levels.width, levels.height,
-                               [&](int x, int y) { return std::max(raised.at(x, y), touching.at(x, y)); });
-    return {any, touching};
+    const Plane tiny = widened(
+        on_places([&](int x, int y) { return contact_in(estimate, 4, x, y) * is_tiny(estimate, first, x, y); }));
+    const Plane small = plane_of(first.width, first.height, [&](int x, int y) {
+        const double ground = grounds.at(x / 2, y / 2), height = first.at(x, y) - ground;
+        const double blurred = enlarged(levels, 2, x, y) - ground;
+        return counted(first.at(x, y), variance(ground)) *
+               beyond((height - blurred) / std::sqrt(variance(ground)), 0.1) *
+               std::clamp(height / std::max(blurred, 1e-30) - 1.5, 0.0, 2.5);
+    });
+    return {on_places([&](int x, int y) { return std::max(raised.at(x, y), touching.at(x, y)); }), touching, tiny,
+            small};
+}
+
+/// The estimate plus what was `added`. Where `gate` is open, that is 3.5 times the residual's blur by 1 2 1, less 2.5
+/// times its blur by 1 4 6 4 1. The gate has half the size.
+Plane with_sharp_residual(const Plane &estimate, const Plane &added, const Plane &residual, const Plane &gate) {
+    const Plane once = binomial_blur(residual, 3, Border::clamp), twice = binomial_blur(residual, 5, Border::clamp);
+    return plane_of(estimate.width, estimate.height, [&](int x, int y) {
+        return estimate.at(x, y) +
+               std::lerp(added.at(x, y), 3.5 * once.at(x, y) - 2.5 * twice.at(x, y), enlarged(gate, 2, x, y));
+    });
 }
 
 } // namespace
@@ -127,15 +162,22 @@ Plane with_events(const Plane &frame, const Plane &estimate, const std::function
                 gate = std::max({gate, fine, unit_range(2 * fine)});
             }
             double so_far = enlarged(added, 2, x, y), own = finer.at(x, y);
-            // In cells the second level is sharpened, and where they touch the first.
+            // In cells the second level is sharpened, and where they touch or are small the first.
             if (index == 2 && !long_window)
                 own += (cells.any.at(x, y) - cells.touching.at(x, y)) * detail(2, x, y);
             if (index == 1 && !long_window)
-                so_far += 2 * enlarged(cells.touching, 2, x, y) * detail(1, x, y);
+                so_far += std::max(2 * enlarged(cells.touching, 2, x, y), cells.small.at(x, y)) * detail(1, x, y);
             return std::lerp(so_far, own, gate);
         });
     }
-    return plane_of(width, height, [&](int x, int y) { return estimate.at(x, y) + added.at(x, y); });
+    const Plane full = plane_of(residuals[1].width, residuals[1].height, [&](int x, int y) {
+        return enlarged(long_window ? long_window->full : cells.tiny, 2, x, y);
+    });
+    const Plane result = with_sharp_residual(estimate, added, residual, full);
+    return plane_of(width, height, [&](int x, int y) {
+        const double own = residual.at(x, y), square = own * own / variance(estimate.at(x, y) + std::max(own, 0.0) / 3);
+        return std::lerp(result.at(x, y), frame.at(x, y), long_window ? 0 : unit_range((square - 4.5 * 4.5) / 10));
+    });
 }
 
 } // namespace reference

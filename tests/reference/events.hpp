@@ -9,7 +9,7 @@ namespace reference {
 
 /// What a long window lets through, from 0 to 1, for each place of 4x4 samples.
 struct Gates {
-    Plane fine, middle, region;
+    Plane full, fine, middle, region;
 };
 
 /// The estimate with what stands out of the frame's residual put back, and without a long window that of its cells. The

@@ -99,8 +99,7 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
         const double tiny = beyond(finest.at(x, y) / noise.at(level.at(x, y)), 2.5);
         return std::max(surprise(unsteady, count - 2), tiny * plain_evidence.at(x, y));
     });
-    const Plane quiet_levels =
-        on_places([&](int x, int y) { return answers.at(x, y) < 3.75 ? level.at(x, y) : -INFINITY; });
+    const Plane quiet_levels = on_places([&](int x, int y) { return answers.at(x, y) < 3.75 ? level.at(x, y) : 0; });
     const Plane contacts = on_places([&](int x, int y) {
         const double deviation = std::sqrt(noise.at(level.at(x, y))), ground = extreme(darkest, x, y, 1, -1);
         double most = 0;
@@ -122,12 +121,13 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             (squares.at(x, y) - own * own + tied * height * height + (1 - tied) * 0.01 * noise.at(own));
         return std::pair{slope, std::lerp(residual, slope * height, tied) - slope * own};
     };
-    Gates gates = {level, level, level};
+    Gates gates = {level, level, level, level};
     for (int y = 0; y < level.height; y++) {
         for (int x = 0; x < level.width; x++) {
             const double own = level.at(x, y), deviation = std::sqrt(noise.at(own));
             double region = 0, active = 0, active_sum = 0, quiet_sum = 0, weakest = INFINITY, strongest = 0;
             double varies = 0, together = 0, within = 0, within_quarters = 0, near_answers = 0, near_sudden = 0;
+            double squared_quarters = 0;
             std::array<double, 4> around{}; // The means of the level, the residual, and their products.
             for (int index = 0; index < 25; index++) {
                 const auto at = [&](const Plane &plane) { return near(plane, x + index % 5 - 2, y + index / 5 - 2); };
@@ -144,6 +144,7 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
                     near_sudden = std::max(near_sudden, at(sudden));
                 }
                 within_quarters += at(finest) / 25;
+                squared_quarters += at(finest) * at(finest) / 25;
                 active += fitted(at(evidence));
                 active_sum += fitted(at(evidence)) * (at(level) - own);
                 quiet_sum += (1 - fitted(at(evidence))) * (at(level) - own);
@@ -185,19 +186,19 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double gaps = std::min(ground, around[0] - even * std::sqrt(std::max(within, 0.0)));
             const double is_cell = beyond((brightest_quiet - gaps) / (extreme(level, x, y, 2, 1) - gaps), 0.7);
             const double filled = (around[0] - gaps) / (extreme(level, x, y, 2, 1) - gaps);
-            const auto answers_by = [&](double needed) {
-                return std::max(unit_range(near_answers - needed + 0.5), near_sudden * beyond(filled, 0.55));
-            };
-            const double packed = even * answers_by(3.75);
+            const double is_sudden = near_sudden * beyond(filled, 0.55);
+            const double far_answers = unit_range(extreme(answers, x, y, 2, 1) - 3.25);
+            const double packed = even * std::max({far_answers, unit_range(region - 1), is_sudden});
             const double by_shape = (1 - beyond(filled, 0.55)) * contact;
-            const double lends = (1 - alike) * (1 - by_shape) * beyond(within, 2 * faint) * is_cell *
-                                 std::max(packed, small * answers_by(6));
+            const double may_lend = (1 - by_shape) * beyond(within, 2 * faint) * is_cell *
+                                    std::max(packed, small * std::max(unit_range(near_answers - 5.5), is_sudden));
+            const double lends = (1 - alike) * may_lend;
             apart.grounds.at(x, y) = ground;
             apart.shares.at(x, y) = (1 - alike) * by_shape;
-            followed.at(x, y) =
-                (1 - lends) * (1 - alike) * has_cells * (1 - alone) * unit_range(extreme(answers, x, y, 2, 1) - 3.25);
-            const double sharpened = std::lerp(2.6, 2.0, beyond(1 - within_quarters / within, 0.16));
-            gates.fine.at(x, y) = std::max((1 - alike) * beyond(quarters(details.usual, x, y), 2.6), sharpened * lends);
+            followed.at(x, y) = (1 - lends) * (1 - alike) * has_cells * (1 - alone) * far_answers;
+            gates.full.at(x, y) =
+                may_lend * (1 - beyond(1 - std::pow(within_quarters, 3) / within / squared_quarters, 0.36));
+            gates.fine.at(x, y) = std::max((1 - alike) * beyond(quarters(details.usual, x, y), 2.6), 2 * lends);
             const double strong = std::max(beyond(1 + excess.at(x, y), 6), sudden.at(x, y));
             gates.middle.at(x, y) = std::max((1 - alike) * is_source * strong, lends);
             gates.region.at(x, y) = std::max(unit_range(region - 1), few) * (1 - followed.at(x, y)) *

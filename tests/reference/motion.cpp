@@ -66,7 +66,7 @@ struct BestMatch {
         return std::max(squares, 0.0);
     }
 
-    void consider(Vector vector, bool is_preferred) {
+    void consider(Vector vector, double handicap) {
         double sizes = 0, sum = 0, squares = 0;
         for (int y = corner.y; y < corner.y + matched_side; y++) {
             for (int x = corner.x; x < corner.x + matched_side; x++) {
@@ -77,16 +77,16 @@ struct BestMatch {
             }
         }
         const double size = ignores_level ? std::sqrt(squares - sum * sum / (matched_side * matched_side)) : sizes;
-        if (const double handicapped = is_preferred ? size : 1.03 * size; handicapped < cost) {
+        if (const double handicapped = handicap * size; handicapped < cost) {
             cost = handicapped;
             best = vector;
         }
     }
 
-    void consider_around(Vector vector) {
+    void consider_around(Vector vector, double handicap) {
         const Vector middle = limited(vector, 1);
         for (int index = 0; index < 9; index++)
-            consider({middle.x + index % 3 - 1, middle.y + index / 3 - 1}, false);
+            consider({middle.x + index % 3 - 1, middle.y + index / 3 - 1}, handicap);
     }
 };
 
@@ -104,20 +104,21 @@ std::vector<Vector> search_level(const PyramidLevel &own, const PyramidLevel &ot
         BestMatch match = {own, other, {column * shape.cell + inset, row * shape.cell + inset}, shape.ignores_level};
         const bool prefers_parent = shape.ignores_level && !is_coarsest;
         if (!prefers_parent)
-            match.consider({0, 0}, true);
+            match.consider({0, 0}, 1);
         for (int guess = 0; guess < 3 && !is_coarsest; guess++) {
             const int x = std::clamp(column / 2 + (guess == 1 ? column % 2 * 2 - 1 : 0), 0, coarser_columns - 1);
             const int y = std::clamp(row / 2 + (guess == 2 ? row % 2 * 2 - 1 : 0), 0, coarser_rows - 1);
             const Vector parent = coarser[y * coarser_columns + x];
-            match.consider(match.limited({2 * parent.x, 2 * parent.y}, 0), prefers_parent && guess == 0);
+            match.consider(match.limited({2 * parent.x, 2 * parent.y}, 0), prefers_parent && guess == 0 ? 1 : 1.03);
         }
-        match.consider({0, 0}, false);
+        match.consider({0, 0}, 1.03);
         if (shape.ignores_level) // A new vector that matches worse than this may be chance.
             match.cost = std::min(match.cost, std::sqrt(1.6 * match.squares_about_slope()));
+        const double handicap = shape.is_time_lapse && match.best == Vector{0, 0} ? 1.1 : 1.03;
         if (!is_coarsest)
-            match.consider_around(match.best);
+            match.consider_around(match.best, handicap);
         for (int square = 0; square < 9 && is_coarsest; square++)
-            match.consider_around({3 * (square % 3 - 1), 3 * (square / 3 - 1)});
+            match.consider_around({3 * (square % 3 - 1), 3 * (square / 3 - 1)}, handicap);
         found.push_back(match.best);
     }
     return found;

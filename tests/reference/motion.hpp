@@ -15,6 +15,7 @@ struct Vector {
 struct MotionShape {
     int cell, coarsest_side;
     bool ignores_level;
+    bool is_time_lapse = false;
 };
 
 /// Where each cell of `own` lies in `other`, row by row. The planes are mirrored beyond their edges.
