@@ -11,6 +11,8 @@ constexpr int coarsest_drift_side = 32;
 constexpr int realigning_turns = 4;
 /// GROUP_MARGIN and MEAN_MARGIN in denoise/groups.cl.
 constexpr int group_margin = 16, mean_margin = 8;
+/// REFERENCE_BLOCKS in denoise/realign.cl.
+constexpr int reference_blocks = 4;
 /// Left to itself, NVIDIA's compiler takes too few for one kernel and too many for another.
 constexpr int registers = 128;
 
@@ -42,9 +44,9 @@ Groups::Groups(Device &device, const FrameRing &ring, const Frames &source, int 
                                 Defines().set("MAX_MEMBERS", slots).limit_registers(device.traits(), registers))),
       scales_(device, arrival_, program_), planes_size_(arrival_.pyramid()[1].start),
       mend_clipped_rows_(program_, "mend_clipped_rows"), add_to_group_(program_, "add_to_group"),
-      place_members_(program_, "place_members"), compare_members_(program_, "compare_members"),
-      move_members_(program_, "move_members"), average_members_(program_, "average_members"),
-      measure_variation_(program_, "measure_variation") {
+      place_members_(program_, "place_members"), find_references_(program_, "find_references"),
+      compare_members_(program_, "compare_members"), move_members_(program_, "move_members"),
+      average_members_(program_, "average_members"), measure_variation_(program_, "measure_variation") {
     const auto floats = [&](size_t count) { return device.allocate(count * sizeof(float), "the long window of span"); };
     raw_ = {floats(planes_size_), floats(planes_size_)};
     mended_ = floats(planes_size_);
@@ -55,6 +57,7 @@ Groups::Groups(Device &device, const FrameRing &ring, const Frames &source, int 
     placings_ = floats(registration_.field_size() * 2 * slots);
     members_ = device.table(std::vector<Member>(slots));
     comparisons_ = floats(registration_.field_size() * 8 * slots);
+    references_ = floats(registration_.field_size() * reference_blocks * block_side * block_side);
     totals_ = floats(5);
     mean_ = floats(planes_size_);
     mean_scales_ = floats(scales_.size());
@@ -125,9 +128,12 @@ void Groups::place_members(int64_t frame, int64_t earliest) {
     on_patches(place_members_);
 
     const auto own_member = static_cast<int>(std::ranges::find(members, 0, &Member::distance) - members.begin());
+    set_arguments(find_references_, set_members(find_references_), own_member, scales_.at(0, 0), cl_ulong{planes_size_},
+                  references_);
+    launch(find_references_, scales_.at(0, 0).plane, 0);
     set_arguments(compare_members_, set_members(compare_members_), own_member, scales_.at(0, 0), cl_ulong{planes_size_},
-                  totals_, comparisons_);
-    set_arguments(move_members_, 0, comparisons_, totals_, placings_, patches);
+                  references_, totals_, comparisons_);
+    set_arguments(move_members_, 0, comparisons_, totals_, own_member, placings_, patches);
     for (int turn = 0; turn < realigning_turns; turn++) {
         launch(compare_members_, scales_.at(0, 0).plane, 0);
         on_patches(move_members_);

@@ -58,10 +58,10 @@ private:
     std::deque<Group> held_; ///< Oldest first.
     int member_count_ = 0;
     std::array<cl::Buffer, 2> raw_; ///< The planes of the latest frame, and of the one before.
-    cl::Buffer mended_, buffer_, arrived_scales_, placings_, comparisons_, members_, totals_, mean_, mean_scales_,
-        variances_;
-    cl::Kernel mend_clipped_rows_, add_to_group_, place_members_, compare_members_, move_members_, average_members_,
-        measure_variation_;
+    cl::Buffer mended_, buffer_, arrived_scales_, placings_, references_, comparisons_, members_, totals_, mean_,
+        mean_scales_, variances_;
+    cl::Kernel mend_clipped_rows_, add_to_group_, place_members_, find_references_, compare_members_, move_members_,
+        average_members_, measure_variation_;
 };
 
 } // namespace quell

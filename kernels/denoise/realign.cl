@@ -22,18 +22,47 @@ INLINE void load_gradient(Row gradient[SIDE], int index, Scale scale, ulong scal
     subtract_centred(gradient, behind, 0.25f, exchange);
 }
 
-// One block for each patch. Writes a comparison for each member. The reference is the member `own`.
-kernel void compare_members(WINDOW_PARAMS, int own, Scale scale, ulong scales_start, global const float *totals,
-                            global float8 *comparisons) {
+// The reference is the member `own`, which does not move. Each patch has these blocks of it.
+enum { SAMPLES, IN_VIEW, ACROSS, DOWN, REFERENCE_BLOCKS };
+
+INLINE long reference_at(int2 patches, int2 patch, int block, int row) {
+    return ((((long)patch.y * REFERENCE_BLOCKS + block) * SIDE + row) * patches.x + patch.x) * SIDE;
+}
+
+// One block for each patch.
+kernel void find_references(WINDOW_PARAMS, int own, Scale scale, ulong scales_start, global float *references) {
     DECLARE_EXCHANGE;
     const int2 patch = min((int2)(BLOCK_NUMBER, get_global_id(1)), patches - 1);
-    const int count = HEAVES(totals) ? member_count : 0;
+    Row samples[SIDE], in_view[SIDE], across[SIDE], down[SIDE];
+    load_gradient(across, own, scale, scales_start, patch, (int2)(1, 0), exchange, WINDOW_ARGS);
+    load_gradient(down, own, scale, scales_start, patch, (int2)(0, 1), exchange, WINDOW_ARGS);
+    load_patch(samples, in_view, own, scale, scales_start, patch, (int2)0, WINDOW_ARGS);
+    if (BLOCK_NUMBER >= patches.x || get_global_id(1) >= patches.y)
+        return;
+    EACH_ROW(row) {
+        ROW_AT(references + reference_at(patches, patch, SAMPLES, row)) = samples[row];
+        ROW_AT(references + reference_at(patches, patch, IN_VIEW, row)) = in_view[row];
+        ROW_AT(references + reference_at(patches, patch, ACROSS, row)) = across[row];
+        ROW_AT(references + reference_at(patches, patch, DOWN, row)) = down[row];
+    }
+}
+
+// One block for each patch. Writes a comparison for each other member.
+kernel void compare_members(WINDOW_PARAMS, int own, Scale scale, ulong scales_start, global const float *references,
+                            global const float *totals, global float8 *comparisons) {
+    DECLARE_EXCHANGE;
+    const int2 patch = min((int2)(BLOCK_NUMBER, get_global_id(1)), patches - 1);
+    const int others = HEAVES(totals) ? member_count - 1 : 0;
     Row reference[SIDE], in_view[SIDE], gradients[2][SIDE], rows[SIDE];
-    load_gradient(gradients[0], own, scale, scales_start, patch, (int2)(1, 0), exchange, WINDOW_ARGS);
-    load_gradient(gradients[1], own, scale, scales_start, patch, (int2)(0, 1), exchange, WINDOW_ARGS);
-    load_patch(reference, in_view, own, scale, scales_start, patch, (int2)0, WINDOW_ARGS);
+    EACH_ROW(row) {
+        reference[row] = ROW_AT(references + reference_at(patches, patch, SAMPLES, row));
+        in_view[row] = ROW_AT(references + reference_at(patches, patch, IN_VIEW, row));
+        gradients[0][row] = ROW_AT(references + reference_at(patches, patch, ACROSS, row));
+        gradients[1][row] = ROW_AT(references + reference_at(patches, patch, DOWN, row));
+    }
     NO_UNROLL
-    for (int index = 0; index < count; index++) {
+    for (int other = 0; other < others; other++) {
+        const int index = other + (other >= own);
         Row weights[SIDE], errors[SIDE], across[SIDE], down[SIDE];
         load_patch(rows, weights, index, scale, scales_start, patch, (int2)0, WINDOW_ARGS);
         EACH_ROW(row) {
@@ -52,11 +81,11 @@ kernel void compare_members(WINDOW_PARAMS, int own, Scale scale, ulong scales_st
 }
 
 // One item for each patch and each member (dimension 2).
-kernel void move_members(global const float8 *comparisons, global const float *totals, global float2 *placings,
+kernel void move_members(global const float8 *comparisons, global const float *totals, int own, global float2 *placings,
                          int2 patches) {
     const int2 patch = (int2)(get_global_id(0), get_global_id(1));
     const long start = (long)get_global_id(2) * patches.x * patches.y;
-    if (HEAVES(totals) && patch.x < patches.x && patch.y < patches.y)
+    if (HEAVES(totals) && get_global_id(2) != own && patch.x < patches.x && patch.y < patches.y)
         placings[start + patch.y * patches.x + patch.x] +=
             step_of_patch(comparisons + start, patches, patch, LINK_ERROR);
 }

@@ -38,7 +38,8 @@ INLINE float mean_product(const Row a[SIDE], const Row b[SIDE], float scale, loc
     return add_across(sum, exchange) * (1.0f / AREA);
 }
 
-// A block's b, H (xx, yy, xy) and V, over the variance of its own noise. The gradients of the reference come first.
+// A block's b, H (xx, yy, xy) and V, over the variance of its own noise. The gradients of the reference come first,
+// and may stand for those of the picture.
 INLINE float8 compare_blocks(const Row errors[SIDE], const Row across[SIDE], const Row down[SIDE],
                              const Row own_across[SIDE], const Row own_down[SIDE], local float *exchange) {
     Row sizes[SIDE];
@@ -50,10 +51,13 @@ INLINE float8 compare_blocks(const Row errors[SIDE], const Row across[SIDE], con
     sums.s1 = mean_product(down, errors, scale, exchange);
     sums.s2 = mean_product(across, own_across, scale, exchange);
     sums.s3 = mean_product(down, own_down, scale, exchange);
-    sums.s4 = 0.5f * mean_product(down, own_across, scale, exchange);
-    sums.s4 += 0.5f * mean_product(across, own_down, scale, exchange);
-    sums.s5 = 0.5f * mean_product(across, across, scale, exchange);
-    sums.s5 += 0.5f * mean_product(down, down, scale, exchange);
+    sums.s4 = mean_product(down, own_across, scale, exchange);
+    sums.s5 = 0.5f * (sums.s2 + sums.s3);
+    if (own_across != across) {
+        sums.s4 = 0.5f * (sums.s4 + mean_product(across, own_down, scale, exchange));
+        sums.s5 = 0.5f * mean_product(across, across, scale, exchange);
+        sums.s5 += 0.5f * mean_product(down, down, scale, exchange);
+    }
     sums *= AREA / SHARING_SAMPLES / (mean_product(errors, errors, scale, exchange) + LEAST_MISMATCH * sums.s5);
     return is_finite(sums.s0 + sums.s1 + sums.s2 + sums.s3 + sums.s4 + sums.s5) ? sums : (float8)0.0f;
 }
