@@ -96,6 +96,7 @@ void Denoise::prepare(Device &device, const Storage &storage) {
     source_ = &storage.source;
     reel_.emplace(device, storage.source, shape_ring(spec_, params_),
                   overrides_.shared_blocks.value_or(device.traits().gpu));
+    // The one pass of `fast` would leave the ghost of a flash in a picture that is held still.
     const MotionSearch::Shape search = {.most_neighbours = 2 * preset_.radius,
                                         .log2_cell = preset_.log2_motion_cell,
                                         .coarsest_side = coarsest_side / needs_of(params_).before,

@@ -12,7 +12,7 @@ public:
         int log2_cell;              ///< Cells that share a vector are 8 or 16 samples wide.
         int coarsest_side;          ///< The search starts on the first level of the pyramid that is no larger.
         int slots = 1;              ///< A window stays valid until a frame this much later is searched.
-        bool is_time_lapse = false; ///< Grey frames, whose cells no long window looks after.
+        bool is_time_lapse = false; ///< The frames may show cells, and no long window looks after their answers.
     };
 
     /// `find` is the kernel of motion/search.cl.

@@ -10,7 +10,7 @@
 // Cells are tiny if the first level shows under this share of the estimate's variance.
 #define SHOWN_AT_HALF_SIZE 0.1f
 // A cell is small if the first level shows it this many times as high as the second does, and this many deviations
-// higher. At MOST_SMALL times more, it is little more than one entry.
+// higher. Its detail counts at most MOST_SMALL times, which is what a cell of 3 samples across needs.
 #define SMALL_CELL 1.5f
 #define FAINTEST_SMALL 0.1f
 #define MOST_SMALL 2.5f

@@ -26,7 +26,7 @@
 #define SMALL 0.6f
 #define SHARP 0.3f
 #define EVEN 0.07f
-// Cells are tiny if under this share lies between the quarters.
+// Cells are tiny if all but this share lies within the quarters, and evenly so.
 #define BETWEEN_QUARTERS 0.36f
 // Cells that touch are kept apart by their shapes if they fill under this share of their surroundings. In closer tissue
 // footprints do so, and add less noise.
