@@ -8,7 +8,7 @@ namespace {
 
 /// A jump of a thirtieth of the frame is then one sample of the coarsest level.
 constexpr int coarsest_drift_side = 32;
-constexpr int realigning_turns = 4;
+constexpr int realigning_turns = 3;
 /// GROUP_MARGIN and MEAN_MARGIN in denoise/groups.cl.
 constexpr int group_margin = 16, mean_margin = 8;
 /// REFERENCE_BLOCKS in denoise/realign.cl.

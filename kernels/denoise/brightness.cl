@@ -91,7 +91,8 @@ kernel void fit_places(global const Place *places, global const float *contacts,
     // Tiny cells may answer so evenly that all places vary alike.
     const float may_lend = lending(around, faint) * (1.0f - by_shape);
     const float unlike = 1.0f - around.alike, lends = unlike * may_lend,
-                among_cells = has_cells * (1.0f - fitted_alone) * unlike;
+                among_cells = (1.0f - has_cells * fitted_alone) * unlike;
+    // Cells of one brightness with no gaps do not show in the mean at all.
     const float follows = among_cells * (1.0f - lends) * answering(around.far_answers, ANSWERS);
     followed[entry] = follows;
     apart[entry] = (float2)(around.ground, unlike * by_shape);

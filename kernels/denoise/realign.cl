@@ -3,6 +3,8 @@
 
 // The variance of those errors, in samples.
 #define LINK_ERROR 0.6f
+// The reference's noise adds to its squared gradients, so a step falls short. This saves a turn.
+#define OVERSTEP 1.5f
 
 // A member's block for a patch, moved by `apart`. `weights` are 1 where it was in view.
 INLINE void load_patch(Row rows[SIDE], Row weights[SIDE], int index, Scale scale, ulong scales_start, int2 patch,
@@ -87,5 +89,5 @@ kernel void move_members(global const float8 *comparisons, global const float *t
     const long start = (long)get_global_id(2) * patches.x * patches.y;
     if (HEAVES(totals) && get_global_id(2) != own && patch.x < patches.x && patch.y < patches.y)
         placings[start + patch.y * patches.x + patch.x] +=
-            step_of_patch(comparisons + start, patches, patch, LINK_ERROR);
+            OVERSTEP * step_of_patch(comparisons + start, patches, patch, LINK_ERROR);
 }

@@ -90,7 +90,8 @@ kernel void shrink(global const float *frames, FrameStarts starts, PaddedPlane p
         group.weight[row] = 1.0f;
     }
 
-    const float later_share = 1.0f - (1.0f - LATER_SHARE) * counts_photons(noise, group.level, variance);
+    const float later_share =
+        starts.later ? 1.0f - (1.0f - LATER_SHARE) * counts_photons(noise, group.level, variance) : 1.0f;
     float2 last_distances = -1.0f;
     NO_UNROLL
     for (int neighbour = 0; neighbour < starts.count; neighbour++) {

@@ -19,9 +19,9 @@ CELLS = {
 }
 
 
-def filtered(harness, truth):
-    """Counts for the truth, and what each graph makes of them."""
-    counts = np.random.default_rng(1).poisson(truth).astype("<f4")
+def filtered(harness, truth, more=0):
+    """Counts for the truth and for `more` light, and what each graph makes of them."""
+    counts = (np.random.default_rng(1).poisson(truth) + np.random.default_rng(4).poisson(more)).astype("<f4")
     path = harness.folder / "events.raw"
     counts.tofile(path)
     source = [*RAW, "-pix_fmt", "grayf32le", "-s", f"{truth.shape[2]}x{truth.shape[1]}", "-i", str(path), "-vf"]
@@ -56,12 +56,15 @@ def responses(harness, radius, pitch, photons, rise, busy=False):
     age = np.arange(160) - np.arange(15, 160, 30)[:, None]
     response = rise * photons * np.where(age >= 0, np.exp(-np.abs(age) / 6), 0).sum(0)
     shifts = np.random.default_rng(3).integers(160, size=120 * 120)[numbers] * ~answers
-    activity = response[(np.arange(160)[:, None, None] + shifts) % 160] * (inside if busy else answers)
-    counts, results = filtered(harness, 1 + (photons - 1) * inside + activity)
+    activity = response[(np.arange(160)[:, None, None] + shifts) % 160]
+    resting = 1 + (photons - 1) * inside + activity * (busy & inside & ~answers)
+    # The same photons with and without the answers, so that their noise is no part of the figures.
+    without, before = filtered(harness, resting)
+    counts, after = filtered(harness, resting, activity * answers)
     response -= response.mean()
-    sizes = [np.tensordot(response, result, 1) / (response @ response) for result in results]
-    by_chance = busy * np.tensordot(response, counts, 1)[inside & ~answers].mean() / (response @ response)
-    return [size[answers].mean() for size in sizes], [size[inside & ~answers].mean() - by_chance for size in sizes]
+    whole = np.tensordot(response, counts - without, 1)[answers].mean()
+    sizes = [np.tensordot(response, one - other, 1) / whole for one, other in zip(after, before, strict=True)]
+    return [size[answers].mean() for size in sizes], [size[inside & ~answers].mean() for size in sizes]
 
 
 def false_spots(harness):

@@ -85,6 +85,29 @@ TEST_F(Responses, AHoneycombOfCellsOfSevenSamplesLendsLittle) {
     EXPECT_LT(std::abs(kept_and_lent(in_honeycomb(1.5, side), 30).second), 0.02);
 }
 
+// Squares of one brightness with no gaps. Nothing but their faint answers shows where they end.
+TEST_F(Responses, CellsWithNoVisibleBordersLendLittle) {
+    const auto answers = [](int x, int y) { return is_third((y + 5) / 12 * 12 + (x + 5) / 12); };
+    const std::vector<double> response = response_of(5);
+    const Clip resting = counted(scene(96, [](int, int, int) { return 6.0; }));
+    const Clip light =
+        counted(scene(96, [&](int x, int y, int frame) { return answers(x, y) ? response[frame] : 0; }), 2);
+    for (const auto &[span, reached] : {std::pair{32, 0.085}, {0, 0.17}}) {
+        params.span = span;
+        const Clip before = denoise(format, resting).clip, after = denoise(format, sum_of(resting, light)).clip;
+        std::vector<double> silent(96);
+        double count = 0;
+        for (int y = 0; y < side; y++) {
+            for (int x = 0; x < side; x++) {
+                count += !answers(x, y);
+                for (int frame = 0; frame < 96 && !answers(x, y); frame++)
+                    silent[frame] += after[frame][0].at(x, y) - before[frame][0].at(x, y);
+            }
+        }
+        expect_shortfall(-std::abs(slope_against(response, silent) / count), -0.02, -reached);
+    }
+}
+
 // With `live`, no earlier answer has shown where one cell ends.
 TEST_F(Responses, TheFirstAnswerOfCellsThatTouchStaysWithThem) {
     params.live = 1;
