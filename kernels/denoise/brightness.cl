@@ -88,11 +88,12 @@ kernel void fit_places(global const Place *places, global const float *contacts,
 
     const float strong = is_source * max(share_beyond(own.strong, STRONG), is_sudden(own));
     const float region = max(region_varies(around), few);
+    // Cells of one brightness with no gaps do not show in the mean. Unlike flashes, they make their whole region vary.
+    const float hidden = (1.0f - has_cells) * answering(around.region, ANSWERS);
     // Tiny cells may answer so evenly that all places vary alike.
     const float may_lend = lending(around, faint) * (1.0f - by_shape);
     const float unlike = 1.0f - around.alike, lends = unlike * may_lend,
-                among_cells = (1.0f - has_cells * fitted_alone) * unlike;
-    // Cells of one brightness with no gaps do not show in the mean at all.
+                among_cells = (has_cells * (1.0f - fitted_alone) + hidden) * unlike;
     const float follows = among_cells * (1.0f - lends) * answering(around.far_answers, ANSWERS);
     followed[entry] = follows;
     apart[entry] = (float2)(around.ground, unlike * by_shape);

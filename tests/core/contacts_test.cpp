@@ -92,7 +92,7 @@ TEST_F(Responses, CellsWithNoVisibleBordersLendLittle) {
     const Clip resting = counted(scene(96, [](int, int, int) { return 6.0; }));
     const Clip light =
         counted(scene(96, [&](int x, int y, int frame) { return answers(x, y) ? response[frame] : 0; }), 2);
-    for (const auto &[span, reached] : {std::pair{32, 0.085}, {0, 0.17}}) {
+    for (const auto &[span, reached] : {std::pair{32, 0.095}, {0, 0.17}}) {
         params.span = span;
         const Clip before = denoise(format, resting).clip, after = denoise(format, sum_of(resting, light)).clip;
         std::vector<double> silent(96);

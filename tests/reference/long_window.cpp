@@ -195,7 +195,8 @@ LongResult long_window(const std::vector<Plane> &frames, int group_size, PhotonN
             const double lends = (1 - alike) * may_lend;
             apart.grounds.at(x, y) = ground;
             apart.shares.at(x, y) = (1 - alike) * by_shape;
-            followed.at(x, y) = (1 - lends) * (1 - alike) * (1 - has_cells * alone) * far_answers;
+            followed.at(x, y) =
+                (1 - lends) * (1 - alike) * std::lerp(unit_range(region - 3.25), 1 - alone, has_cells) * far_answers;
             gates.full.at(x, y) =
                 may_lend * (1 - beyond(1 - std::pow(within_quarters, 3) / within / squared_quarters, 0.36));
             gates.fine.at(x, y) = std::max((1 - alike) * beyond(quarters(details.usual, x, y), 2.6), 2 * lends);
