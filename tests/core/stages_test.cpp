@@ -226,8 +226,9 @@ TEST(Stages, Events) {
     // Pairs of cells that touch, one of them at the edge.
     for (const auto &[x, y] : {std::pair{40, 12}, {44, 13}, {20, 40}, {22, 44}, {75, 40}, {75, 44}})
         add_spot(estimate, x, y, 1.2, 0.4);
-    for (int tiny = 0; tiny < 16; tiny++)
-        add_spot(estimate, 48 + tiny % 4 * 3, 28 + tiny / 4 * 3, 0.8, 0.3);
+    for (const int y : {28, 31, 34, 37}) // Tiny packed ones.
+        for (const int x : {48, 51, 54, 57})
+            add_spot(estimate, x, y, 0.8, 0.3);
     Clip clip = with_noise(format, {{estimate}}, stage_deviation, 4);
     for (const auto &[x, y, width, height] :
          {std::array{9.0, 9.0, 1.0, 0.3}, {70.0, 20.0, 3.0, -0.06}, {30.0, 55.0, 9.0, 0.02}})
