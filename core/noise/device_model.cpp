@@ -55,6 +55,7 @@ DeviceNoise for_device(const NoiseModel &model, bool by_brightness) {
             .slope = static_cast<float>(model.gain / unit),
             .least = static_cast<float>(std::max(model.least / variance, 1e-6)),
             .steepest = static_cast<float>((model.gain + model.gain_error) / unit),
+            .black = static_cast<float>(model.black),
             .bend = to_ramps(relative_bend(model)),
             .least_bend = is_bent ? static_cast<float>(least_bend) : 0,
             .by_brightness = by_brightness};

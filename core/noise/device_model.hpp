@@ -16,12 +16,12 @@ struct Ramps {
 };
 
 struct DeviceNoise {
-    cl_float unit, pivot, slope, least, steepest;
+    cl_float unit, pivot, slope, least, steepest, black;
     Ramps bend;
     cl_float least_bend;
     cl_int by_brightness;
 };
-static_assert(sizeof(Ramps) == 112 && sizeof(DeviceNoise) == 140);
+static_assert(sizeof(Ramps) == 112 && sizeof(DeviceNoise) == 144);
 
 /// A model of no noise gets a `unit` of 0.
 DeviceNoise for_device(const NoiseModel &model, bool by_brightness);

@@ -68,6 +68,8 @@ NoiseModel with_known_values(const NoiseModel &measured, const quell_denoise_par
         // What is not given is chosen so that the line still passes through the measured variance at the typical level.
         model.bend = {};
         const double dark = has_readnoise ? known.readnoise * known.readnoise : 0;
+        model.gain_error = has_gain ? 0 : measured.gain_error;
+        model.black = has_offset ? known.offset : 0;
         if (has_gain)
             model.gain = known.gain;
         else if (has_offset && has_readnoise && measured.level > known.offset)

@@ -24,6 +24,7 @@ struct NoiseModel {
     double level = 0;         ///< A typical level of the picture.
     Bands spectrum = white(); ///< The variance in each band, relative to their mean.
     double gain_error = 0;    ///< Its standard error, which is large where all of the picture has one level.
+    double black = 0;         ///< The level of no light, if the user knows it.
 
     static constexpr Bands white() {
         Bands bands{};

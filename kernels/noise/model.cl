@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     float unit, pivot, slope, least;
     float steepest; // The slope may be as much as this.
+    float black;    // The level of no light, or a lower one.
     Ramps bend;
     float least_bend;  // 0 if there is no bend.
     int by_brightness; // The level is the first plane's.
@@ -51,5 +52,5 @@ INLINE float least_variance(Noise noise, float low, float high) {
 // From 0 to 1: whether photons may make a third of a level's relative `variance`, as under a microscope. What keeps the
 // answers of cells true would cost fine patterns in other video up to 0.6 dB.
 INLINE float counts_photons(Noise noise, float level, float variance) {
-    return share_beyond(noise.steepest * (level / noise.unit) / variance, 1.0f / 3.0f);
+    return share_beyond(noise.steepest * ((level - noise.black) / noise.unit) / variance, 1.0f / 3.0f);
 }
